@@ -1,0 +1,1 @@
+//! From the tool model to the files of a crate.

@@ -1,0 +1,64 @@
+//! A tool's result, free of the protocol library's types.
+
+use serde_json::Value;
+
+/// What a tool call answers.
+#[derive(Clone, Debug, Default, PartialEq)]
+#[non_exhaustive]
+pub struct Output {
+    /// The answer first, then any notes on it.
+    pub content: Vec<Content>,
+    /// Whether the call failed.
+    pub is_error: bool,
+    /// The answer as `structuredContent`, for a tool that has an output schema.
+    pub structured: Option<Value>,
+    /// The HTTP status of the API's answer, if the API answered.
+    pub status: Option<u16>,
+}
+
+/// One block of an [`Output`].
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub enum Content {
+    /// Text that is meant to be JSON, and so can be shaped. A client gets it as text.
+    Json(String),
+    /// Any other text.
+    Text(String),
+    /// A media type and bytes. A client gets an image, audio or an embedded resource.
+    Bytes(String, Vec<u8>),
+    /// A content block in the protocol's own JSON, passed on from another server.
+    #[doc(hidden)]
+    Block(Value),
+}
+
+impl Output {
+    /// A success that holds this JSON.
+    pub fn json(value: &Value) -> Self {
+        Self::from(Content::Json(value.to_string()))
+    }
+
+    /// A success that holds this text.
+    pub fn text(text: impl Into<String>) -> Self {
+        Self::from(Content::Text(text.into()))
+    }
+
+    /// The same content, as a failure.
+    #[must_use]
+    pub fn into_error(self) -> Self {
+        Self { is_error: true, ..self }
+    }
+
+    /// The first block, if it is text or JSON.
+    pub fn as_text(&self) -> Option<&str> {
+        match self.content.first()? {
+            Content::Json(text) | Content::Text(text) => Some(text),
+            Content::Bytes(..) | Content::Block(_) => None,
+        }
+    }
+}
+
+impl From<Content> for Output {
+    fn from(content: Content) -> Self {
+        Self { content: vec![content], ..Self::default() }
+    }
+}

@@ -1,0 +1,1 @@
+//! Finds tools by keyword, for callers who have too many to list.

@@ -1,0 +1,132 @@
+//! The root of the tables.
+
+use super::{Blob, Http, Json, Limits, List, Lookup, OAuth, Text, Texts, Tool};
+
+row! {
+    /// Everything that a server knows about one API. A generated crate exports it as `API`.
+    struct Api {
+        /// The server calls itself `NAME-mcp`.
+        name: Text,
+        title: Text,
+        version: Text,
+        /// What a model is told about the server as a whole.
+        instructions: Text,
+        /// The base URL of every tool that names none. Empty or relative if the document has no
+        /// absolute one; the server then needs `--base-url`.
+        server: Text,
+        /// Where the credential goes for every tool that does not say.
+        credential: CredentialPlace,
+        /// Sent with every call.
+        headers: List<Header>,
+        pins: List<Pin>,
+        /// Transitively closed.
+        implied_scopes: List<Implication>,
+        search_above: Option<u64>,
+        /// Enums, bounds and patterns are shown but not enforced.
+        relaxed: bool,
+        /// The shape of the server's own refusals. A string in it may hold `{{code}}`,
+        /// `{{message}}`, `{{retryable}}`, `{{data}}`, `{{status}}` or `{{request_id}}`.
+        error_template: Json,
+        http: Http,
+        limits: Limits,
+        lookup: Option<Lookup>,
+        oauth: Option<OAuth>,
+        prompts: List<Prompt>,
+        resources: List<Resource>,
+        /// The answer to `/openapi.json`. Empty turns the route off.
+        document: Blob,
+        /// The search index over `tools`.
+        index: Blob,
+        /// Sorted by name.
+        tools: List<Tool>,
+    }
+}
+
+impl Api {
+    /// The position in `tools` of the tool with this name.
+    #[doc(hidden)]
+    pub fn position(&self, name: &str) -> Option<usize> {
+        self.tools.binary_search_by(|tool| tool.name.as_str().cmp(name)).ok()
+    }
+}
+
+row! {
+    /// Where a request carries the caller's credential.
+    struct CredentialPlace {
+        carrier: Carrier,
+        /// The header, query parameter or cookie, for those carriers.
+        name: Text,
+        /// Goes before the secret, with its space: `"token "`.
+        prefix: Text,
+    }
+}
+
+choice! {
+    enum Carrier {
+        /// The `Authorization` header as it came, or with `prefix` for its scheme if there is one.
+        Authorization,
+        /// `Authorization: Basic`. A secret that came another way is `user:password`.
+        Basic,
+        Header,
+        Query,
+        Cookie,
+        /// Only in the parameters whose source is the credential.
+        Parameters,
+    }
+}
+
+row! {
+    struct Header {
+        name: Text,
+        value: Text,
+    }
+}
+
+row! {
+    /// An argument that the deployment fills, and no schema shows.
+    struct Pin {
+        name: Text,
+        /// Empty if the server must be given it at start.
+        value: Json,
+    }
+}
+
+row! {
+    /// A caller who holds `scope` holds `implies` too.
+    struct Implication {
+        scope: Text,
+        implies: Texts,
+    }
+}
+
+row! {
+    struct Prompt {
+        name: Text,
+        title: Text,
+        description: Text,
+        /// `{{name}}` stands for the argument of that name.
+        text: Text,
+        arguments: List<PromptArgument>,
+    }
+}
+
+row! {
+    struct PromptArgument {
+        name: Text,
+        description: Text,
+        required: bool,
+    }
+}
+
+row! {
+    /// A URI whose content is a read tool's answer.
+    struct Resource {
+        /// A `{part}` fills the tool's argument of that name.
+        uri: Text,
+        name: Text,
+        description: Text,
+        media_type: Text,
+        /// The tool's name.
+        tool: Text,
+    }
+}

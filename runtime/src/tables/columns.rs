@@ -1,0 +1,304 @@
+//! The kinds of value that a row holds. Each is static or shared, and cheap to clone.
+
+use std::fmt;
+use std::ops::Deref;
+use std::sync::Arc;
+
+use serde_json::Value;
+
+/// A type that can be a row's field.
+pub trait Column: PartialEq + Sized {
+    /// What generated code passes to the field's setter.
+    type Literal;
+    /// The value of a field that is not set. Generated code leaves such a field out.
+    const EMPTY: Self;
+
+    /// This value, as the emitter sees it.
+    fn cell(&self) -> Cell<'_>;
+}
+
+/// A table's content with its Rust types erased, so that the emitter needs no list of fields.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Cell<'a> {
+    Bool(bool),
+    Number(u64),
+    Text(&'a str),
+    /// JSON text, whose layout is free.
+    Json(&'a str),
+    Blob(&'a [u8]),
+    Texts(Vec<&'a str>),
+    List(Vec<Cell<'a>>),
+    /// An enum's name and its variant's.
+    Variant(&'static str, &'static str),
+    /// A row's type name, and its fields that are not empty.
+    Row(&'static str, Vec<(&'static str, Cell<'a>)>),
+}
+
+/// A string. Empty means absent.
+#[derive(Clone)]
+pub enum Text {
+    Static(&'static str),
+    Shared(Arc<str>),
+}
+
+impl Text {
+    pub fn as_str(&self) -> &str {
+        match self {
+            Self::Static(text) => text,
+            Self::Shared(text) => text,
+        }
+    }
+
+    /// The text, unless it is empty.
+    pub fn get(&self) -> Option<&str> {
+        Some(self.as_str()).filter(|text| !text.is_empty())
+    }
+}
+
+impl Deref for Text {
+    type Target = str;
+
+    fn deref(&self) -> &str {
+        self.as_str()
+    }
+}
+
+impl From<&str> for Text {
+    fn from(text: &str) -> Self {
+        Self::Shared(text.into())
+    }
+}
+
+impl From<String> for Text {
+    fn from(text: String) -> Self {
+        Self::Shared(text.into())
+    }
+}
+
+impl PartialEq for Text {
+    fn eq(&self, other: &Self) -> bool {
+        self.as_str() == other.as_str()
+    }
+}
+
+impl fmt::Debug for Text {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Debug::fmt(self.as_str(), f)
+    }
+}
+
+impl fmt::Display for Text {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(self)
+    }
+}
+
+impl Column for Text {
+    type Literal = &'static str;
+    const EMPTY: Self = Self::Static("");
+
+    fn cell(&self) -> Cell<'_> {
+        Cell::Text(self)
+    }
+}
+
+/// A list of strings.
+#[derive(Clone)]
+pub enum Texts {
+    Static(&'static [&'static str]),
+    Shared(Arc<[String]>),
+}
+
+impl Texts {
+    pub fn iter(&self) -> impl Iterator<Item = &str> + Clone {
+        let (fixed, shared): (&[&str], &[String]) = match self {
+            Self::Static(texts) => (texts, &[]),
+            Self::Shared(texts) => (&[], texts),
+        };
+        fixed.iter().copied().chain(shared.iter().map(String::as_str))
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.iter().next().is_none()
+    }
+
+    pub fn contains(&self, wanted: &str) -> bool {
+        self.iter().any(|text| text == wanted)
+    }
+}
+
+impl<S: Into<String>> FromIterator<S> for Texts {
+    fn from_iter<I: IntoIterator<Item = S>>(texts: I) -> Self {
+        Self::Shared(texts.into_iter().map(Into::into).collect())
+    }
+}
+
+impl PartialEq for Texts {
+    fn eq(&self, other: &Self) -> bool {
+        self.iter().eq(other.iter())
+    }
+}
+
+impl fmt::Debug for Texts {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_list().entries(self.iter()).finish()
+    }
+}
+
+impl Column for Texts {
+    type Literal = &'static [&'static str];
+    const EMPTY: Self = Self::Static(&[]);
+
+    fn cell(&self) -> Cell<'_> {
+        Cell::Texts(self.iter().collect())
+    }
+}
+
+/// A JSON value, kept as text until it is needed. Empty means absent.
+#[derive(Clone, Debug)]
+pub struct Json(pub Text);
+
+impl Json {
+    /// The value, unless it is absent.
+    pub fn parse(&self) -> Option<Value> {
+        serde_json::from_str(&self.0).ok()
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+}
+
+impl From<&Value> for Json {
+    fn from(value: &Value) -> Self {
+        Self(value.to_string().into())
+    }
+}
+
+/// By value, since generated code lays its JSON out for people.
+impl PartialEq for Json {
+    fn eq(&self, other: &Self) -> bool {
+        self.0 == other.0 || !self.is_empty() && !other.is_empty() && self.parse() == other.parse()
+    }
+}
+
+impl Column for Json {
+    type Literal = &'static str;
+    const EMPTY: Self = Self(Text::EMPTY);
+
+    fn cell(&self) -> Cell<'_> {
+        Cell::Json(&self.0)
+    }
+}
+
+/// A list of rows.
+#[derive(Clone)]
+pub enum List<T: 'static> {
+    Static(&'static [T]),
+    Shared(Arc<[T]>),
+}
+
+impl<T> Deref for List<T> {
+    type Target = [T];
+
+    fn deref(&self) -> &[T] {
+        match self {
+            Self::Static(rows) => rows,
+            Self::Shared(rows) => rows,
+        }
+    }
+}
+
+impl<T> From<Vec<T>> for List<T> {
+    fn from(rows: Vec<T>) -> Self {
+        Self::Shared(rows.into())
+    }
+}
+
+impl<T> FromIterator<T> for List<T> {
+    fn from_iter<I: IntoIterator<Item = T>>(rows: I) -> Self {
+        Self::Shared(rows.into_iter().collect())
+    }
+}
+
+impl<T: PartialEq> PartialEq for List<T> {
+    fn eq(&self, other: &Self) -> bool {
+        **self == **other
+    }
+}
+
+impl<T: fmt::Debug> fmt::Debug for List<T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Debug::fmt(&**self, f)
+    }
+}
+
+impl<T: Column> Column for List<T> {
+    type Literal = &'static [T];
+    const EMPTY: Self = Self::Static(&[]);
+
+    fn cell(&self) -> Cell<'_> {
+        Cell::List(self.iter().map(Column::cell).collect())
+    }
+}
+
+/// Bytes that a generated crate keeps in a file of their own.
+#[derive(Clone, PartialEq)]
+pub struct Blob(pub List<u8>);
+
+impl Deref for Blob {
+    type Target = [u8];
+
+    fn deref(&self) -> &[u8] {
+        &self.0
+    }
+}
+
+impl From<Vec<u8>> for Blob {
+    fn from(bytes: Vec<u8>) -> Self {
+        Self(bytes.into())
+    }
+}
+
+impl fmt::Debug for Blob {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "<{} bytes>", self.len())
+    }
+}
+
+impl Column for Blob {
+    type Literal = &'static [u8];
+    const EMPTY: Self = Self(List::Static(&[]));
+
+    fn cell(&self) -> Cell<'_> {
+        Cell::Blob(self)
+    }
+}
+
+impl Column for bool {
+    type Literal = Self;
+    const EMPTY: Self = false;
+
+    fn cell(&self) -> Cell<'_> {
+        Cell::Bool(*self)
+    }
+}
+
+impl Column for u64 {
+    type Literal = Self;
+    const EMPTY: Self = 0;
+
+    fn cell(&self) -> Cell<'_> {
+        Cell::Number(*self)
+    }
+}
+
+impl<T: Column<Literal = T>> Column for Option<T> {
+    type Literal = T;
+    const EMPTY: Self = None;
+
+    fn cell(&self) -> Cell<'_> {
+        // A row lists no empty field, so nothing reads the cell of `None`.
+        self.as_ref().map_or(Cell::List(Vec::new()), Column::cell)
+    }
+}

@@ -1,0 +1,79 @@
+//! The config's defaults for settings that flags and variables can replace at start.
+
+use super::{Text, Texts};
+
+row! {
+    struct Http {
+        /// `/mcp` if empty.
+        path: Text,
+        public_url: Text,
+        former_hosts: Texts,
+        /// Accepted as Host, beside loopback and the host of `public_url`.
+        hosts: Texts,
+        /// Accepted as Origin, beside the server's own.
+        origins: Texts,
+        /// Passed from the MCP request to the API, beside `Idempotency-Key` and trace context.
+        forward_headers: Texts,
+    }
+}
+
+row! {
+    /// A limit that is not set has the runtime's default.
+    struct Limits {
+        reads_per_minute: Option<u64>,
+        writes_per_minute: Option<u64>,
+        timeout_seconds: Option<u64>,
+        /// The time that a client has to send its request.
+        receive_seconds: Option<u64>,
+        request_bytes: Option<u64>,
+        answer_bytes: Option<u64>,
+        /// The budget of a text result. Zero turns it off.
+        result_bytes: Option<u64>,
+        calls_in_flight: Option<u64>,
+    }
+}
+
+row! {
+    /// Asks the API who a key is. Every text but `path` is a JSON pointer into its answer.
+    struct Lookup {
+        path: Text,
+        subject: Text,
+        scopes: Text,
+        kind: Text,
+        integrations: Text,
+        operations: Text,
+        cache_seconds: Option<u64>,
+    }
+}
+
+row! {
+    struct OAuth {
+        issuer: Text,
+        /// The `aud` that tokens must have. The server's resource URL if empty.
+        audience: Text,
+        organization_claim: Text,
+        upstream: UpstreamMode,
+        /// Tokens that are not JWTs go to the issuer's introspection endpoint.
+        introspection: bool,
+        /// The server's own client at the issuer, for introspection and exchange. Its secret is
+        /// never in the tables.
+        client_id: Text,
+        /// The `resource` that an exchanged token is asked for.
+        exchange_resource: Text,
+        /// The `audience` that an exchanged token is asked for.
+        exchange_audience: Text,
+        /// Lets `service` start though some tool needs no scope.
+        allow_unscoped_tools: bool,
+        /// How long an introspection's answer is kept.
+        cache_seconds: Option<u64>,
+    }
+}
+
+choice! {
+    /// What the API gets in place of an OAuth caller's token.
+    enum UpstreamMode {
+        SameResource,
+        Exchange,
+        Service,
+    }
+}
