@@ -1,0 +1,107 @@
+//! The keys about credentials, callers and scopes.
+
+use std::collections::BTreeMap;
+
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+use super::Effect;
+
+#[derive(Debug, Default, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub(crate) struct Credential {
+    /// One of the document's security schemes, or "basic" or "bearer".
+    pub scheme: Option<String>,
+    /// The header that carries it.
+    pub header: Option<String>,
+    /// The query parameter that carries it.
+    pub query: Option<String>,
+    /// The cookie that carries it.
+    pub cookie: Option<String>,
+    /// Goes before the secret, with its space: "token ".
+    pub prefix: Option<String>,
+    /// Parameters and body properties that are the credential, and so no arguments. They carry it
+    /// unless one of the keys above names another place.
+    pub parameters: Vec<String>,
+}
+
+#[derive(Debug, Default, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub(crate) struct ScopeRules {
+    /// From a scope to those that its holder has too.
+    pub implies: BTreeMap<String, Vec<String>>,
+    /// Scopes that the document names and no caller needs.
+    pub ignore: Vec<String>,
+    /// A list of scopes in `security` means any one of them, not all.
+    pub any_of: bool,
+    /// The security schemes whose requirements count. All unless set.
+    pub schemes: Vec<String>,
+    /// By effect, the scopes of operations that name none. Any one will do.
+    pub defaults: BTreeMap<Effect, Vec<String>>,
+}
+
+#[derive(Debug, Default, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct Auth {
+    /// Ask the API who a key is.
+    pub lookup: Option<Lookup>,
+    /// Verify OAuth access tokens.
+    pub oauth: Option<OAuth>,
+}
+
+#[derive(Debug, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct Lookup {
+    /// The API's path that describes the credential it is called with.
+    pub path: String,
+    /// A JSON pointer to the caller's name in that answer.
+    pub subject: Option<String>,
+    /// A JSON pointer to the caller's scopes.
+    pub scopes: Option<String>,
+    /// A JSON pointer to "person" or "machine".
+    pub kind: Option<String>,
+    /// A JSON pointer to the caller's active integrations.
+    pub integrations: Option<String>,
+    /// A JSON pointer to the operationIds that a restricted key may use.
+    pub operations: Option<String>,
+    /// How long an answer is kept.
+    pub cache_seconds: Option<u64>,
+}
+
+#[derive(Debug, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct OAuth {
+    /// The authorization server, exactly as its tokens' `iss` spells it.
+    pub issuer: String,
+    /// What the API gets in place of the caller's token.
+    pub upstream: Upstream,
+    /// The `aud` that tokens must have. The server's resource URL unless set.
+    pub audience: Option<String>,
+    /// A claim that every token must have, which names the caller's organization.
+    pub organization_claim: Option<String>,
+    /// Send tokens that are not JWTs to the issuer's introspection endpoint.
+    #[serde(default)]
+    pub introspection: bool,
+    /// The server's own client at the issuer, for introspection and exchange.
+    pub client_id: Option<String>,
+    /// The `resource` that an exchanged token is asked for.
+    pub exchange_resource: Option<String>,
+    /// The `audience` that an exchanged token is asked for.
+    pub exchange_audience: Option<String>,
+    /// Let `upstream = "service"` start though some tool needs no scope.
+    #[serde(default)]
+    pub allow_unscoped_tools: bool,
+    /// How long an introspection's answer is kept.
+    pub cache_seconds: Option<u64>,
+}
+
+#[derive(Clone, Copy, Debug, Deserialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+pub(crate) enum Upstream {
+    /// The token itself: the MCP server and the API are one resource.
+    SameResource,
+    /// A token got in exchange for it (RFC 8693).
+    Exchange,
+    /// The server's own credential, with the caller named in headers.
+    Service,
+}

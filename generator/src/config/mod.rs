@@ -1,0 +1,102 @@
+//! `toolsmith.toml`. The doc comments of its types are the descriptions in its JSON Schema.
+
+mod access;
+mod content;
+mod origin;
+mod serving;
+mod tools;
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+
+use schemars::JsonSchema;
+use serde::Deserialize;
+use serde_json::Value;
+
+pub(crate) use access::{Auth, Credential, OAuth, ScopeRules, Upstream};
+pub(crate) use content::{Prompt, Resource};
+pub(crate) use origin::{Origin, explain};
+pub(crate) use serving::{Http, Limits};
+pub(crate) use tools::{Caller, Effect, Filter, ToolSettings};
+
+/// How toolsmith turns one OpenAPI document into an MCP server. Paths are relative to this file.
+#[derive(Debug, Default, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+#[schemars(title = "toolsmith.toml")]
+pub(crate) struct Config {
+    /// The OpenAPI document, in JSON or YAML.
+    pub spec: PathBuf,
+    /// The crate and the server are called NAME-mcp. The name of this file's folder unless set.
+    pub name: Option<String>,
+    /// OpenAPI Overlay documents, applied in order.
+    #[serde(default)]
+    pub overlays: Vec<PathBuf>,
+    /// The folder whose files a `$ref` may read. The document's own unless set.
+    pub reference_root: Option<PathBuf>,
+    /// What a model is told about the server as a whole.
+    pub instructions: Option<String>,
+    /// A caller who may use more tools than this gets search and runners in their place. 40 unless set.
+    pub search_above: Option<u64>,
+    /// Show enums, bounds and patterns but do not enforce them.
+    #[serde(default)]
+    pub relaxed: bool,
+    /// Give tools an `outputSchema`, and their results `structuredContent`.
+    #[serde(default)]
+    pub output_schemas: bool,
+    /// The shape of the server's own refusals: a table, or a string of JSON. Its strings may hold
+    /// {{code}}, {{message}}, {{retryable}}, {{data}}, {{status}} and {{request_id}}.
+    pub error_template: Option<Value>,
+    /// Replaces each of the document's servers that `servers` does not name.
+    pub base_url: Option<String>,
+    /// From a server's URL in the document to the URL to use in its place.
+    #[serde(default)]
+    pub servers: BTreeMap<String, String>,
+    /// Values for the `{variables}` in the document's server URLs.
+    #[serde(default)]
+    pub server_variables: BTreeMap<String, String>,
+    /// Headers sent with every call. They are compiled into the server, so keep secrets out.
+    #[serde(default)]
+    pub headers: BTreeMap<String, String>,
+    /// Arguments that the server fills and no schema shows. "" is a value given at start.
+    #[serde(default)]
+    pub pins: BTreeMap<String, Value>,
+    /// Where a request to the API carries the credential.
+    #[serde(default)]
+    pub credential: Credential,
+    /// How the document's `security` becomes the scopes that a tool needs.
+    #[serde(default)]
+    pub scopes: ScopeRules,
+    /// How the server learns who is calling.
+    #[serde(default)]
+    pub auth: Auth,
+    /// How the server is reached.
+    #[serde(default)]
+    pub http: Http,
+    /// Limits of rate, time and size.
+    #[serde(default)]
+    pub limits: Limits,
+    /// Only operations that match every key set here are tools.
+    #[serde(default)]
+    pub include: Filter,
+    /// No operation that matches any key set here is a tool.
+    #[serde(default)]
+    pub exclude: Filter,
+    /// Settings by operationId, or by "METHOD /path". They win over the operation's `x-mcp`.
+    #[serde(default)]
+    pub tools: BTreeMap<String, ToolSettings>,
+    /// MCP prompts.
+    #[serde(default)]
+    pub prompts: Vec<Prompt>,
+    /// MCP resources, each the answer of a read operation.
+    #[serde(default)]
+    pub resources: Vec<Resource>,
+    #[serde(skip)]
+    pub origin: Origin,
+}
+
+/// The JSON Schema of `toolsmith.toml`, for editors.
+pub(crate) fn json_schema() -> Value {
+    // TOML editors read draft 7.
+    let generator = schemars::generate::SchemaSettings::draft07().into_generator();
+    generator.into_root_schema_for::<Config>().to_value()
+}

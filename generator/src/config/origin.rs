@@ -1,0 +1,70 @@
+//! Says where in the config a problem is, and which key was meant.
+
+use toml::de::{DeTable, DeValue};
+
+use super::Config;
+use crate::diagnostic::Diagnostic;
+
+/// The file that a config was read from.
+#[derive(Debug, Default)]
+pub(crate) struct Origin {
+    label: String,
+    text: String,
+}
+
+impl Origin {
+    fn place(&self, offset: usize) -> String {
+        let before = self.text.get(..offset).unwrap_or_default();
+        let line = before.matches('\n').count() + 1;
+        let column = before.chars().rev().take_while(|&character| character != '\n').count() + 1;
+        format!("{}:{line}:{column}", self.label)
+    }
+
+    /// Where the value under these keys and positions starts, or the nearest one around it.
+    fn offset(&self, keys: &[&str]) -> Option<usize> {
+        let root = DeValue::Table(DeTable::parse(&self.text).ok()?.into_inner());
+        let values = keys.iter().scan(&root, |parent, &key| {
+            let child = parent.get(key).or_else(|| parent.get(key.parse::<usize>().ok()?))?;
+            *parent = child.get_ref();
+            Some(child)
+        });
+        values.last().map(|value| value.span().start)
+    }
+}
+
+impl Config {
+    pub(crate) fn parse(label: String, text: String) -> Result<Self, Diagnostic> {
+        let origin = Origin { label, text };
+        match toml::from_str(&origin.text) {
+            Ok(config) => Ok(Self { origin, ..config }),
+            Err(error) => {
+                let offset = error.span().map_or(0, |span| span.start);
+                Err(explain(origin.place(offset), error.message()))
+            }
+        }
+    }
+
+    /// A problem with the value under these keys.
+    pub(crate) fn problem(&self, keys: &[&str], message: impl Into<String>) -> Diagnostic {
+        let offset = self.origin.offset(keys).unwrap_or(0);
+        Diagnostic::new(self.origin.place(offset), message)
+    }
+}
+
+/// Rewords serde's complaint about a key or a value, and offers the nearest right one.
+pub(crate) fn explain(place: String, complaint: &str) -> Diagnostic {
+    let complaint = complaint.trim();
+    if let Some(key) = complaint.strip_prefix("missing field ") {
+        return Diagnostic::new(place, format!("the key {key} is missing"));
+    }
+    let unknown = [("unknown field `", "key"), ("unknown variant `", "value")]
+        .into_iter()
+        .find_map(|(start, noun)| Some((noun, complaint.strip_prefix(start)?)))
+        .and_then(|(noun, rest)| Some((noun, rest.rsplit_once("`, expected ")?)));
+    let Some((noun, (wrong, expected))) = unknown else {
+        return Diagnostic::new(place, complaint);
+    };
+    Diagnostic::new(place, format!("unknown {noun} `{wrong}`"))
+        .help(format!("expected {expected}"))
+        .suggest(wrong, expected.split('`').skip(1).step_by(2))
+}

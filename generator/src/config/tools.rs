@@ -1,0 +1,100 @@
+//! The keys that choose operations and adjust their tools.
+
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+/// The keys of `x-mcp` and of `[tools."ID"]`.
+#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields, expecting = "a table of tool settings")]
+pub(crate) struct ToolSettings {
+    /// False keeps the operation REST only.
+    pub enabled: Option<bool>,
+    /// The tool's name: 1 to 64 of A-Z, a-z, 0-9, _ and -.
+    pub name: Option<String>,
+    /// The tool's name for people.
+    pub title: Option<String>,
+    /// Replaces the summary and the description, as written.
+    pub description: Option<String>,
+    /// What a call does to the API's data. Found from the method unless set.
+    pub effect: Option<Effect>,
+    /// Whether a repeated call is safe.
+    pub idempotent: Option<bool>,
+    /// The group that the tool is searched and generated in.
+    pub service: Option<String>,
+    /// More words to be found by.
+    pub keywords: Option<Vec<String>>,
+    /// Replaces `security`: a caller needs any one of these.
+    pub scopes: Option<Vec<String>>,
+    /// The kinds of caller that may use the tool. Both unless set.
+    pub callers: Option<Vec<Caller>>,
+    /// An integration that must be active for the caller.
+    pub integration: Option<String>,
+    /// Which of the request body's media types to send.
+    pub media_type: Option<String>,
+    /// A JSON pointer to the records in the answer.
+    pub records: Option<String>,
+    /// The fields that identify a record, where that is not `id`.
+    pub identity: Option<Vec<String>>,
+}
+
+impl ToolSettings {
+    /// These settings, with `weaker` ones where they are silent.
+    #[must_use]
+    pub(crate) fn over(self, weaker: Self) -> Self {
+        Self {
+            enabled: self.enabled.or(weaker.enabled),
+            name: self.name.or(weaker.name),
+            title: self.title.or(weaker.title),
+            description: self.description.or(weaker.description),
+            effect: self.effect.or(weaker.effect),
+            idempotent: self.idempotent.or(weaker.idempotent),
+            service: self.service.or(weaker.service),
+            keywords: self.keywords.or(weaker.keywords),
+            scopes: self.scopes.or(weaker.scopes),
+            callers: self.callers.or(weaker.callers),
+            integration: self.integration.or(weaker.integration),
+            media_type: self.media_type.or(weaker.media_type),
+            records: self.records.or(weaker.records),
+            identity: self.identity.or(weaker.identity),
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub(crate) enum Effect {
+    Read,
+    Write,
+    Delete,
+}
+
+impl From<Effect> for toolsmith_runtime::Effect {
+    fn from(effect: Effect) -> Self {
+        match effect {
+            Effect::Read => Self::Read,
+            Effect::Write => Self::Write,
+            Effect::Delete => Self::Delete,
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub(crate) enum Caller {
+    Person,
+    Machine,
+}
+
+/// An operation matches a key if it matches any one of its values.
+#[derive(Debug, Default, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct Filter {
+    /// Tags, or services.
+    pub tags: Option<Vec<String>>,
+    /// Path keys, in which * stands for part of one segment and ** for any segments.
+    pub paths: Option<Vec<String>>,
+    /// Effects.
+    pub effects: Option<Vec<Effect>>,
+    /// operationIds, or "METHOD /path".
+    pub operations: Option<Vec<String>>,
+}
