@@ -5,6 +5,8 @@ pub mod tables;
 
 #[doc(hidden)]
 pub mod search;
+#[doc(hidden)]
+pub mod shape;
 pub mod typed;
 
 pub use tables::{Api, CallerKind, Effect};
@@ -16,8 +18,6 @@ mod output;
 mod placeholders;
 #[cfg(feature = "server")]
 mod refusal;
-#[cfg(feature = "server")]
-mod shape;
 #[cfg(feature = "server")]
 mod visible;
 

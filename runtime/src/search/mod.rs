@@ -1,1 +1,47 @@
 //! Finds tools by keyword, for callers who have too many to list.
+//!
+//! [`build_index`] runs in the generator. The rest reads its bytes in place, for one caller at a
+//! time: what a caller is told, ranking included, is what it would be told by a server that had
+//! only its tools.
+
+mod card;
+mod index;
+mod signature;
+mod table;
+mod terms;
+pub(crate) mod words;
+
+#[cfg(feature = "server")]
+mod answer;
+#[cfg(feature = "server")]
+mod definitions;
+#[cfg(feature = "server")]
+mod query;
+#[cfg(feature = "server")]
+mod rank;
+#[cfg(feature = "server")]
+mod runner;
+#[cfg(feature = "server")]
+mod suggest;
+#[cfg(feature = "server")]
+mod thesaurus;
+
+pub use crate::shape::fields_schema;
+pub use index::build_index;
+#[cfg(feature = "server")]
+pub(crate) use {
+    answer::answer,
+    definitions::{SEARCH_TOOL, definitions, input_schema},
+    runner::{resolve_run, runner_effect},
+};
+
+use crate::tables::Effect;
+
+/// The tool that runs the tools of this effect.
+fn runner_name(effect: Effect) -> &'static str {
+    match effect {
+        Effect::Read => "run_read_tool",
+        Effect::Write => "run_write_tool",
+        Effect::Delete => "run_delete_tool",
+    }
+}

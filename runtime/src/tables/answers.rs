@@ -4,11 +4,27 @@ use super::{Text, Texts};
 
 row! {
     struct Shaping {
-        /// A JSON pointer to the records. Empty if they are found from the answer.
+        /// Where the records are: `#` and a JSON pointer. Empty if they are found from the answer.
         records: Text,
-        /// The fields that identify a record, where that is not `id`.
+        /// The place holds a list, so an answer that has none there does not follow its schema.
+        list: bool,
+        /// The dotted names of the fields that identify a record, where that is not `id`.
         identity: Texts,
         /// The names of a record's fields.
         returns: Texts,
+    }
+}
+
+impl Shaping {
+    /// The `records` of an answer whose records lie under these members, outermost first.
+    pub fn place(path: &[impl AsRef<str>]) -> Text {
+        let steps = path.iter().map(|name| name.as_ref().replace('~', "~0").replace('/', "~1"));
+        steps.fold(String::from("#"), |place, step| place + "/" + &step).into()
+    }
+
+    /// The members that lead to the records, if their place is known.
+    pub fn path(&self) -> Option<Vec<String>> {
+        let steps = self.records.strip_prefix('#')?.split('/').skip(1);
+        Some(steps.map(|step| step.replace("~1", "/").replace("~0", "~")).collect())
     }
 }

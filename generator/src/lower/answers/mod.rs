@@ -1,0 +1,60 @@
+//! What a response schema says about an answer: where its records are and what they hold.
+
+mod outline;
+mod output;
+
+use serde_json::Value;
+use toolsmith_runtime::shape::{self, Outline};
+use toolsmith_runtime::tables::{Shaping, Text};
+
+use outline::Schema;
+pub(crate) use output::output_schema;
+
+/// What `x-mcp` says, which overrules the schema.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Hints<'a> {
+    /// A JSON pointer or a dotted path. Empty or `/` is the whole answer.
+    pub(crate) records: Option<&'a str>,
+    pub(crate) identity: &'a [String],
+}
+
+/// The shaping of a read whose JSON answer has this schema, with references into `root`.
+pub(crate) fn shaping(schema: Option<&Value>, root: &Value, hints: &Hints<'_>) -> Shaping {
+    let answer = Schema::new(schema, root);
+    let (path, place) = match hints.records.map(steps) {
+        Some(path) => {
+            let place = path.iter().fold(answer, |outer, name| outer.member(name));
+            (path, place)
+        }
+        None => shape::locate(answer),
+    };
+    let list = place.kind().is_list();
+    let fields = if list { place.item().members() } else { place.members() };
+    let identity = shape::identity(&fields, path.last().map(String::as_str));
+
+    // A field of no stated type may turn out to hold the records, which only the answer can tell.
+    let described = !fields.is_empty() && fields.iter().all(|(_, field)| field.is_described());
+    let certain = hints.records.is_some() || list || identity.is_some() || described;
+    Shaping {
+        records: if certain { Shaping::place(&path) } else { Text::from("") },
+        list,
+        identity: match hints.identity {
+            [] => identity.into_iter().filter(|name| name != "id").collect(),
+            named => named.iter().collect(),
+        },
+        returns: fields.into_iter().map(|(name, _)| name).collect(),
+    }
+}
+
+fn steps(place: &str) -> Vec<String> {
+    match place.strip_prefix('/') {
+        _ if matches!(place, "" | "/") => Vec::new(),
+        Some(pointer) => {
+            pointer.split('/').map(|step| step.replace("~1", "/").replace("~0", "~")).collect()
+        }
+        None => place.split('.').map(str::to_owned).collect(),
+    }
+}
+
+#[cfg(test)]
+mod tests;

@@ -1,0 +1,105 @@
+//! A response schema as the outline of the answers that it allows.
+
+use indexmap::IndexMap;
+use percent_encoding::percent_decode_str;
+use serde_json::Value;
+use toolsmith_runtime::shape::{Kind, Outline};
+
+/// Bounds the walk through references, which may form cycles, and through vast unions.
+const MOST_PARTS: usize = 256;
+
+/// Every schema that describes one value, with references and combinations undone. Alternatives
+/// are merged, since an answer may be any of them.
+#[derive(Clone, Debug)]
+pub(super) struct Schema<'a> {
+    parts: Vec<&'a Value>,
+    root: &'a Value,
+}
+
+impl<'a> Schema<'a> {
+    pub(super) fn new(schemas: impl IntoIterator<Item = &'a Value>, root: &'a Value) -> Self {
+        let mut pending: Vec<_> = schemas.into_iter().collect();
+        pending.reverse();
+        let mut parts = Vec::<&Value>::new();
+        while let Some(part) = pending.pop().filter(|_| parts.len() < MOST_PARTS) {
+            if parts.iter().any(|known| std::ptr::eq(*known, part)) {
+                continue;
+            }
+            parts.push(part);
+            let branches =
+                ["allOf", "oneOf", "anyOf"].into_iter().filter_map(|key| part[key].as_array());
+            pending.extend(branches.flatten().rev().chain(target(part, root)));
+        }
+        Self { parts, root }
+    }
+
+    pub(super) fn item(&self) -> Self {
+        Self::new(self.parts.iter().filter_map(|part| part.get("items")), self.root)
+    }
+
+    pub(super) fn member(&self, name: &str) -> Self {
+        Self::new(self.parts.iter().filter_map(|part| part["properties"].get(name)), self.root)
+    }
+
+    /// Whether the schema says what kind of value this is.
+    pub(super) fn is_described(&self) -> bool {
+        ["type", "properties", "items", "enum", "const"].iter().any(|keyword| self.has(keyword))
+    }
+
+    fn has(&self, keyword: &str) -> bool {
+        self.parts.iter().any(|part| part.get(keyword).is_some())
+    }
+
+    fn allows(&self, wanted: &str) -> bool {
+        self.parts.iter().any(|part| match &part["type"] {
+            Value::Array(types) => types.iter().any(|name| name == wanted),
+            name => name == wanted,
+        })
+    }
+
+    pub(super) fn is_object(&self) -> bool {
+        self.allows("object") || self.has("properties")
+    }
+
+    pub(super) fn is_only_object(&self) -> bool {
+        let others = ["array", "string", "number", "integer", "boolean"];
+        self.is_object() && !others.iter().any(|other| self.allows(other))
+    }
+
+    /// Each member that an answer may hold, with the schemas that the parts give it.
+    pub(super) fn declared_members(&self) -> IndexMap<String, Vec<&'a Value>> {
+        let mut members = IndexMap::<_, Vec<_>>::new();
+        let declared =
+            self.parts.iter().filter_map(|part| part["properties"].as_object()).flatten();
+        for (name, schema) in declared.filter(|(_, schema)| schema["writeOnly"] != true) {
+            members.entry(name.clone()).or_default().push(schema);
+        }
+        members
+    }
+}
+
+fn target<'a>(schema: &Value, root: &'a Value) -> Option<&'a Value> {
+    let pointer = schema["$ref"].as_str()?.strip_prefix('#')?;
+    root.pointer(pointer).or_else(|| root.pointer(&percent_decode_str(pointer).decode_utf8_lossy()))
+}
+
+impl Outline for Schema<'_> {
+    fn kind(&self) -> Kind {
+        if self.allows("array") || self.has("items") && !self.has("type") {
+            match self.item() {
+                item if item.is_object() => Kind::Records,
+                item if item.is_described() => Kind::Values,
+                _ => Kind::UnknownList,
+            }
+        } else if self.is_object() {
+            Kind::Object
+        } else {
+            Kind::Other
+        }
+    }
+
+    fn members(&self) -> Vec<(String, Self)> {
+        let members = self.declared_members().into_iter();
+        members.map(|(name, schemas)| (name, Self::new(schemas, self.root))).collect()
+    }
+}

@@ -1,0 +1,125 @@
+//! The four tools that stand in for a long list.
+
+use serde_json::{Value, json};
+
+use super::runner::{EFFECTS, runner_effect};
+use super::runner_name;
+use super::suggest::{services_sentence, visible_tools};
+use crate::tables::{Api, Effect, Tool};
+use crate::visible::Visible;
+
+pub(crate) const SEARCH_TOOL: &str = "search_tools";
+
+pub(super) const DEFAULT_LIMIT: usize = 10;
+pub(super) const MOST_MATCHES: usize = 50;
+const MOST_NAMES: usize = 5;
+const LONGEST_QUERY: usize = 500;
+const LONGEST_NAME: usize = 200;
+
+/// `search_tools`, and a runner for each effect that one of the caller's tools has.
+pub(crate) fn definitions(api: &Api, visible: &Visible) -> Vec<Tool> {
+    let has = |effect: &Effect| visible_tools(api, visible).any(|tool| tool.effect == *effect);
+    let runners = EFFECTS.into_iter().filter(has).map(runner);
+    [search(api, visible)].into_iter().chain(runners).collect()
+}
+
+/// The input schema of one of the four, which is the same for every caller.
+pub(crate) fn input_schema(name: &str) -> Option<Value> {
+    match name {
+        SEARCH_TOOL => Some(search_schema()),
+        _ => runner_effect(name).map(|_| runner_schema()),
+    }
+}
+
+fn search(api: &Api, visible: &Visible) -> Tool {
+    let description = format!(
+        "Finds among the {} tools of {}. Search with a few keywords, a verb and a noun, such as \
+         \"list users\" or \"delete file\". Each match has a signature and names the runner that \
+         calls it. If a signature is cut (…) or leaves you unsure, pass the tool in `names` for its \
+         whole description and input schema.{}",
+        visible.count(),
+        api.title.get().or(api.name.get()).unwrap_or("this server"),
+        services_sentence(api, visible),
+    );
+    Tool {
+        description: description.into(),
+        input_schema: (&search_schema()).into(),
+        ..Tool::EMPTY.name(SEARCH_TOOL).title("Search tools").idempotent(true)
+    }
+}
+
+fn runner(effect: Effect) -> Tool {
+    let (title, description) = match effect {
+        Effect::Read => (
+            "Run a tool that reads",
+            "Runs a tool from search_tools whose effect is read. For a short answer, add `fields` \
+             to its arguments: the names, from the match's `returns`, to keep in each record. A \
+             dot reaches inside, as in \"user.name\".",
+        ),
+        Effect::Write => (
+            "Run a tool that writes",
+            "Runs a tool from search_tools whose effect is write: it creates or changes something.",
+        ),
+        Effect::Delete => (
+            "Run a tool that deletes",
+            "Runs a tool from search_tools whose effect is delete: it removes something.",
+        ),
+    };
+    let row = Tool::EMPTY.name(runner_name(effect)).title(title).description(description);
+    Tool {
+        input_schema: (&runner_schema()).into(),
+        ..row.effect(effect).idempotent(effect == Effect::Read)
+    }
+}
+
+fn search_schema() -> Value {
+    json!({
+        "type": "object",
+        "properties": {
+            "query": {
+                "type": "string",
+                "maxLength": LONGEST_QUERY,
+                "description": "Keywords for one action.",
+            },
+            "service": {
+                "type": "string",
+                "maxLength": LONGEST_NAME,
+                "description": "Search only this service. With no query, lists its tools.",
+            },
+            "limit": {
+                "type": "integer",
+                "minimum": 1,
+                "maximum": MOST_MATCHES,
+                "default": DEFAULT_LIMIT,
+                "description": "How many matches to show.",
+            },
+            "names": {
+                "type": "array",
+                "items": {"type": "string", "maxLength": LONGEST_NAME},
+                "maxItems": MOST_NAMES,
+                "description": "Instead of a query: tools to show whole.",
+            },
+        },
+        "additionalProperties": false,
+    })
+}
+
+fn runner_schema() -> Value {
+    json!({
+        "type": "object",
+        "properties": {
+            "name": {
+                "type": "string",
+                "maxLength": LONGEST_NAME,
+                "description": "The tool's name.",
+            },
+            "arguments": {
+                "type": "object",
+                "additionalProperties": true,
+                "description": "The tool's arguments, as its signature names them.",
+            },
+        },
+        "required": ["name"],
+        "additionalProperties": false,
+    })
+}

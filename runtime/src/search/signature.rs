@@ -1,0 +1,151 @@
+//! A tool's arguments on one line: `(id: string, state?: "open"|"closed")`.
+
+use serde_json::Value;
+
+use crate::shape::FIELDS;
+use crate::tables::Tool;
+
+/// Optional arguments are shown up to here. Required ones are always shown, within reason.
+const SIGNATURE_BYTES: usize = 220;
+const REQUIRED_BYTES: usize = 600;
+/// A type that is longer spelt out is shown by its plain name.
+const TYPE_BYTES: usize = 64;
+const TYPE_DEPTH: usize = 4;
+
+pub(super) fn write(tool: &Tool, input: &Value) -> String {
+    let mut arguments: Vec<_> = arguments(tool, input).collect();
+    arguments.sort_by_key(|(name, _)| !is_required(input, name));
+    let mut shown = Vec::new();
+    let mut bytes = 0;
+    for (name, schema) in &arguments {
+        let (mark, room) =
+            if is_required(input, name) { ("", REQUIRED_BYTES) } else { ("?", SIGNATURE_BYTES) };
+        let argument = format!("{name}{mark}: {}", type_of(schema, input, TYPE_DEPTH));
+        bytes += argument.len() + ", ".len();
+        if bytes > room {
+            shown.push(format!("… {} more", arguments.len() - shown.len()));
+            break;
+        }
+        shown.push(argument);
+    }
+    format!("({})", shown.join(", "))
+}
+
+/// The operation's own arguments: the server's `fields` is the same on every read.
+pub(super) fn arguments<'a>(
+    tool: &Tool,
+    input: &'a Value,
+) -> impl Iterator<Item = (&'a String, &'a Value)> {
+    let shaped = tool.shaping.is_some();
+    properties(input).filter(move |(name, _)| !(shaped && *name == FIELDS))
+}
+
+/// The values that an argument, or each of its items, may take.
+pub(super) fn choices(schema: &Value) -> &[Value] {
+    [schema, &schema["items"]]
+        .iter()
+        .find_map(|of| of["enum"].as_array())
+        .map_or(&[], Vec::as_slice)
+}
+
+fn properties(schema: &Value) -> impl Iterator<Item = (&String, &Value)> {
+    schema["properties"].as_object().into_iter().flatten()
+}
+
+fn is_required(schema: &Value, name: &str) -> bool {
+    schema["required"].as_array().is_some_and(|names| names.iter().any(|known| known == name))
+}
+
+/// Null is left out: a model has no use for it until it reads the whole schema.
+fn type_of(schema: &Value, root: &Value, depth: usize) -> String {
+    let Some(depth) = depth.checked_sub(1) else { return plain_type(schema) };
+    let inner = |schema| type_of(schema, root, depth);
+    let target = schema["$ref"].as_str().and_then(|to| root.pointer(to.strip_prefix('#')?));
+    let branches = ["anyOf", "oneOf"].iter().find_map(|key| schema[key].as_array());
+    let spelt = if let Some(target) = target {
+        inner(target)
+    } else if let Some(value) = schema.get("const") {
+        value.to_string()
+    } else if let Some(values) = schema["enum"].as_array() {
+        union(values.iter().take(TYPE_BYTES).map(Value::to_string))
+    } else if let Some(items) = schema.get("items").filter(|_| plain_type(schema) == "array") {
+        let item = inner(items);
+        let bare = !item.contains('|') || item.starts_with('{');
+        if bare { format!("{item}[]") } else { format!("({item})[]") }
+    } else if properties(schema).next().is_some() {
+        let members = properties(schema).take(TYPE_BYTES).map(|(name, _)| {
+            if is_required(schema, name) { name.clone() } else { format!("{name}?") }
+        });
+        format!("{{{}}}", members.collect::<Vec<_>>().join(", "))
+    } else if let Some(branches) = branches.filter(|_| schema.get("type").is_none()) {
+        let few = branches.iter().take(8);
+        let spelt = union(few.clone().map(inner));
+        let fits = spelt.len() <= TYPE_BYTES && few.len() == branches.len();
+        return if fits { spelt } else { union(branches.iter().map(plain_type)) };
+    } else if let Some(first) = schema["allOf"].get(0).filter(|_| schema["allOf"].get(1).is_none())
+    {
+        inner(first)
+    } else {
+        plain_type(schema)
+    };
+    if spelt.len() <= TYPE_BYTES { spelt } else { plain_type(schema) }
+}
+
+fn plain_type(schema: &Value) -> String {
+    match &schema["type"] {
+        Value::String(name) => name.clone(),
+        Value::Array(names) => union(names.iter().filter_map(Value::as_str).map(str::to_owned)),
+        _ if schema.get("properties").is_some() => "object".to_owned(),
+        _ if schema["enum"][0].is_string() => "string".to_owned(),
+        _ => "any".to_owned(),
+    }
+}
+
+fn union(types: impl Iterator<Item = String>) -> String {
+    let mut distinct = Vec::new();
+    for name in types.filter(|name| name != "null") {
+        if !distinct.contains(&name) {
+            distinct.push(name);
+        }
+    }
+    if distinct.is_empty() { "null".to_owned() } else { distinct.join("|") }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::{Map, json};
+
+    use super::*;
+
+    #[test]
+    fn required_arguments_come_first_and_short_types_are_spelt_out() {
+        let input = json!({
+            "properties": {
+                "state": {"type": ["string", "null"], "enum": ["open", "closed", null]},
+                "id": {"type": "string"},
+                "labels": {"type": "array", "items": {"anyOf": [{"type": "string"}, {"type": "integer"}]}},
+                "owner": {"$ref": "#/$defs/Owner"},
+                "loop": {"$ref": "#/$defs/Loop"},
+            },
+            "required": ["id"],
+            "$defs": {
+                "Owner": {"properties": {"name": {}, "mail": {}}, "required": ["name"]},
+                "Loop": {"$ref": "#/$defs/Loop"},
+            },
+        });
+        assert_eq!(
+            write(&Tool::EMPTY, &input),
+            r#"(id: string, state?: "open"|"closed", labels?: (string|integer)[], owner?: {name, mail?}, loop?: any)"#
+        );
+    }
+
+    #[test]
+    fn a_long_signature_counts_what_it_leaves_out() {
+        let many: Map<_, _> =
+            (0..50).map(|n| (format!("a{n}"), json!({"type": "string"}))).collect();
+        let signature = write(&Tool::EMPTY, &json!({"properties": many, "required": ["a49"]}));
+        let more = 50 - signature.matches(": string").count();
+        assert!(signature.starts_with("(a49: string, a0?: string"), "{signature}");
+        assert!(signature.ends_with(&format!(", … {more} more)")), "{signature}");
+    }
+}

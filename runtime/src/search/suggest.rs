@@ -1,0 +1,54 @@
+//! What to try after a name that the caller has no tool or service for.
+
+use std::collections::BTreeSet;
+
+use crate::tables::{Api, Tool};
+use crate::visible::Visible;
+
+const MOST_SUGGESTIONS: usize = 3;
+const LEAST_LIKENESS: f64 = 0.45;
+/// Keeps `tools/list` short however many services there are.
+const SERVICES_BYTES: usize = 2400;
+
+pub(super) fn visible_tools<'a>(api: &'a Api, visible: &Visible) -> impl Iterator<Item = &'a Tool> {
+    visible.positions().filter_map(|position| api.tools.get(position))
+}
+
+/// The position of the caller's tool of this name.
+pub(super) fn find(api: &Api, visible: &Visible, name: &str) -> Option<usize> {
+    api.position(name).filter(|&position| visible.contains(position))
+}
+
+pub(super) fn similar_tools<'a>(api: &'a Api, visible: &Visible, name: &str) -> Vec<&'a str> {
+    similar(visible_tools(api, visible).map(|tool| tool.name.as_str()), name)
+}
+
+/// The names most like `wanted`, best first, whatever the case and the order of its words.
+pub(super) fn similar<'a>(names: impl Iterator<Item = &'a str>, wanted: &str) -> Vec<&'a str> {
+    let letters = |name: &str| name.to_lowercase().replace(['_', '-', '.', '/'], "");
+    let wanted = letters(wanted);
+    let likeness = names.map(|name| (strsim::sorensen_dice(&letters(name), &wanted), name));
+    let mut alike: Vec<_> = likeness.filter(|(likeness, _)| *likeness >= LEAST_LIKENESS).collect();
+    alike.sort_by(|a, b| b.0.total_cmp(&a.0));
+    alike.into_iter().take(MOST_SUGGESTIONS).map(|(_, name)| name).collect()
+}
+
+pub(super) fn services<'a>(api: &'a Api, visible: &Visible) -> BTreeSet<&'a str> {
+    visible_tools(api, visible).filter_map(|tool| tool.service.get()).collect()
+}
+
+/// A sentence that names the caller's services, after a space. Empty if there are none.
+pub(super) fn services_sentence(api: &Api, visible: &Visible) -> String {
+    let services = services(api, visible);
+    let mut bytes = 0;
+    let fitting = services.iter().copied().take_while(|name| {
+        bytes += name.len() + ", ".len();
+        bytes <= SERVICES_BYTES
+    });
+    let shown: Vec<_> = fitting.collect();
+    match services.len() - shown.len() {
+        _ if shown.is_empty() => String::new(),
+        0 => format!(" Services: {}.", shown.join(", ")),
+        more => format!(" Services: {} and {more} more.", shown.join(", ")),
+    }
+}

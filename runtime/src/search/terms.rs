@@ -1,0 +1,101 @@
+//! The terms that one tool is found by, and how much each says about it.
+//!
+//! Nothing here looks at another tool: lengths are measured against fixed typical ones, not
+//! against averages that a hidden tool would move.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use serde_json::Value;
+
+use super::words::{first_sentence, stem, stems};
+use crate::tables::{Effect, Tool};
+
+/// BM25's `k1`: how soon more mentions stop counting.
+const SATURATION: f32 = 1.2;
+/// BM25's `b`: how much a long field dilutes its words.
+const DILUTION: f32 = 0.4;
+
+/// A part of a tool's text: what a mention there weighs, and its typical length in words.
+struct Field(f32, f32);
+
+const TITLE: Field = Field(3.0, 4.0);
+const KEYWORDS: Field = Field(3.0, 4.0);
+const PATH: Field = Field(2.0, 3.0);
+const NAME: Field = Field(1.0, 4.0);
+const SERVICE: Field = Field(1.0, 1.0);
+const VERB: Field = Field(1.5, 1.0);
+const DESCRIPTION: Field = Field(1.0, 20.0);
+const ARGUMENTS: Field = Field(0.5, 10.0);
+const CHOICES: Field = Field(0.4, 10.0);
+const ARGUMENT_NOTES: Field = Field(0.15, 40.0);
+
+/// What one term says about one tool. Each number is from 0 to 1.
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct Mention {
+    /// BM25F's saturated term frequency.
+    pub(super) strength: f32,
+    /// How much of the title the term is.
+    pub(super) title: f32,
+    /// How much of the path the term is.
+    pub(super) path: f32,
+}
+
+pub(super) fn mentions(tool: &Tool, input: &Value) -> BTreeMap<String, Mention> {
+    let heading = first_sentence(tool.title.get().unwrap_or(&tool.description));
+    let title: Vec<_> = stems(heading).collect();
+    let path: Vec<_> =
+        tool.path.split('/').filter(|part| is_telling(part)).flat_map(stems).collect();
+    let description = tool.description.strip_prefix(heading).unwrap_or(&tool.description);
+    let arguments = || super::signature::arguments(tool, input);
+    let notes = arguments().filter_map(|(_, schema)| schema["description"].as_str());
+    let choices = arguments().flat_map(|(_, schema)| super::signature::choices(schema));
+
+    let fields = [
+        (TITLE, title.clone()),
+        (PATH, path.clone()),
+        (KEYWORDS, tool.keywords.iter().flat_map(stems).collect()),
+        (NAME, stems(&tool.name).collect()),
+        (SERVICE, stems(&tool.service).collect()),
+        (VERB, implied_verb(tool).map(stem).into_iter().collect()),
+        (DESCRIPTION, stems(description).collect()),
+        (ARGUMENTS, arguments().flat_map(|(name, _)| stems(name)).collect()),
+        (CHOICES, choices.filter_map(Value::as_str).flat_map(stems).collect()),
+        (ARGUMENT_NOTES, notes.map(first_sentence).flat_map(stems).collect()),
+    ];
+    let mut mentions = BTreeMap::<String, Mention>::new();
+    for (Field(weight, typical), terms) in fields {
+        let each = weight / (1.0 - DILUTION + DILUTION * terms.len() as f32 / typical);
+        terms.into_iter().for_each(|term| mentions.entry(term).or_default().strength += each);
+    }
+    let (title, path) = (BTreeSet::from_iter(title), BTreeSet::from_iter(path));
+    for (term, mention) in &mut mentions {
+        let share = |of: &BTreeSet<_>| if of.contains(term) { 1.0 / of.len() as f32 } else { 0.0 };
+        let strength = mention.strength / (mention.strength + SATURATION);
+        *mention = Mention { strength, title: share(&title), path: share(&path) };
+    }
+    mentions
+}
+
+/// Whether a path's segment names a thing, as a parameter or a version does not.
+fn is_telling(segment: &str) -> bool {
+    let version = segment.strip_prefix('v').unwrap_or(segment).starts_with(char::is_numeric);
+    !segment.starts_with('{') && !version && segment != "api"
+}
+
+/// What the request does by REST's conventions, whatever the document calls it.
+fn implied_verb(tool: &Tool) -> Option<&'static str> {
+    let on_one = tool
+        .path
+        .rsplit('/')
+        .find(|part| !part.is_empty())
+        .is_some_and(|last| last.starts_with('{'));
+    let lists = tool.shaping.as_ref().is_some_and(|shaping| shaping.list);
+    match (tool.effect, tool.method.as_str()) {
+        (Effect::Read, _) if lists => Some("list"),
+        (Effect::Read, _) => Some("get"),
+        (Effect::Delete, _) => Some("delete"),
+        (Effect::Write, "PUT" | "PATCH") => Some("update"),
+        (Effect::Write, "POST") => Some(if on_one { "update" } else { "create" }),
+        (Effect::Write, _) => None,
+    }
+}
