@@ -1,0 +1,107 @@
+//! What people read and deploy with: the README, the list of tools and the Dockerfile.
+
+use toolsmith_runtime::Api;
+use toolsmith_runtime::tables::Tool;
+
+use super::markdown::escape;
+use super::names::Layout;
+use super::package::is_typed_by_default;
+use super::{Files, NOTICE, Options};
+use crate::Model;
+
+pub(super) fn add(files: &mut Files, model: &Model, layout: &Layout, options: &Options) {
+    let image = layout.library().replace('_', "-");
+    let has_copy = options.runtime_path.is_none();
+    let package = &layout.package;
+    let (docker_build, cargo_flags) = if has_copy {
+        files.add(".dockerignore", format!("# {NOTICE}\ntarget\n"));
+        (format!("docker build -t {image} ."), "--locked".to_owned())
+    } else {
+        let build = format!("docker build -t {image} -f PATH/TO/Dockerfile .");
+        (format!("{build}  # from the workspace's root"), format!("--package {package}"))
+    };
+    let dockerfile = format!(
+        include_str!("templates/Dockerfile"),
+        notice = NOTICE,
+        usage = docker_build,
+        rust_version = env!("CARGO_PKG_RUST_VERSION"),
+        cargo_flags = cargo_flags,
+        package = package,
+    );
+    files.add("Dockerfile", dockerfile);
+
+    let api = &model.api;
+    let readme = format!(
+        include_str!("templates/README.md"),
+        notice = NOTICE,
+        package = package,
+        library = layout.library(),
+        title = escape(api.title.get().unwrap_or(&api.name)),
+        base_url =
+            if api.server.contains("://") { "" } else { " --base-url https://api.example.com" },
+        path = api.http.path.get().unwrap_or("/mcp"),
+        docker_build = docker_build,
+        image = image,
+        types = types_note(api),
+        runtime = if has_copy { COPY_NOTE } else { "" },
+    );
+    files.add("README.md", format!("{}\n", readme.trim_end()));
+    files.add("TOOLS.md", tool_list(model, layout));
+}
+
+const COPY_NOTE: &str = "
+`runtime/` is a copy of `toolsmith-runtime`. An app can hold only one, so generate its other crates
+with a `--runtime-path` that leads to this one.";
+
+fn types_note(api: &Api) -> &'static str {
+    if is_typed_by_default(api) {
+        "They are behind the default feature `types`; `types-SERVICE` is one service's alone."
+    } else {
+        "Turn on those that you need with the feature `types-SERVICE`, or all with `types`."
+    }
+}
+
+fn tool_list(model: &Model, layout: &Layout) -> String {
+    let mut page = format!("<!-- {NOTICE} -->\n\n# The tools of {}\n", layout.package);
+    for service in &layout.services {
+        let named = service.tools.first().and_then(|placed| placed.tool.service.get());
+        page += &format!("\n## {}\n\n", escape(named.unwrap_or("Tools")));
+        page += "| Tool | Operation | Effect | Needs | Summary |\n|---|---|---|---|---|\n";
+        for tool in service.tools.iter().map(|placed| placed.tool) {
+            page += &table_row(&[
+                &format!("`{}`", tool.name),
+                &format!("{} {}", tool.method, tool.path),
+                tool.effect.as_str(),
+                &needs(tool),
+                tool.title.get().or(tool.description.lines().next()).unwrap_or_default(),
+            ]);
+        }
+    }
+    if !model.skipped.is_empty() {
+        page += "\n## Operations that are not tools\n\n| Operation | Why |\n|---|---|\n";
+    }
+    // A reason may quote the document's path, which differs from one machine to the next.
+    for skipped in &model.skipped {
+        let why = if skipped.intended { "REST only" } else { "See `toolsmith inspect`" };
+        page += &table_row(&[&format!("{} {}", skipped.method, skipped.path), why]);
+    }
+    page
+}
+
+fn table_row(cells: &[&str]) -> String {
+    let cells = cells.iter().map(|cell| format!("| {} ", escape(cell).replace('|', "\\|")));
+    format!("{}|\n", cells.collect::<String>())
+}
+
+/// What a caller must have or be to see the tool.
+fn needs(tool: &Tool) -> String {
+    let alternatives = tool.security.iter().map(|scopes| match scopes.all.is_empty() {
+        true => "no scope".to_owned(),
+        false => scopes.all.iter().map(|s| format!("`{s}`")).collect::<Vec<_>>().join(" and "),
+    });
+    let scopes =
+        Some(alternatives.collect::<Vec<_>>().join(" or ")).filter(|text| !text.is_empty());
+    let kind = tool.callers.map(|kind| format!("a {kind:?}").to_lowercase());
+    let integration = tool.integration.get().map(|name| format!("the integration `{name}`"));
+    [scopes, kind, integration].into_iter().flatten().collect::<Vec<_>>().join("; ")
+}

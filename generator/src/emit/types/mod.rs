@@ -1,0 +1,76 @@
+//! A tool's arguments as Rust types: `infer` chooses them from the input schema, `print` writes them.
+//!
+//! A type admits every value that its schema does, and writes it back unchanged. It may admit
+//! more: the server checks arguments against the schema, never against a struct.
+
+mod infer;
+mod print;
+mod schema;
+mod unions;
+
+use proc_macro2::{Ident, TokenStream};
+use serde_json::json;
+
+use super::names::Placed;
+
+/// The items of a tool's own module. With `relaxed`, enums and bounds are not enforced.
+pub(super) fn of(placed: &Placed, relaxed: bool) -> TokenStream {
+    let schema = placed.tool.input_schema.parse();
+    let schema = schema.unwrap_or_else(|| json!({"additionalProperties": true}));
+    let summary = placed.tool.description.split("\n\n").next().unwrap_or_default();
+    let definitions = infer::definitions(&schema, &placed.arguments, summary, relaxed);
+    print::module(&definitions, placed)
+}
+
+/// The type of a field, an item or a variant.
+#[derive(Clone, Debug, PartialEq)]
+enum Type {
+    Any,
+    /// Only null.
+    Null,
+    Bool,
+    Signed,
+    Unsigned,
+    /// An integer that may be negative and may be beyond `i64`.
+    Wide,
+    Number,
+    String,
+    File,
+    List(Box<Type>),
+    Map(Box<Type>),
+    Nullable(Box<Type>),
+    Named(Ident),
+    /// An enum with one value, which a constructor can fill in.
+    Constant(Ident),
+    /// A type that holds the place where it is named.
+    Recursive(Ident),
+}
+
+/// A type that has a name.
+struct Definition {
+    name: Ident,
+    about: String,
+    form: Form,
+}
+
+enum Form {
+    /// `rest` is the field for the members that the schema allows and does not name.
+    Struct {
+        fields: Vec<Field>,
+        rest: Option<Ident>,
+    },
+    /// Each variant, with the string that it stands for.
+    Enum(Vec<(Ident, String)>),
+    Union(Vec<(Ident, Type)>),
+    /// A list or a map that holds itself, which an alias could not.
+    Newtype(Type),
+}
+
+struct Field {
+    name: Ident,
+    /// Its name in JSON.
+    key: String,
+    about: String,
+    required: bool,
+    kind: Type,
+}
