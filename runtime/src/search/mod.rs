@@ -45,3 +45,6 @@ fn runner_name(effect: Effect) -> &'static str {
         Effect::Delete => "run_delete_tool",
     }
 }
+
+#[cfg(all(test, feature = "server"))]
+mod tests;

@@ -40,3 +40,6 @@ pub fn fields_schema() -> Value {
         "description": "Keep only these fields of each record, and its id. A dot reaches inside: user.name.",
     })
 }
+
+#[cfg(all(test, feature = "server"))]
+mod tests;
