@@ -4,8 +4,11 @@
 pub mod cli;
 mod config;
 mod diagnostic;
+mod diff;
 mod emit;
+mod inspect;
 mod model;
+mod wording;
 
 pub use diagnostic::Diagnostic;
 pub use model::{Model, Skipped};

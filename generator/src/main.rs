@@ -1,1 +1,5 @@
-fn main() {}
+//! The `toolsmith` command.
+
+fn main() -> std::process::ExitCode {
+    toolsmith::cli::main()
+}

@@ -1,0 +1,38 @@
+//! `toolsmith diff`.
+
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+
+use super::{status, terminal};
+use crate::Diagnostic;
+use crate::diff::{Contract, Format, Report};
+
+#[derive(Debug, clap::Args)]
+pub(super) struct Diff {
+    /// What agents use today: a document, a toolsmith.toml, or a generated crate's folder
+    old: PathBuf,
+    /// What is to replace it, in any of those forms
+    new: PathBuf,
+    /// How to print the changes
+    #[arg(long, value_enum, default_value_t)]
+    format: Format,
+    /// The same as `--format json`
+    #[arg(long, conflicts_with = "format")]
+    json: bool,
+}
+
+impl Diff {
+    pub(super) fn run(self) -> Result<ExitCode, Diagnostic> {
+        let report = Report::new(&contract(&self.old)?, &contract(&self.new)?);
+        terminal::print(report.render(if self.json { Format::Json } else { self.format }))?;
+        Ok(status(!report.is_breaking()))
+    }
+}
+
+fn contract(source: &Path) -> Result<Contract, Diagnostic> {
+    if source.join("Cargo.toml").is_file() {
+        Contract::of_crate(source)
+    } else {
+        Contract::of_model(&crate::read(source, None)?)
+    }
+}

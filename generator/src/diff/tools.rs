@@ -1,0 +1,152 @@
+//! What changed in each tool: its name, who may call it, its effect and its schemas.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use serde_json::Value;
+
+use super::contract::{Contract, Effect, Scopes, Tool};
+use super::schema::{self, Role};
+use super::{Change, Subject};
+
+const KIND: &str = "tool";
+
+pub(super) fn compare(old: &Contract, new: &Contract) -> Vec<Subject> {
+    let mut unmatched: BTreeMap<_, _> = new.tools.iter().map(|tool| (&tool.name, tool)).collect();
+    let namesakes: Vec<_> = old.tools.iter().map(|tool| unmatched.remove(&tool.name)).collect();
+
+    let mut subjects = Vec::new();
+    for (before, namesake) in old.tools.iter().zip(namesakes) {
+        let after = namesake.or_else(|| {
+            let renamed = unmatched.values().find(|after| is_same_operation(before, after))?;
+            unmatched.remove(&renamed.name)
+        });
+        subjects.push(match after {
+            Some(after) => changes(before, after, new),
+            None => Subject::gone(KIND, &before.name),
+        });
+    }
+    subjects.extend(unmatched.into_values().map(|tool| {
+        let message = format!("is new: a {}, {}", effect_name(tool.effect), endpoint(tool));
+        Subject::added(KIND, &tool.name, message)
+    }));
+    subjects
+}
+
+fn is_same_operation(one: &Tool, other: &Tool) -> bool {
+    (&one.method, &one.path) == (&other.method, &other.path)
+        || !one.operation_id.is_empty() && one.operation_id == other.operation_id
+}
+
+fn changes(old: &Tool, new: &Tool, server: &Contract) -> Subject {
+    let mut subject = Subject::new(KIND, &old.name);
+    if old.name != new.name {
+        subject.add(true, format!("is renamed to {}", new.name));
+    } else {
+        // A restricted key names the operations that it may use by their ids.
+        let ids_matter = server.lookup.as_ref().is_some_and(|lookup| !lookup.operations.is_empty());
+        let breaking = ids_matter && !old.operation_id.is_empty();
+        subject.replaced(breaking, "operationId", &old.operation_id, &new.operation_id);
+    }
+    subject.replaced(false, "endpoint", &endpoint(old), &endpoint(new));
+
+    let stronger = new.effect > old.effect;
+    subject.replaced(stronger, "effect", effect_name(old.effect), effect_name(new.effect));
+    match (old.idempotent, new.idempotent) {
+        (true, false) => subject.add(true, "is no longer safe to repeat"),
+        (false, true) => subject.add(false, "is now safe to repeat"),
+        _ => {}
+    }
+    access(&mut subject, old, new, server);
+
+    schemas(&mut subject, Role::Arguments, &old.input_schema, &new.input_schema);
+    match (old.output_schema.is_empty(), new.output_schema.is_empty()) {
+        (false, true) => subject.add(true, "no longer gives structured content"),
+        (true, false) => subject.add(false, "now gives structured content"),
+        _ => schemas(&mut subject, Role::Answer, &old.output_schema, &new.output_schema),
+    }
+    if old.description == new.description {
+        subject.reworded("title", &old.title, &new.title);
+    }
+    subject.reworded("description", &old.description, &new.description);
+    subject
+}
+
+fn access(subject: &mut Subject, old: &Tool, new: &Tool, server: &Contract) {
+    let (before, after) = (alternatives(&old.security), alternatives(&new.security));
+    if before != after {
+        let is_enough = |held: &[String]| {
+            let held: BTreeSet<_> = server.closure(held).collect();
+            after.iter().any(|needed| needed.iter().all(|scope| held.contains(scope)))
+        };
+        let breaking = !before.iter().all(|held| is_enough(held));
+        let (before, after) = (describe_scopes(&before), describe_scopes(&after));
+        subject.add(breaking, format!("now needs {after} instead of {before}"));
+    }
+    match &new.callers {
+        _ if old.callers == new.callers => {}
+        Some(kind) => subject.add(true, format!("is now only for a {}", kind.to_lowercase())),
+        None => subject.add(false, "is now for both people and machines"),
+    }
+    let breaking = !new.integration.is_empty();
+    subject.replaced(breaking, "required integration", &old.integration, &new.integration);
+}
+
+/// In one order, and never empty: a tool that needs no scope has one alternative that lists none.
+fn alternatives(security: &[Scopes]) -> BTreeSet<Vec<String>> {
+    let sorted = |scopes: &Scopes| BTreeSet::from_iter(scopes.all.clone()).into_iter().collect();
+    if security.is_empty() { [Vec::new()].into() } else { security.iter().map(sorted).collect() }
+}
+
+fn describe_scopes(alternatives: &BTreeSet<Vec<String>>) -> String {
+    let describe = |scopes: &Vec<String>| match scopes.as_slice() {
+        [] => "no scope".to_owned(),
+        [only] => format!("the scope {only}"),
+        _ => format!("the scopes {}", scopes.join(" and ")),
+    };
+    alternatives.iter().map(describe).collect::<Vec<_>>().join(", or ")
+}
+
+fn schemas(subject: &mut Subject, role: Role, old: &str, new: &str) {
+    if old == new {
+        return;
+    }
+    let root = if role == Role::Arguments { "arguments" } else { "answer" };
+    let mut add = |breaking, path: &str, message: &str| {
+        let dot = if path.is_empty() || path.starts_with('[') { "" } else { "." };
+        let path = Some(format!("{root}{dot}{path}"));
+        subject.changes.push(Change { breaking, path, message: message.to_owned() });
+    };
+    let (Ok(old), Ok(new)) = (serde_json::from_str::<Value>(old), serde_json::from_str(new)) else {
+        return add(true, "", "changed, and cannot be compared");
+    };
+    let differences = schema::differences(&old, &new, role);
+    if differences.is_empty() && prose(&old) != prose(&new) {
+        add(false, "", "has new descriptions");
+    }
+    for difference in differences {
+        add(difference.breaking, &difference.path, &difference.message);
+    }
+}
+
+/// Every description in a schema, wherever it stands.
+fn prose(schema: &Value) -> BTreeSet<&str> {
+    let (mut found, mut unread) = (BTreeSet::new(), vec![schema]);
+    while let Some(value) = unread.pop() {
+        found.extend(value["description"].as_str());
+        unread.extend(value.as_array().into_iter().flatten());
+        unread.extend(value.as_object().into_iter().flat_map(|members| members.values()));
+    }
+    found
+}
+
+fn endpoint(tool: &Tool) -> String {
+    format!("{} {}", tool.method, tool.path)
+}
+
+fn effect_name(effect: Effect) -> &'static str {
+    match effect {
+        Effect::Read => "read",
+        Effect::Write => "write",
+        Effect::Delete => "delete",
+    }
+}

@@ -1,0 +1,123 @@
+//! What is valid, but will confuse a model or a host.
+
+use std::collections::HashMap;
+
+use heck::ToSnakeCase;
+use toolsmith_runtime::Effect;
+
+use super::Row;
+use crate::model::Model;
+
+/// Hosts put the server's name before a tool's, and models take 64 characters in all.
+const LONG_NAME: usize = 46;
+const HUGE_TOKENS: usize = 4_000;
+const MANY_ARGUMENTS: usize = 40;
+const READING_VERBS: [&str; 9] =
+    ["get", "list", "search", "find", "query", "fetch", "lookup", "describe", "count"];
+/// One of these outweighs a reading verb, as in `getOrCreate` and `create_saved_search`.
+const WRITING_VERBS: [&str; 12] = [
+    "create", "add", "update", "set", "save", "delete", "remove", "import", "upload", "start",
+    "cancel", "send",
+];
+
+#[derive(Debug)]
+pub(super) struct Rule {
+    pub(super) id: &'static str,
+    pub(super) message: &'static str,
+    pub(super) help: &'static str,
+    applies: fn(&Row<'_>, &Context<'_>) -> bool,
+}
+
+/// A rule, and the tools that it applies to.
+#[derive(Debug)]
+pub(super) struct Advice<'a> {
+    pub(super) rule: &'static Rule,
+    pub(super) tools: Vec<&'a str>,
+}
+
+struct Context<'a> {
+    model: &'a Model,
+    tools_per_description: HashMap<&'a str, usize>,
+}
+
+static RULES: [Rule; 6] = [
+    Rule {
+        id: "no-description",
+        message: "no summary or description, so a model must guess from the path",
+        help: "give the operation a `summary`, or set `description` in its `x-mcp`",
+        applies: |row, context| row.tool.description.is_empty() && context.model.skipped.is_empty(),
+    },
+    Rule {
+        id: "same-description",
+        message: "the same description as another tool, so a model cannot choose between them",
+        help: "say in each what sets it apart",
+        applies: |row, context| {
+            context.tools_per_description.get(&*row.tool.description) > Some(&1)
+        },
+    },
+    Rule {
+        id: "long-name",
+        message: "a name over 46 characters, which may pass 64 once a host adds the server's",
+        help: "set a shorter `name` in the operation's `x-mcp`",
+        applies: |row, _| row.tool.name.len() > LONG_NAME,
+    },
+    Rule {
+        id: "huge-schema",
+        message: "a definition over 4,000 tokens, which crowds a model's context",
+        help: "cut the schema down with an overlay, or leave the operation out with `x-mcp: false`",
+        applies: |row, _| row.tokens > HUGE_TOKENS,
+    },
+    Rule {
+        id: "many-arguments",
+        message: "over 40 arguments, among which a model picks badly",
+        help: "remove the rare ones with an overlay, or fix their values under `[pins]`",
+        applies: |row, _| {
+            let arguments = row.definition["inputSchema"]["properties"].as_object();
+            arguments.is_some_and(|arguments| arguments.len() > MANY_ARGUMENTS)
+        },
+    },
+    Rule {
+        id: "post-that-reads",
+        message: "a POST that is named like a read, for which hosts will ask approval as a write",
+        help: "if it changes nothing, set `effect: read` in the operation's `x-mcp`",
+        applies: |row, _| {
+            let tool = row.tool;
+            &*tool.method == "POST"
+                && tool.effect == Effect::Write
+                && sounds_like_a_read(&tool.name)
+        },
+    },
+];
+
+pub(super) fn on<'a>(model: &'a Model, rows: &[Row<'a>]) -> Vec<Advice<'a>> {
+    let mut context = Context { model, tools_per_description: HashMap::new() };
+    for row in rows {
+        *context.tools_per_description.entry(&row.tool.description).or_default() += 1;
+    }
+    let advice = RULES.iter().map(|rule| {
+        let rows = rows.iter().filter(|row| (rule.applies)(row, &context));
+        Advice { rule, tools: rows.map(|row| row.tool.name.as_str()).collect() }
+    });
+    advice.filter(|advice| !advice.tools.is_empty()).collect()
+}
+
+fn sounds_like_a_read(name: &str) -> bool {
+    let name = name.to_snake_case();
+    let has_any = |verbs: &[&str]| name.split('_').any(|word| verbs.contains(&word));
+    has_any(&READING_VERBS) && !has_any(&WRITING_VERBS)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::sounds_like_a_read;
+
+    #[test]
+    fn a_reading_verb_counts_as_a_whole_word_with_no_writing_verb_beside_it() {
+        for name in ["searchPets", "records_query", "users-list", "BatchGetItems"] {
+            assert!(sounds_like_a_read(name), "{name}");
+        }
+        for name in ["getOrCreateUser", "create_saved_search", "listen", "post_budget"] {
+            assert!(!sounds_like_a_read(name), "{name}");
+        }
+    }
+}

@@ -1,0 +1,129 @@
+//! An inspection for people: the table first, and what needs attention last, beside the prompt.
+
+use std::collections::BTreeMap;
+
+use toolsmith_runtime::Effect;
+use toolsmith_runtime::tables::Tool;
+
+use super::{DEFAULT_SEARCH_ABOVE, Inspection, caller_kind, credential_place};
+use crate::diagnostic::render_warnings;
+use crate::wording::{count, printable, some_of};
+
+/// A cell wider than this does not widen its column.
+const WIDEST_COLUMN: usize = 48;
+
+impl Inspection<'_> {
+    pub(crate) fn text(&self) -> String {
+        let warnings = render_warnings(&self.model.warnings);
+        let warnings = warnings.trim_end().lines().map(str::to_owned).collect();
+        let sections = [self.table(), self.skipped(), warnings, self.advice(), self.summary()];
+        let sections = sections.iter().filter(|lines| !lines.is_empty()).map(|lines| {
+            lines.iter().map(|line| format!("{}\n", printable(line))).collect::<String>()
+        });
+        sections.collect::<Vec<_>>().join("\n")
+    }
+
+    fn table(&self) -> Vec<String> {
+        if self.rows.is_empty() {
+            return Vec::new();
+        }
+        let mut cells =
+            vec![["TOOL", "EFFECT", "TOKENS", "SCOPES", "OPERATION"].map(str::to_owned)];
+        cells.extend(self.rows.iter().map(|row| {
+            let tool = row.tool;
+            [
+                tool.name.to_string(),
+                tool.effect.as_str().to_owned(),
+                row.tokens.to_string(),
+                access(tool),
+                format!("{} {}", tool.method, tool.path),
+            ]
+        }));
+        let width = |widths: &mut dyn Iterator<Item = usize>| {
+            widths.filter(|width| *width <= WIDEST_COLUMN).max().unwrap_or_default()
+        };
+        let names = width(&mut cells.iter().map(|[name, ..]| name.len()));
+        let scopes = width(&mut cells.iter().map(|[.., access, _]| access.chars().count()));
+        let line = |[name, effect, tokens, access, operation]: &[String; 5]| {
+            format!("{name:names$}  {effect:6}  {tokens:>6}  {access:scopes$}  {operation}")
+        };
+        cells.iter().map(line).collect()
+    }
+
+    fn skipped(&self) -> Vec<String> {
+        let mut left_out = BTreeMap::<_, Vec<_>>::new();
+        let mut lost = Vec::new();
+        for skipped in &self.model.skipped {
+            let operation = format!("{} {}", skipped.method, skipped.path);
+            if skipped.intended {
+                left_out.entry(&skipped.reason).or_default().push(operation);
+            } else {
+                lost.push(format!("warning: {operation} is not a tool: {}", skipped.reason));
+            }
+        }
+        let left_out = left_out
+            .into_iter()
+            .map(|(reason, operations)| format!("skipped: {}: {reason}", some_of(operations)));
+        left_out.chain(lost).collect()
+    }
+
+    fn advice(&self) -> Vec<String> {
+        let lines = self.advice.iter().flat_map(|advice| {
+            [
+                format!("advice: {}", advice.rule.message),
+                format!("  --> {}", some_of(&advice.tools)),
+                format!("  = help: {}", advice.rule.help),
+            ]
+        });
+        lines.collect()
+    }
+
+    fn summary(&self) -> Vec<String> {
+        let api = &self.model.api;
+        let [reads, writes, deletes] = [Effect::Read, Effect::Write, Effect::Delete]
+            .map(|effect| api.tools.iter().filter(|tool| tool.effect == effect).count());
+        let tokens: usize = self.rows.iter().map(|row| row.tokens).sum();
+        let mut lines = vec![format!(
+            "{}-mcp: {} ({reads} read, {writes} write, {deletes} delete) in about {tokens} tokens; \
+             {} skipped, {}",
+            api.name,
+            count(api.tools.len(), "tool"),
+            self.model.skipped.len(),
+            count(self.warning_count(), "warning"),
+        )];
+
+        let threshold = api.search_above.unwrap_or(DEFAULT_SEARCH_ABOVE);
+        if api.tools.len() as u64 > threshold {
+            lines.push(format!(
+                "A caller with more than {threshold} tools gets search_tools and the runners instead."
+            ));
+        }
+        lines.push(match api.server.get().filter(|server| server.contains("://")) {
+            Some(server) => format!("Calls go to {server}."),
+            None => "No absolute server URL is known: serve with --base-url.".to_owned(),
+        });
+        lines.push(format!("The credential goes in {}.", credential_place(&api.credential)));
+        let mut elsewhere = BTreeMap::<_, Vec<_>>::new();
+        for tool in api.tools.iter() {
+            if let Some(place) = &tool.credential {
+                elsewhere.entry(credential_place(place)).or_default().push(tool.name.as_str());
+            }
+        }
+        for (place, tools) in elsewhere {
+            lines.push(format!("It goes in {place} for {}.", some_of(tools)));
+        }
+        lines
+    }
+}
+
+/// Such as `read+admin | root (person only)`.
+fn access(tool: &Tool) -> String {
+    let alternatives = tool.security.iter().map(|one| one.all.iter().collect::<Vec<_>>().join("+"));
+    let mut text = alternatives.collect::<Vec<_>>().join(" | ");
+    if text.is_empty() {
+        text.push('-');
+    }
+    text.extend(tool.callers.map(|kind| format!(" ({} only)", caller_kind(kind))));
+    text.extend(tool.integration.get().map(|name| format!(" (with {name})")));
+    text
+}
