@@ -1,32 +1,5 @@
-//! The workspace's own commands: `cargo xtask --help`.
+//! The workspace's own commands.
 
-mod add;
-mod baseline;
-mod regen;
-mod workspace;
-
-use std::process::ExitCode;
-
-use clap::Parser;
-use toolsmith::cli::{BAD_INPUT, terminal};
-
-/// The workspace's own commands
-#[derive(Debug, Parser)]
-#[command(name = "xtask", bin_name = "cargo xtask")]
-enum Command {
-    /// Write generated/NAME for every specs/NAME, and say what changed for agents
-    Regen(regen::Regen),
-    /// Make specs/NAME from an OpenAPI document, and generate its crate
-    Add(add::Add),
-}
-
-fn main() -> ExitCode {
-    let outcome = match Command::parse() {
-        Command::Regen(regen) => regen.run(),
-        Command::Add(add) => add.run(),
-    };
-    outcome.unwrap_or_else(|error| {
-        terminal::report(format!("error: {error:#}"));
-        ExitCode::from(BAD_INPUT)
-    })
+fn main() -> std::process::ExitCode {
+    xtask::main()
 }
