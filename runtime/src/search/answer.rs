@@ -69,24 +69,23 @@ impl<'a> Scope<'a> {
         }
     }
 
-    fn in_service(&self, position: usize) -> bool {
-        self.service.is_none_or(|service| {
-            self.api
-                .tools
-                .get(position)
-                .is_some_and(|tool| tool.service.eq_ignore_ascii_case(service))
-        })
+    /// The tool at this position, if it is in the service.
+    fn tool(&self, position: usize) -> Option<&'a Tool> {
+        let tool = self.api.tools.get(position)?;
+        self.service
+            .is_none_or(|service| tool.service.eq_ignore_ascii_case(service))
+            .then_some(tool)
     }
 
     fn positions(&self) -> impl Iterator<Item = usize> {
-        self.visible.positions().filter(|&position| self.in_service(position))
+        self.visible.positions().filter(|&position| self.tool(position).is_some())
     }
 
     fn search(&self, query: &str, limit: usize) -> (Vec<usize>, Option<String>) {
         let vocabulary = Vocabulary { index: self.index, visible: self.visible };
-        let mut found = rank::rank(vocabulary, query, |position| self.in_service(position), limit);
+        let mut found = rank::rank(vocabulary, query, |position| self.tool(position), limit);
         if let Some(named) =
-            suggest::find(self.api, self.visible, query).filter(|&at| self.in_service(at))
+            suggest::find(self.api, self.visible, query).filter(|&at| self.tool(at).is_some())
         {
             found.retain(|&position| position != named);
             found.insert(0, named);

@@ -3,10 +3,12 @@
 //! Nothing here looks at another tool: lengths are measured against fixed typical ones, not
 //! against averages that a hidden tool would move.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
+use std::iter;
 
 use serde_json::Value;
 
+use super::signature;
 use super::words::{first_sentence, stem, stems};
 use crate::tables::{Effect, Tool};
 
@@ -29,6 +31,11 @@ const ARGUMENTS: Field = Field(0.5, 10.0);
 const CHOICES: Field = Field(0.4, 10.0);
 const ARGUMENT_NOTES: Field = Field(0.15, 40.0);
 
+/// What the earlier segments of a path are worth beside the last.
+const PATH_CONTEXT: f32 = 0.5;
+/// What a deprecated tool's mentions are worth, so that its successor comes first.
+const DEPRECATED: f32 = 0.85;
+
 /// What one term says about one tool. Each number is from 0 to 1.
 #[derive(Clone, Copy, Debug, Default)]
 pub(super) struct Mention {
@@ -42,17 +49,16 @@ pub(super) struct Mention {
 
 pub(super) fn mentions(tool: &Tool, input: &Value) -> BTreeMap<String, Mention> {
     let heading = first_sentence(tool.title.get().unwrap_or(&tool.description));
-    let title: Vec<_> = stems(heading).collect();
-    let path: Vec<_> =
-        tool.path.split('/').filter(|part| is_telling(part)).flat_map(stems).collect();
+    let title = shares(stems(heading).zip(iter::repeat(1.0)));
+    let path = path_shares(&tool.path);
     let description = tool.description.strip_prefix(heading).unwrap_or(&tool.description);
-    let arguments = || super::signature::arguments(tool, input);
+    let arguments = || signature::arguments(tool, input);
     let notes = arguments().filter_map(|(_, schema)| schema["description"].as_str());
-    let choices = arguments().flat_map(|(_, schema)| super::signature::choices(schema));
+    let choices = arguments().flat_map(|(_, schema)| signature::choices(schema));
 
-    let fields = [
-        (TITLE, title.clone()),
-        (PATH, path.clone()),
+    let fields: [(Field, Vec<String>); _] = [
+        (TITLE, title.keys().cloned().collect()),
+        (PATH, path.keys().cloned().collect()),
         (KEYWORDS, tool.keywords.iter().flat_map(stems).collect()),
         (NAME, stems(&tool.name).collect()),
         (SERVICE, stems(&tool.service).collect()),
@@ -62,24 +68,45 @@ pub(super) fn mentions(tool: &Tool, input: &Value) -> BTreeMap<String, Mention> 
         (CHOICES, choices.filter_map(Value::as_str).flat_map(stems).collect()),
         (ARGUMENT_NOTES, notes.map(first_sentence).flat_map(stems).collect()),
     ];
-    let mut mentions = BTreeMap::<String, Mention>::new();
+    let mut frequencies = BTreeMap::<String, f32>::new();
     for (Field(weight, typical), terms) in fields {
         let each = weight / (1.0 - DILUTION + DILUTION * terms.len() as f32 / typical);
-        terms.into_iter().for_each(|term| mentions.entry(term).or_default().strength += each);
+        terms.into_iter().for_each(|term| *frequencies.entry(term).or_default() += each);
     }
-    let (title, path) = (BTreeSet::from_iter(title), BTreeSet::from_iter(path));
-    for (term, mention) in &mut mentions {
-        let share = |of: &BTreeSet<_>| if of.contains(term) { 1.0 / of.len() as f32 } else { 0.0 };
-        let strength = mention.strength / (mention.strength + SATURATION);
-        *mention = Mention { strength, title: share(&title), path: share(&path) };
+    let standing = if tool.description.contains("Deprecated") { DEPRECATED } else { 1.0 };
+    let mention = |(term, frequency): (String, f32)| {
+        let [title, path] = [&title, &path].map(|shares| shares.get(&term).copied().unwrap_or(0.0));
+        (term, Mention { strength: standing * frequency / (frequency + SATURATION), title, path })
+    };
+    frequencies.into_iter().map(mention).collect()
+}
+
+/// In `/repos/{repo}/issues`, the last segment is the thing, and those before only say where.
+fn path_shares(path: &str) -> BTreeMap<String, f32> {
+    let segments = path.rsplit('/').filter(|segment| is_telling(segment));
+    let weights = iter::once(1.0).chain(iter::repeat(PATH_CONTEXT));
+    shares(
+        segments
+            .zip(weights)
+            .flat_map(|(segment, weight)| stems(segment).zip(iter::repeat(weight))),
+    )
+}
+
+/// Each term's part of the whole weight. A term counts once.
+fn shares(terms: impl Iterator<Item = (String, f32)>) -> BTreeMap<String, f32> {
+    let mut shares = BTreeMap::new();
+    for (term, weight) in terms {
+        shares.entry(term).or_insert(weight);
     }
-    mentions
+    let whole: f32 = shares.values().sum();
+    shares.values_mut().for_each(|weight| *weight /= whole);
+    shares
 }
 
 /// Whether a path's segment names a thing, as a parameter or a version does not.
 fn is_telling(segment: &str) -> bool {
     let version = segment.strip_prefix('v').unwrap_or(segment).starts_with(char::is_numeric);
-    !segment.starts_with('{') && !version && segment != "api"
+    !segment.is_empty() && !segment.starts_with('{') && !version && segment != "api"
 }
 
 /// What the request does by REST's conventions, whatever the document calls it.

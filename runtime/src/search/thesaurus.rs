@@ -6,7 +6,8 @@
 use std::collections::HashMap;
 use std::sync::LazyLock;
 
-use super::words::stem;
+use super::words::{split, stem};
+use crate::tables::Effect;
 
 /// Spellings of one word.
 const SAME: &[&str] = &[
@@ -36,19 +37,13 @@ const SAME: &[&str] = &[
 /// Words for much the same action or thing.
 const CLOSE: &[&str] = &[
     "create add new make",
-    "create register",
     "get retrieve fetch read show view inspect describe see",
-    "get download",
     "get list",
     "list enumerate browse show",
     "search find query lookup",
-    "list find",
     "update edit modify change patch set",
-    "update replace",
-    "update rename",
     "delete remove destroy erase drop",
-    "delete purge prune clear wipe",
-    "delete revoke",
+    "purge prune clear wipe",
     "start begin launch",
     "run execute trigger invoke",
     "stop halt terminate kill",
@@ -73,7 +68,7 @@ const CLOSE: &[&str] = &[
     "subscribe watch follow",
     "login signin",
     "logout signout",
-    "user account person people",
+    "user account person people someone",
     "user member",
     "my me authenticated current",
     "settings configuration preferences options",
@@ -87,10 +82,51 @@ const CLOSE: &[&str] = &[
     "version revision",
     "bulk batch multiple",
     "details information",
+    "issue ticket bug",
+    "comment note remark",
+    "reply respond answer",
+    "label tag",
+    "team group",
+    "organization company workspace tenant",
+    "customer client buyer",
+    "invoice bill",
+    "payment charge",
+    "discount coupon",
+    "notification alert",
+    "history log activity",
+    "key token credential",
+    "limit quota",
+    "file document attachment",
+    "link url",
+    "channel conversation chat room",
+    "favorite favourite star bookmark",
+    "deadline due",
+    "difference diff compare",
+    "import migrate",
+    "export backup",
+    "upgrade update",
+    "undo revert rollback",
+    "finish complete end",
+];
+
+/// Verbs that an API often has no operation for, after the plain verb that it has instead.
+const KINDS: &[(&str, &str)] = &[
+    ("get", "check download export find"),
+    ("list", "count filter find search"),
+    (
+        "create",
+        "allocate assign attach generate grant invite open post publish register send start submit upload write",
+    ),
+    (
+        "update",
+        "activate archive close configure deactivate disable enable hide mark move mute pause rename reopen replace resize resolve resume",
+    ),
+    ("delete", "clear detach leave purge revoke uninstall wipe"),
 ];
 
 const SAME_WEIGHT: f32 = 0.9;
 const CLOSE_WEIGHT: f32 = 0.6;
+const KIND_WEIGHT: f32 = 0.5;
 
 /// The stems that may stand for this one, each with what it is worth beside the stem itself.
 pub(super) fn related(term: &str) -> &'static [(String, f32)] {
@@ -106,7 +142,23 @@ pub(super) fn related(term: &str) -> &'static [(String, f32)] {
                 }
             }
         }
+        for (plain, verbs) in KINDS {
+            for verb in verbs.split(' ') {
+                related.entry(stem(verb)).or_default().push((stem(plain), KIND_WEIGHT));
+            }
+        }
         related
     });
     RELATED.get(term).map_or(&[], Vec::as_slice)
+}
+
+/// The effect of what a query asks for, if it starts with a verb that leaves no doubt.
+pub(super) fn intended_effect(query: &str) -> Option<Effect> {
+    match split(query).next()?.as_str() {
+        "get" | "list" | "show" | "view" | "fetch" | "retrieve" | "find" | "search" | "see"
+        | "download" | "who" | "what" | "which" | "is" => Some(Effect::Read),
+        "create" | "add" | "update" | "edit" | "modify" | "change" | "set" => Some(Effect::Write),
+        "delete" | "remove" => Some(Effect::Delete),
+        _ => None,
+    }
 }
