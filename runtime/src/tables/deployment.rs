@@ -52,6 +52,8 @@ row! {
         /// The `aud` that tokens must have. The server's resource URL if empty.
         audience: Text,
         organization_claim: Text,
+        /// The claim that lists a caller's active integrations. Without one, a token has none.
+        integrations_claim: Text,
         upstream: UpstreamMode,
         /// Tokens that are not JWTs go to the issuer's introspection endpoint.
         introspection: bool,

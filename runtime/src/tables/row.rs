@@ -17,6 +17,7 @@ macro_rules! row {
         }
 
         #[doc(hidden)]
+        #[allow(clippy::mem_replace_option_with_some)]
         impl $name {
             pub const EMPTY: Self = Self {
                 $($field: <$kind $(<$item>)? as $crate::tables::Column>::EMPTY,)*

@@ -16,6 +16,8 @@ row! {
         keywords: Texts,
         effect: Effect,
         idempotent: bool,
+        /// Shown in place of the hints that `effect` and `idempotent` give: another server's own.
+        annotations: Json,
         /// A caller needs all the scopes of any one of these. Empty: no scope is needed.
         security: List<Scopes>,
         /// The one kind of caller that may use the tool, if not both.
@@ -59,10 +61,12 @@ impl Tool {
         if let Some(output) = self.output_schema.parse() {
             definition.insert("outputSchema".into(), output);
         }
-        let annotations = json!({
-            "readOnlyHint": self.effect == Effect::Read,
-            "destructiveHint": self.effect == Effect::Delete,
-            "idempotentHint": self.idempotent,
+        let annotations = self.annotations.parse().unwrap_or_else(|| {
+            json!({
+                "readOnlyHint": self.effect == Effect::Read,
+                "destructiveHint": self.effect == Effect::Delete,
+                "idempotentHint": self.idempotent,
+            })
         });
         definition.insert("annotations".into(), annotations);
         Value::Object(definition)

@@ -1,0 +1,185 @@
+//! The server as an OAuth protected resource.
+
+mod claims;
+mod exchange;
+mod issuer;
+mod jwt;
+
+use std::time::Duration;
+
+use serde_json::{Value, json};
+
+use super::verdicts::Finding;
+use super::{Credential, Denied, lookup, scopes_needed};
+use crate::settings::{Resolved, StartError, secure_url};
+use crate::tables::{Api, OAuth, UpstreamMode};
+use crate::upstream::Clients;
+use claims::Claims;
+use exchange::Exchange;
+use issuer::{Endpoint, Issuer};
+
+/// A JWT cannot be revoked, so this only bounds how long a withdrawn signing key is still honoured.
+const JWT_VERDICT_LIFE: Duration = Duration::from_secs(60);
+
+pub(super) struct Protected {
+    /// The parameters of `WWW-Authenticate`.
+    pub challenge: String,
+    pub metadata: Value,
+    config: OAuth,
+    audiences: Vec<String>,
+    issuer: Issuer,
+    onward: Onward,
+}
+
+/// What the API gets.
+enum Onward {
+    SameToken,
+    Exchanged(Exchange),
+    Service(Credential),
+}
+
+impl Protected {
+    pub(super) fn new(config: &OAuth, api: &Api, settings: &Resolved) -> Result<Self, StartError> {
+        let public_url = settings.http.public_url.as_ref();
+        let public_url = public_url.ok_or_else(|| {
+            StartError::new("OAuth needs `public_url` (--public-url): tokens are issued for it")
+        })?;
+        secure_url("public_url", public_url.as_str())?;
+        let resource = settings.http.resource().unwrap_or_default();
+        let needs_client = config.introspection || config.upstream == UpstreamMode::Exchange;
+        let client = config.client_id.get().zip(settings.oauth_client_secret.as_ref());
+        if needs_client && client.is_none() {
+            let needs = "introspection and token exchange need `client_id` (--oauth-client-id) and TOOLSMITH_OAUTH_CLIENT_SECRET";
+            return Err(StartError::new(needs));
+        }
+        let scopes: Vec<&str> =
+            scopes_needed(api).into_iter().filter(|scope| is_scope_token(scope)).collect();
+        let location = format!(
+            "{}{}",
+            public_url.origin().ascii_serialization(),
+            settings.http.metadata_path()
+        );
+        let mut challenge = format!("resource_metadata=\"{location}\"");
+        let mut metadata = json!({
+            "resource": resource,
+            "authorization_servers": [config.issuer.as_str()],
+            "bearer_methods_supported": ["header"],
+            "resource_name": api.title.get().unwrap_or(&api.name),
+        });
+        if !scopes.is_empty() {
+            challenge += &format!(", scope=\"{}\"", scopes.join(" "));
+            metadata["scopes_supported"] = scopes.into();
+        }
+        let audiences = match config.audience.get() {
+            Some(audience) => vec![audience.to_owned()],
+            // URL libraries give an origin a trailing slash, and clients ask for tokens with it.
+            None if resource == public_url.origin().ascii_serialization() => {
+                vec![format!("{resource}/"), resource]
+            }
+            None => vec![resource],
+        };
+        let issuer = Issuer::new(&config.issuer, client)?;
+        Ok(Self {
+            challenge,
+            metadata,
+            config: config.clone(),
+            audiences,
+            issuer,
+            onward: Onward::new(config, api, settings)?,
+        })
+    }
+
+    pub(super) fn jwt_in<'c>(&self, credential: &'c Credential) -> Option<&'c str> {
+        Some(credential.secret()).filter(|token| jwt::looks_like_one(token))
+    }
+
+    pub(super) async fn verify(&self, token: &str, clients: &Clients) -> Finding {
+        let claims =
+            jwt::verify(token, &self.issuer, &self.config.issuer, &self.audiences, clients).await?;
+        self.admit(token, &claims, JWT_VERDICT_LIFE, clients).await
+    }
+
+    /// `None` if introspection is off, or the issuer knows no such live token.
+    pub(super) async fn introspect(
+        &self,
+        credential: &Credential,
+        clients: &Clients,
+    ) -> Result<Option<(super::Known, Duration)>, Denied> {
+        if !self.config.introspection {
+            return Ok(None);
+        }
+        let token = credential.secret();
+        let form = [("token", token), ("token_type_hint", "access_token")];
+        let claims = Claims(
+            self.issuer
+                .post(Endpoint::Introspection, &form, clients)
+                .await?
+                .map_err(|error| issuer::unavailable(&error))?,
+        );
+        if claims.0["active"] != true {
+            return Ok(None);
+        }
+        claims.check_introspected(&self.config.issuer, &self.audiences)?;
+        let life = Duration::from_secs(self.config.cache_seconds.unwrap_or(lookup::CACHE_SECONDS));
+        self.admit(token, &claims, life, clients).await.map(Some)
+    }
+
+    async fn admit(
+        &self,
+        token: &str,
+        claims: &Claims,
+        life: Duration,
+        clients: &Clients,
+    ) -> Finding {
+        let mut known = claims.caller(&self.config)?;
+        let mut life = claims.time_left().map_or(life, |left| left.min(life));
+        known.caller.credential = match &self.onward {
+            Onward::SameToken => Credential::from_key(token),
+            Onward::Exchanged(exchange) => {
+                let (credential, left) = exchange.swap(token, &self.issuer, clients).await?;
+                life = life.min(left);
+                Some(credential)
+            }
+            Onward::Service(credential) => {
+                known.caller.is_impersonated = true;
+                Some(credential.clone())
+            }
+        };
+        Ok((known, life))
+    }
+}
+
+impl Onward {
+    fn new(config: &OAuth, api: &Api, settings: &Resolved) -> Result<Self, StartError> {
+        match config.upstream {
+            UpstreamMode::SameResource => Ok(Self::SameToken),
+            UpstreamMode::Exchange => Ok(Self::Exchanged(Exchange::new(config))),
+            UpstreamMode::Service => {
+                let is_unscoped = |tool: &&crate::tables::Tool| {
+                    tool.security.is_empty() || tool.security.iter().any(|one| one.all.is_empty())
+                };
+                if let Some(tool) =
+                    api.tools.iter().find(is_unscoped).filter(|_| !config.allow_unscoped_tools)
+                {
+                    return Err(StartError::new(format!(
+                        "with `upstream = \"service\"` any signed-in caller could use `{}` with the server's own credential, \
+                         as it needs no scope: give it one, or set `allow_unscoped_tools = true`",
+                        tool.name
+                    )));
+                }
+                let missing = || {
+                    StartError::new(
+                        "`upstream = \"service\"` needs the server's own credential in TOOLSMITH_API_KEY",
+                    )
+                };
+                settings.api_key.clone().map(Self::Service).ok_or_else(missing)
+            }
+        }
+    }
+}
+
+/// RFC 6749, section 3.3. Anything else would break the challenge, and no issuer grants it.
+fn is_scope_token(scope: &str) -> bool {
+    !scope.is_empty()
+        && scope.bytes().all(|byte| byte.is_ascii_graphic() && !matches!(byte, b'"' | b'\\'))
+}

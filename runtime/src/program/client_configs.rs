@@ -1,0 +1,164 @@
+//! What to paste into each MCP client. No configuration holds a real key.
+
+use std::net::{Ipv4Addr, SocketAddr};
+
+use base64::Engine;
+use base64::engine::general_purpose::STANDARD;
+use clap::ValueEnum;
+use serde_json::{Value, json};
+
+use super::Flags;
+use crate::encode::Escape;
+use crate::settings::{HttpSettings, Settings, StartError};
+use crate::tables::Api;
+
+const KEY: &str = "YOUR_API_KEY";
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
+pub(super) enum Client {
+    /// A URL, for a client that signs in by OAuth
+    SignIn,
+    /// A URL with a key in a header
+    Key,
+    /// A command for Claude Code
+    ClaudeCode,
+    /// VS Code's .vscode/mcp.json
+    Vscode,
+    /// A link that installs it in Cursor
+    Cursor,
+    /// Through mcp-remote, for a client that has only stdio
+    McpRemote,
+    /// This program on stdio
+    Stdio,
+}
+
+struct Target<'a> {
+    name: &'a str,
+    url: String,
+    has_oauth: bool,
+    settings: &'a Settings,
+    api: &'a Api,
+    command: &'a [String],
+}
+
+/// One client's configuration alone, so that it can be piped to a file; or each under its heading.
+pub(super) fn text(
+    api: &Api,
+    flags: &Flags,
+    mut address: SocketAddr,
+    client: Option<Client>,
+) -> Result<String, StartError> {
+    let (settings, command) = (&flags.settings, &flags.command[..]);
+    let http = HttpSettings::new(&api.http, settings)?;
+    if address.ip().is_unspecified() {
+        address.set_ip(Ipv4Addr::LOCALHOST.into());
+    }
+    let url = http.resource().unwrap_or_else(|| format!("http://{address}{}", http.path));
+    let target =
+        Target { name: &api.name, url, has_oauth: api.oauth.is_some(), settings, api, command };
+    let takes_keys = !target.has_oauth || api.lookup.is_some();
+    match client {
+        Some(Client::SignIn) if !target.has_oauth => Err(StartError::new(
+            "this server has no `[auth.oauth]` to sign in with: use `--print-config key`",
+        )),
+        Some(client) => Ok(target.config(client)),
+        None => {
+            let fits = |client: &&Client| match client {
+                Client::SignIn => target.has_oauth,
+                Client::Key => takes_keys,
+                _ => true,
+            };
+            let section = |client: &Client| {
+                let heading = client
+                    .to_possible_value()
+                    .and_then(|value| value.get_help().map(ToString::to_string));
+                format!("# {}\n{}", heading.unwrap_or_default(), target.config(*client))
+            };
+            Ok(Client::value_variants()
+                .iter()
+                .filter(fits)
+                .map(section)
+                .collect::<Vec<_>>()
+                .join("\n\n"))
+        }
+    }
+}
+
+impl Target<'_> {
+    fn config(&self, client: Client) -> String {
+        let servers = |server: Value| format!("{:#}", json!({"mcpServers": {self.name: server}}));
+        let key = (!self.has_oauth).then_some(KEY);
+        match client {
+            Client::SignIn => servers(self.remote(None)),
+            Client::Key => servers(self.remote(Some(KEY))),
+            Client::ClaudeCode => {
+                let header = key
+                    .map(|key| format!(" --header 'Authorization: Bearer {key}'"))
+                    .unwrap_or_default();
+                format!(
+                    "claude mcp add --transport http {} '{}'{header}",
+                    self.name,
+                    self.url.replace('\'', "%27")
+                )
+            }
+            Client::Vscode => self.vscode(),
+            Client::Cursor => {
+                let config = STANDARD.encode(self.remote(key).to_string());
+                format!(
+                    "cursor://anysphere.cursor-deeplink/mcp/install?name={}&config={}",
+                    Escape::All.apply(self.name),
+                    Escape::All.apply(&config)
+                )
+            }
+            Client::McpRemote => servers(self.mcp_remote(key)),
+            Client::Stdio => servers(self.stdio()),
+        }
+    }
+
+    fn remote(&self, key: Option<&str>) -> Value {
+        let mut server = json!({"type": "http", "url": self.url});
+        if let Some(key) = key {
+            server["headers"] = json!({"Authorization": format!("Bearer {key}")});
+        }
+        server
+    }
+
+    /// VS Code asks for the key, and keeps it out of the file.
+    fn vscode(&self) -> String {
+        let input = format!("{}-key", self.name);
+        let reference = format!("${{input:{input}}}");
+        let mut config =
+            json!({"servers": {self.name: self.remote((!self.has_oauth).then_some(&reference))}});
+        if !self.has_oauth {
+            config["inputs"] = json!([{"type": "promptString", "id": input, "description": "API key", "password": true}]);
+        }
+        format!("{config:#}")
+    }
+
+    fn mcp_remote(&self, key: Option<&str>) -> Value {
+        let mut arguments = vec!["-y", "mcp-remote", &self.url];
+        arguments.extend(self.url.starts_with("http:").then_some("--allow-http"));
+        let Some(key) = key else { return json!({"command": "npx", "args": arguments}) };
+        // Some hosts split an argument at its spaces, so the value goes by a variable.
+        arguments.extend(["--header", "Authorization:${AUTHORIZATION}"]);
+        json!({"command": "npx", "args": arguments, "env": {"AUTHORIZATION": format!("Bearer {key}")}})
+    }
+
+    fn stdio(&self) -> Value {
+        let program = std::env::current_exe()
+            .map_or_else(|_| format!("{}-mcp", self.name), |path| path.display().to_string());
+        let mut arguments: Vec<String> = self.command.to_vec();
+        arguments.push("--stdio".into());
+        let base_url = self
+            .settings
+            .base_url
+            .as_deref()
+            .or((!self.api.server.contains("://")).then_some("YOUR_API_URL"));
+        arguments
+            .extend(base_url.into_iter().flat_map(|url| ["--base-url".to_owned(), url.to_owned()]));
+        let unset = self.api.pins.iter().filter(|pin| pin.value.is_empty());
+        arguments
+            .extend(unset.flat_map(|pin| ["--pin".to_owned(), format!("{}=YOUR_VALUE", pin.name)]));
+        json!({"command": program, "args": arguments, "env": {"TOOLSMITH_API_KEY": KEY}})
+    }
+}

@@ -1,0 +1,212 @@
+//! Accepts connections until a signal, then lets the calls in flight finish.
+
+use std::convert::Infallible;
+use std::io;
+use std::net::SocketAddr;
+use std::num::NonZeroUsize;
+use std::pin::pin;
+use std::time::Duration;
+
+use axum::Router;
+use axum::body::Body;
+use axum::extract::{ConnectInfo, Request};
+use axum::response::{IntoResponse, Response};
+use axum::serve::Listener;
+use futures_util::FutureExt;
+use http::{HeaderValue, header};
+use hyper::server::conn::http1;
+use hyper_util::rt::{TokioIo, TokioTimer};
+use tokio::net::{TcpListener, TcpStream};
+use tokio::runtime::Handle;
+use tokio::sync::watch;
+use tower::ServiceExt;
+
+use crate::server::Server;
+
+/// After the signal an idle connection stays open this long, and its next answer closes it. Closing
+/// it at once would lose a request that a proxy had just put on the wire.
+const IDLE_GRACE: Duration = Duration::from_secs(1);
+
+#[derive(Clone, Copy)]
+struct Patience {
+    /// For a request's head, and so for an idle connection.
+    head: Duration,
+    /// For the calls in flight, after the signal.
+    drain: Duration,
+}
+
+/// Serves `server` alone, with `/healthz`. `on_ready` runs once a signal would be heard.
+pub(super) async fn serve(
+    listener: TcpListener,
+    server: Server,
+    on_ready: impl FnOnce(),
+) -> io::Result<()> {
+    let limits = &server.core().settings.limits;
+    let patience = Patience { head: limits.receive, drain: limits.timeout + limits.timeout / 10 };
+    let stop = stop_signal()?;
+    on_ready();
+    let answer = move |request: Request| {
+        let server = server.clone();
+        async move {
+            if request.uri().path() == "/healthz" {
+                "ok\n".into_response()
+            } else {
+                server.serve(request).await
+            }
+        }
+    };
+    accept(listener, Workers::new(), answer, patience, stop).await;
+    Ok(())
+}
+
+/// Serves an app on the current runtime, with the same care for slow clients and for signals.
+pub async fn serve_router(listener: TcpListener, app: Router) -> io::Result<()> {
+    let app = app.with_state(());
+    let answer = move |request: Request| app.clone().oneshot(request).map(|Ok(response)| response);
+    let patience = Patience { head: Duration::from_secs(30), drain: Duration::from_secs(35) };
+    accept(
+        listener,
+        Workers { handles: vec![Handle::current()], most: 1, turn: 0 },
+        answer,
+        patience,
+        stop_signal()?,
+    )
+    .await;
+    Ok(())
+}
+
+async fn accept<F, R>(
+    mut listener: TcpListener,
+    mut workers: Workers,
+    answer: F,
+    patience: Patience,
+    stop: impl Future<Output = ()>,
+) where
+    F: Fn(Request) -> R + Clone + Send + 'static,
+    R: Future<Output = Response> + Send + 'static,
+{
+    // Each open connection holds a receiver.
+    let draining = watch::Sender::new(false);
+    let mut open = |stream: TcpStream, peer| {
+        let served =
+            connection(stream.into_std(), peer, answer.clone(), patience, draining.subscribe());
+        workers.next().spawn(served);
+    };
+    let mut stop = pin!(stop);
+    loop {
+        tokio::select! {
+            (stream, peer) = Listener::accept(&mut listener) => open(stream, peer),
+            () = &mut stop => break,
+        }
+    }
+    // Closing the socket would reset the connections that wait to be accepted.
+    if let Ok(listener) = listener.into_std() {
+        let waiting = std::iter::from_fn(|| listener.accept().ok());
+        for (stream, peer) in waiting.collect::<Vec<_>>() {
+            if let Ok(stream) =
+                stream.set_nonblocking(true).and_then(|()| TcpStream::from_std(stream))
+            {
+                open(stream, peer);
+            }
+        }
+    }
+    tracing::info!("draining");
+    draining.send_replace(true);
+    if tokio::time::timeout(IDLE_GRACE + patience.drain, draining.closed()).await.is_err() {
+        tracing::warn!("stopped with connections open");
+    }
+}
+
+async fn connection<F, R>(
+    stream: io::Result<std::net::TcpStream>,
+    peer: SocketAddr,
+    answer: F,
+    patience: Patience,
+    mut draining: watch::Receiver<bool>,
+) where
+    F: Fn(Request) -> R,
+    R: Future<Output = Response>,
+{
+    let Ok(stream) = stream.and_then(TcpStream::from_std) else { return };
+    let _ = stream.set_nodelay(true);
+    let is_draining = draining.clone();
+    let service =
+        hyper::service::service_fn(move |mut request: http::Request<hyper::body::Incoming>| {
+            request.extensions_mut().insert(ConnectInfo(peer));
+            let is_draining = is_draining.clone();
+            answer(request.map(Body::new)).map(move |mut response| {
+                if *is_draining.borrow() {
+                    response
+                        .headers_mut()
+                        .insert(header::CONNECTION, HeaderValue::from_static("close"));
+                }
+                Ok::<_, Infallible>(response)
+            })
+        });
+    let mut served = pin!(
+        http1::Builder::new()
+            .timer(TokioTimer::new())
+            .header_read_timeout(patience.head)
+            .serve_connection(TokioIo::new(stream), service)
+    );
+    tokio::select! {
+        biased;
+        _ = served.as_mut() => return,
+        () = draining.wait_for(|&is_draining| is_draining).map(drop).then(|()| tokio::time::sleep(IDLE_GRACE)) => served.as_mut().graceful_shutdown(),
+    }
+    let _ = served.await;
+}
+
+/// A single-threaded runtime for each core, started as connections come. A call's tasks then stay on
+/// one thread, and none has to wake another.
+struct Workers {
+    handles: Vec<Handle>,
+    most: usize,
+    turn: usize,
+}
+
+impl Workers {
+    fn new() -> Self {
+        Self {
+            handles: vec![Handle::current()],
+            most: std::thread::available_parallelism().map_or(1, NonZeroUsize::get),
+            turn: 0,
+        }
+    }
+
+    fn next(&mut self) -> &Handle {
+        if self.turn == self.handles.len() && self.turn < self.most {
+            self.handles.extend(start_worker().ok());
+        }
+        let position = self.turn % self.handles.len();
+        self.turn = position + 1;
+        &self.handles[position]
+    }
+}
+
+fn start_worker() -> io::Result<Handle> {
+    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
+    let handle = runtime.handle().clone();
+    std::thread::Builder::new()
+        .name("worker".into())
+        .spawn(move || runtime.block_on(std::future::pending::<()>()))?;
+    Ok(handle)
+}
+
+#[cfg(unix)]
+fn stop_signal() -> io::Result<impl Future<Output = ()>> {
+    use tokio::signal::unix::{SignalKind, signal};
+    let (mut terminate, mut interrupt) =
+        (signal(SignalKind::terminate())?, signal(SignalKind::interrupt())?);
+    Ok(async move {
+        tokio::select! {
+            _ = terminate.recv() => {}
+            _ = interrupt.recv() => {}
+        }
+    })
+}
+
+#[cfg(not(unix))]
+fn stop_signal() -> io::Result<impl Future<Output = ()>> {
+    Ok(tokio::signal::ctrl_c().map(drop))
+}

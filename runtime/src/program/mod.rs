@@ -1,0 +1,177 @@
+//! A server as a whole program: its flags, its logs, and its life from start to signal.
+
+mod client_configs;
+mod listen;
+mod logs;
+
+use std::io::Write;
+use std::net::{SocketAddr, ToSocketAddrs};
+use std::process::ExitCode;
+
+use clap::{Args, Command, FromArgMatches};
+use tokio::net::TcpListener;
+
+use crate::access::Gate;
+use crate::server::Server;
+use crate::settings::{Settings, StartError};
+use crate::tables::Api;
+use crate::transport;
+use client_configs::Client;
+pub use listen::serve_router;
+use logs::LogLevel;
+
+const DEFAULT_ADDRESS: &str = "127.0.0.1:8080";
+
+/// The flags of a generated server.
+#[derive(Clone, Debug, Args)]
+#[command(about = None, long_about = None)]
+#[non_exhaustive]
+pub struct Flags {
+    /// Serve one client on standard input and output, with TOOLSMITH_API_KEY as its credential
+    #[arg(long, env = "TOOLSMITH_STDIO", value_parser = clap::builder::FalseyValueParser::new(), conflicts_with = "listen")]
+    stdio: bool,
+    /// Serve HTTP at this address [default: 127.0.0.1:8080]
+    #[arg(long, env = "TOOLSMITH_LISTEN", value_name = "ADDR")]
+    listen: Option<String>,
+    /// Print how to connect one client, or every one, and exit
+    #[arg(long, value_name = "CLIENT")]
+    print_config: Option<Option<Client>>,
+    /// What goes to standard error, as one JSON object a line
+    #[arg(long, env = "TOOLSMITH_LOG", value_name = "LEVEL", default_value = "info")]
+    log: LogLevel,
+    /// Serve Prometheus metrics at this address (cargo feature `metrics`)
+    #[arg(long, env = "TOOLSMITH_METRICS_LISTEN", value_name = "ADDR")]
+    metrics_listen: Option<String>,
+    /// Send a span for each call to this OTLP/HTTP collector (cargo feature `otlp`)
+    #[arg(long, env = "TOOLSMITH_OTLP_ENDPOINT", value_name = "URL")]
+    otlp_endpoint: Option<String>,
+    #[command(flatten)]
+    settings: Settings,
+    /// The program's arguments that come before these flags, for the printed stdio configuration.
+    #[arg(skip)]
+    pub command: Vec<String>,
+}
+
+/// The `main` of a generated server: reads the flags and variables, and serves until it is stopped.
+pub fn run(api: &Api) -> ExitCode {
+    let command = Flags::augment_args(Command::new(format!("{}-mcp", api.name)))
+        .about(format!("The MCP server of {}", api.title.get().unwrap_or(&api.name)))
+        .version(api.version.get().unwrap_or("0").to_owned());
+    match Flags::from_arg_matches(&command.get_matches()) {
+        Ok(flags) => run_with(api, flags),
+        Err(error) => error.exit(),
+    }
+}
+
+/// [`run`], with the flags already read.
+pub fn run_with(api: &Api, flags: Flags) -> ExitCode {
+    match start(api, flags) {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(error) => {
+            let _ = writeln!(std::io::stderr(), "error: {error}");
+            ExitCode::from(2)
+        }
+    }
+}
+
+fn start(api: &Api, flags: Flags) -> Result<(), StartError> {
+    let address = || resolve("--listen", flags.listen.as_deref().unwrap_or(DEFAULT_ADDRESS));
+    if let Some(client) = flags.print_config {
+        let text = client_configs::text(api, &flags, address()?, client)?;
+        // A closed pipe is the reader's choice.
+        let _ = writeln!(std::io::stdout(), "{text}");
+        return Ok(());
+    }
+    logs::install(flags.log);
+    let (mut api, mut settings) = (api.clone(), flags.settings.clone());
+    if flags.stdio {
+        // MCP has no OAuth on stdio: the credential comes from the environment.
+        (api.oauth, settings.oauth_issuer) = (None, None);
+    }
+    let server = Server::builder(&api).settings(settings).build()?;
+    let _exporter = export_traces(flags.otlp_endpoint.as_deref(), &server)?;
+    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();
+    let runtime = runtime.map_err(|error| StartError::new(format!("cannot start: {error}")))?;
+    let outcome = runtime.block_on(async {
+        if let Some(address) = &flags.metrics_listen {
+            serve_metrics(address).await?;
+        }
+        if flags.stdio { serve_stdio(&server).await } else { serve_http(server, address()?).await }
+    });
+    // A read of standard input cannot be cancelled, so it is not waited for.
+    runtime.shutdown_background();
+    outcome
+}
+
+async fn serve_stdio(server: &Server) -> Result<(), StartError> {
+    transport::serve_stdio(server.core().clone())
+        .await
+        .map_err(|why| StartError::new(format!("the client on standard input failed: {why}")))
+}
+
+async fn serve_http(server: Server, address: SocketAddr) -> Result<(), StartError> {
+    let core = server.core();
+    if !address.ip().is_loopback()
+        && matches!(core.gate, Gate::Open)
+        && core.settings.holds_credential(&core.api)
+    {
+        return Err(StartError::new(format!(
+            "this server holds a credential of its own and has no `[auth]`, so anyone who reached {address} could use it: \
+             listen on loopback, add `[auth]`, or let each caller bring a credential"
+        )));
+    }
+    let listener = bind(address).await?;
+    let url =
+        format!("http://{}{}", listener.local_addr().unwrap_or(address), core.settings.http.path);
+    let tools = core.api.tools.len();
+    listen::serve(listener, server, || tracing::info!(url, tools, "listening"))
+        .await
+        .map_err(|error| StartError::new(format!("cannot serve: {error}")))
+}
+
+fn resolve(flag: &str, address: &str) -> Result<SocketAddr, StartError> {
+    let found =
+        address.to_socket_addrs().ok().and_then(|found| found.min_by_key(SocketAddr::is_ipv6));
+    found.ok_or_else(|| {
+        StartError::new(format!(
+            "{flag} takes a host and a port, such as {DEFAULT_ADDRESS}, not {address:?}"
+        ))
+    })
+}
+
+async fn bind(address: SocketAddr) -> Result<TcpListener, StartError> {
+    TcpListener::bind(address)
+        .await
+        .map_err(|error| StartError::new(format!("cannot listen on {address}: {error}")))
+}
+
+#[cfg(feature = "metrics")]
+async fn serve_metrics(address: &str) -> Result<(), StartError> {
+    let listener = bind(resolve("--metrics-listen", address)?).await?;
+    tokio::spawn(axum::serve(listener, crate::telemetry::metrics::router()).into_future());
+    Ok(())
+}
+
+#[cfg(not(feature = "metrics"))]
+async fn serve_metrics(_: &str) -> Result<(), StartError> {
+    Err(StartError::new("--metrics-listen needs the cargo feature `metrics`"))
+}
+
+#[cfg(feature = "otlp")]
+fn export_traces(
+    endpoint: Option<&str>,
+    server: &Server,
+) -> Result<Option<crate::telemetry::traces::Exporter>, StartError> {
+    endpoint
+        .map(|endpoint| {
+            crate::telemetry::traces::Exporter::start(endpoint, &server.core().settings.server_name)
+        })
+        .transpose()
+}
+
+#[cfg(not(feature = "otlp"))]
+fn export_traces(endpoint: Option<&str>, _: &Server) -> Result<Option<()>, StartError> {
+    endpoint
+        .map(|_| Err(StartError::new("--otlp-endpoint needs the cargo feature `otlp`")))
+        .transpose()
+}

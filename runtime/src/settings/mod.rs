@@ -1,0 +1,243 @@
+//! What is decided when a server starts, and not when it is generated.
+
+mod http;
+mod resolved;
+mod secret;
+mod servers;
+
+use std::path::PathBuf;
+
+pub(crate) use self::http::{HttpSettings, METADATA_PATH, is_loopback};
+pub(crate) use resolved::{IDEMPOTENCY_KEY, Resolved};
+pub use secret::Secret;
+#[cfg(feature = "oauth")]
+pub(crate) use servers::secure_url;
+
+/// Why a server will not start: its configuration is incomplete, contradictory or unsafe.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("{0}")]
+pub struct StartError(String);
+
+impl StartError {
+    pub(crate) fn new(reason: impl Into<String>) -> Self {
+        Self(reason.into())
+    }
+}
+
+/// A server's deploy-time settings. Each one that is set replaces the value in `toolsmith.toml`.
+///
+/// Flatten it into a clap command to get the flags and their `TOOLSMITH_*` variables, or start from
+/// `Settings::default()`, which reads no variable.
+#[derive(Clone, Debug, Default, clap::Args)]
+#[command(about = None, long_about = None)]
+#[non_exhaustive]
+pub struct Settings {
+    /// The API's URL, in place of every server in the document
+    #[arg(long, env = "TOOLSMITH_BASE_URL", value_name = "URL", help_heading = "The API")]
+    pub base_url: Option<String>,
+    /// Another URL for one of the document's servers; it wins over --base-url
+    #[arg(
+        long,
+        env = "TOOLSMITH_SERVER_URL",
+        value_name = "FROM=TO",
+        value_delimiter = ',',
+        help_heading = "The API"
+    )]
+    pub server_url: Vec<String>,
+    /// The server's own credential: a key, or a whole Authorization value
+    #[arg(
+        long,
+        env = "TOOLSMITH_API_KEY",
+        value_name = "KEY",
+        hide_env_values = true,
+        help_heading = "The API"
+    )]
+    pub api_key: Option<Secret>,
+    /// A file that holds --api-key
+    #[arg(long, env = "TOOLSMITH_API_KEY_FILE", value_name = "FILE", help_heading = "The API")]
+    pub api_key_file: Option<PathBuf>,
+    /// A header for every call; in the variable, one a line
+    #[arg(
+        long,
+        env = "TOOLSMITH_HEADER",
+        value_name = "NAME: VALUE",
+        value_delimiter = '\n',
+        hide_env_values = true,
+        help_heading = "The API"
+    )]
+    pub header: Vec<Secret>,
+    /// The value of a pinned argument; in the variable, one a line
+    #[arg(
+        long,
+        env = "TOOLSMITH_PIN",
+        value_name = "NAME=VALUE",
+        value_delimiter = '\n',
+        hide_env_values = true,
+        help_heading = "The API"
+    )]
+    pub pin: Vec<Secret>,
+    /// A header to pass on from the MCP request
+    #[arg(
+        long,
+        env = "TOOLSMITH_FORWARD_HEADER",
+        value_name = "NAME",
+        value_delimiter = ',',
+        help_heading = "The API"
+    )]
+    pub forward_header: Vec<String>,
+    /// PEM certificates to trust beside the system's own
+    #[arg(long, env = "TOOLSMITH_CA_FILE", value_name = "FILE", help_heading = "The API")]
+    pub ca_file: Option<PathBuf>,
+
+    /// The path of the MCP endpoint [default: /mcp]
+    #[arg(long, env = "TOOLSMITH_PATH", help_heading = "HTTP")]
+    pub path: Option<String>,
+    /// The URL at which clients reach this server, without the MCP path
+    #[arg(long, env = "TOOLSMITH_PUBLIC_URL", value_name = "URL", help_heading = "HTTP")]
+    pub public_url: Option<String>,
+    /// A host whose requests are redirected to the public URL
+    #[arg(
+        long,
+        env = "TOOLSMITH_FORMER_HOST",
+        value_name = "HOST",
+        value_delimiter = ',',
+        help_heading = "HTTP"
+    )]
+    pub former_host: Vec<String>,
+    /// A Host to accept beside loopback and the public URL's, or * for any
+    #[arg(
+        long,
+        env = "TOOLSMITH_ALLOW_HOST",
+        value_name = "HOST",
+        value_delimiter = ',',
+        help_heading = "HTTP"
+    )]
+    pub allow_host: Vec<String>,
+    /// A web origin whose pages may call this server
+    #[arg(
+        long,
+        env = "TOOLSMITH_ALLOW_ORIGIN",
+        value_name = "ORIGIN",
+        value_delimiter = ',',
+        help_heading = "HTTP"
+    )]
+    pub allow_origin: Vec<String>,
+    /// Whether /openapi.json is served, if the server was generated with it
+    #[arg(long, env = "TOOLSMITH_SERVE_DOCUMENT", value_name = "BOOL", help_heading = "HTTP")]
+    pub serve_document: Option<bool>,
+
+    /// A caller with more tools than this gets search and runners [default: 40]
+    #[arg(long, env = "TOOLSMITH_SEARCH_ABOVE", value_name = "COUNT", help_heading = "Tools")]
+    pub search_above: Option<u64>,
+    /// Whether values outside an enum, a bound or a pattern are sent all the same
+    #[arg(long, env = "TOOLSMITH_RELAXED", value_name = "BOOL", help_heading = "Tools")]
+    pub relaxed: Option<bool>,
+
+    /// How long a key's lookup or a token's introspection is reused [default: 5]
+    #[arg(
+        long,
+        env = "TOOLSMITH_AUTH_CACHE_SECONDS",
+        value_name = "SECONDS",
+        help_heading = "Callers"
+    )]
+    pub auth_cache_seconds: Option<u64>,
+    /// The OAuth issuer
+    #[arg(long, env = "TOOLSMITH_OAUTH_ISSUER", value_name = "URL", help_heading = "Callers")]
+    pub oauth_issuer: Option<String>,
+    /// The audience that tokens must have [default: the MCP endpoint's public URL]
+    #[arg(
+        long,
+        env = "TOOLSMITH_OAUTH_AUDIENCE",
+        value_name = "AUDIENCE",
+        help_heading = "Callers"
+    )]
+    pub oauth_audience: Option<String>,
+    /// The resource that an exchanged token is asked for
+    #[arg(
+        long,
+        env = "TOOLSMITH_OAUTH_EXCHANGE_RESOURCE",
+        value_name = "URL",
+        help_heading = "Callers"
+    )]
+    pub oauth_exchange_resource: Option<String>,
+    /// The audience that an exchanged token is asked for
+    #[arg(
+        long,
+        env = "TOOLSMITH_OAUTH_EXCHANGE_AUDIENCE",
+        value_name = "AUDIENCE",
+        help_heading = "Callers"
+    )]
+    pub oauth_exchange_audience: Option<String>,
+    /// The server's own client at the issuer, for introspection and token exchange
+    #[arg(long, env = "TOOLSMITH_OAUTH_CLIENT_ID", value_name = "ID", help_heading = "Callers")]
+    pub oauth_client_id: Option<String>,
+    /// That client's secret
+    #[arg(
+        long,
+        env = "TOOLSMITH_OAUTH_CLIENT_SECRET",
+        value_name = "SECRET",
+        hide_env_values = true,
+        help_heading = "Callers"
+    )]
+    pub oauth_client_secret: Option<Secret>,
+    /// A file that holds --oauth-client-secret
+    #[arg(
+        long,
+        env = "TOOLSMITH_OAUTH_CLIENT_SECRET_FILE",
+        value_name = "FILE",
+        help_heading = "Callers"
+    )]
+    pub oauth_client_secret_file: Option<PathBuf>,
+
+    /// Reads a minute for each credential [default: no limit]
+    #[arg(long, env = "TOOLSMITH_READS_PER_MINUTE", value_name = "COUNT", help_heading = "Limits")]
+    pub reads_per_minute: Option<u64>,
+    /// Writes and deletes a minute for each credential [default: no limit]
+    #[arg(
+        long,
+        env = "TOOLSMITH_WRITES_PER_MINUTE",
+        value_name = "COUNT",
+        help_heading = "Limits"
+    )]
+    pub writes_per_minute: Option<u64>,
+    /// The Redis in which replicas share those counts (cargo feature `redis`)
+    #[arg(
+        long,
+        env = "TOOLSMITH_REDIS_URL",
+        value_name = "URL",
+        hide_env_values = true,
+        help_heading = "Limits"
+    )]
+    pub redis_url: Option<Secret>,
+    /// A file that holds --redis-url
+    #[arg(long, env = "TOOLSMITH_REDIS_URL_FILE", value_name = "FILE", help_heading = "Limits")]
+    pub redis_url_file: Option<PathBuf>,
+    /// The time that the API has for a call [default: 30]
+    #[arg(
+        long,
+        env = "TOOLSMITH_TIMEOUT_SECONDS",
+        value_name = "SECONDS",
+        help_heading = "Limits"
+    )]
+    pub timeout_seconds: Option<u64>,
+    /// The time that a client has for a request's head, and again for its body [default: 30]
+    #[arg(
+        long,
+        env = "TOOLSMITH_RECEIVE_SECONDS",
+        value_name = "SECONDS",
+        help_heading = "Limits"
+    )]
+    pub receive_seconds: Option<u64>,
+    /// The size of an MCP request [default: 16 MiB]
+    #[arg(long, env = "TOOLSMITH_REQUEST_BYTES", value_name = "BYTES", help_heading = "Limits")]
+    pub request_bytes: Option<u64>,
+    /// The size of an API's answer, decompressed [default: 32 MiB]
+    #[arg(long, env = "TOOLSMITH_ANSWER_BYTES", value_name = "BYTES", help_heading = "Limits")]
+    pub answer_bytes: Option<u64>,
+    /// The size of a text result; 0 for no limit [default: 64 KiB]
+    #[arg(long, env = "TOOLSMITH_RESULT_BYTES", value_name = "BYTES", help_heading = "Limits")]
+    pub result_bytes: Option<u64>,
+    /// The MCP requests served at once; more get 503 [default: 1024]
+    #[arg(long, env = "TOOLSMITH_CALLS_IN_FLIGHT", value_name = "COUNT", help_heading = "Limits")]
+    pub calls_in_flight: Option<u64>,
+}

@@ -1,0 +1,295 @@
+//! The config's defaults and the deploy-time settings, merged and checked.
+
+use std::num::NonZeroU32;
+use std::path::Path;
+use std::time::Duration;
+
+use http::header::{self, HeaderMap, HeaderName, HeaderValue};
+use reqwest::Certificate;
+use serde_json::Value;
+
+use super::http::chosen;
+use super::servers::Servers;
+use super::{HttpSettings, Secret, Settings, StartError};
+use crate::access::Credential;
+use crate::encode::{self, Arguments};
+use crate::tables::{self, Api, Carrier, OAuth, Text};
+
+pub(crate) const IDEMPOTENCY_KEY: HeaderName = HeaderName::from_static("idempotency-key");
+const ALWAYS_FORWARDED: [HeaderName; 3] = [
+    IDEMPOTENCY_KEY,
+    HeaderName::from_static("traceparent"),
+    HeaderName::from_static("tracestate"),
+];
+
+#[derive(Debug)]
+pub(crate) struct Resolved {
+    pub server_name: String,
+    pub servers: Servers,
+    pub api_key: Option<Credential>,
+    pub headers: HeaderMap,
+    pub pins: Arguments,
+    pub forwarded: Vec<HeaderName>,
+    pub private_roots: Vec<Certificate>,
+    pub http: HttpSettings,
+    pub search_above: usize,
+    pub relaxed: bool,
+    pub auth_cache: Option<u64>,
+    pub oauth: Option<OAuth>,
+    #[cfg_attr(not(feature = "oauth"), expect(dead_code))]
+    pub oauth_client_secret: Option<Secret>,
+    pub limits: Limits,
+    pub redis_url: Option<Secret>,
+}
+
+#[derive(Debug)]
+pub(crate) struct Limits {
+    pub reads_per_minute: Option<NonZeroU32>,
+    pub writes_per_minute: Option<NonZeroU32>,
+    pub timeout: Duration,
+    pub receive: Duration,
+    pub request_bytes: usize,
+    pub answer_bytes: usize,
+    pub result_bytes: Option<usize>,
+    pub calls_in_flight: usize,
+}
+
+impl Resolved {
+    /// `sends` is false if handlers answer every call, so that the API's URL is not needed.
+    pub(crate) fn new(
+        api: &Api,
+        settings: &Settings,
+        is_embedded: bool,
+        sends: bool,
+    ) -> Result<Self, StartError> {
+        let http = HttpSettings::new(&api.http, settings)?;
+        let app_origin = http
+            .public_url
+            .as_ref()
+            .map_or("http://localhost".into(), |url| url.origin().ascii_serialization());
+        let secret = |flag, value: &Option<Secret>, file: &Option<std::path::PathBuf>| {
+            Secret::given(flag, value.as_ref(), file.as_deref())
+        };
+        let api_key = secret("api-key", &settings.api_key, &settings.api_key_file)?;
+        let server_name = format!("{}-mcp", api.name);
+        Ok(Self {
+            servers: if sends {
+                Servers::new(api, settings, is_embedded.then_some(&app_origin))?
+            } else {
+                Servers::default()
+            },
+            api_key: api_key.and_then(|key| Credential::from_key(key.expose())),
+            headers: fixed_headers(api, settings, &server_name)?,
+            pins: if sends { pins(api, settings)? } else { Arguments::new() },
+            forwarded: forwarded(api, settings)?,
+            private_roots: settings
+                .ca_file
+                .as_deref()
+                .map(certificates)
+                .transpose()?
+                .unwrap_or_default(),
+            http,
+            search_above: settings.search_above.or(api.search_above).map_or(40, size),
+            relaxed: settings.relaxed.unwrap_or(api.relaxed),
+            auth_cache: settings.auth_cache_seconds,
+            oauth: oauth(api, settings)?,
+            oauth_client_secret: secret(
+                "oauth-client-secret",
+                &settings.oauth_client_secret,
+                &settings.oauth_client_secret_file,
+            )?,
+            limits: Limits::new(&api.limits, settings)?,
+            redis_url: secret("redis-url", &settings.redis_url, &settings.redis_url_file)?,
+            server_name,
+        })
+    }
+
+    /// Whether a caller with no credential would still be taken for someone by the API.
+    pub(crate) fn holds_credential(&self, api: &Api) -> bool {
+        let places =
+            api.tools.iter().filter_map(|tool| tool.credential.as_ref()).chain([&api.credential]);
+        let mut key_headers = places.filter(|place| place.carrier == Carrier::Header);
+        self.api_key.is_some()
+            || self.headers.contains_key(header::AUTHORIZATION)
+            || self.headers.contains_key(header::COOKIE)
+            || key_headers.any(|place| self.headers.contains_key(place.name.as_str()))
+    }
+}
+
+impl Limits {
+    fn new(config: &tables::Limits, settings: &Settings) -> Result<Self, StartError> {
+        // Also bounded above, so that no sum or deadline made from one can overflow.
+        let positive = |name: &str, flag: Option<u64>, config: Option<u64>| {
+            let check = |value| {
+                let fits = u32::try_from(value).ok().and_then(NonZeroU32::new);
+                fits.ok_or_else(|| {
+                    StartError::new(format!("the limit `{name}` must be from 1 to {}", u32::MAX))
+                })
+            };
+            flag.or(config).map(check).transpose()
+        };
+        let or = |limit: Option<NonZeroU32>, default: u64| {
+            limit.map_or(default, |limit| limit.get().into())
+        };
+        Ok(Self {
+            reads_per_minute: positive(
+                "reads_per_minute",
+                settings.reads_per_minute,
+                config.reads_per_minute,
+            )?,
+            writes_per_minute: positive(
+                "writes_per_minute",
+                settings.writes_per_minute,
+                config.writes_per_minute,
+            )?,
+            timeout: Duration::from_secs(or(
+                positive("timeout_seconds", settings.timeout_seconds, config.timeout_seconds)?,
+                30,
+            )),
+            receive: Duration::from_secs(or(
+                positive("receive_seconds", settings.receive_seconds, config.receive_seconds)?,
+                30,
+            )),
+            request_bytes: size(or(
+                positive("request_bytes", settings.request_bytes, config.request_bytes)?,
+                16 << 20,
+            )),
+            answer_bytes: size(or(
+                positive("answer_bytes", settings.answer_bytes, config.answer_bytes)?,
+                32 << 20,
+            )),
+            result_bytes: Some(
+                settings.result_bytes.or(config.result_bytes).map_or(64 << 10, size),
+            )
+            .filter(|&bytes| bytes > 0),
+            calls_in_flight: size(or(
+                positive("calls_in_flight", settings.calls_in_flight, config.calls_in_flight)?,
+                1024,
+            )),
+        })
+    }
+}
+
+fn size(number: u64) -> usize {
+    usize::try_from(number).unwrap_or(usize::MAX)
+}
+
+fn given(lines: &[Secret]) -> impl Iterator<Item = &str> {
+    lines.iter().map(|line| line.expose().trim()).filter(|line| !line.is_empty())
+}
+
+fn fixed_headers(
+    api: &Api,
+    settings: &Settings,
+    server_name: &str,
+) -> Result<HeaderMap, StartError> {
+    let agent = format!("{server_name} (toolsmith/{})", tables::VERSION);
+    let mut pairs = vec![(header::USER_AGENT.as_str(), agent.as_str())];
+    pairs.extend(api.headers.iter().map(|header| (header.name.as_str(), header.value.as_str())));
+    for line in given(&settings.header) {
+        pairs.push(
+            line.split_once(':').ok_or_else(|| StartError::new("--header takes `NAME: VALUE`"))?,
+        );
+    }
+    let mut headers = HeaderMap::new();
+    for (name, value) in pairs {
+        let name = header_name("fixed", name)?;
+        if name == IDEMPOTENCY_KEY {
+            return Err(StartError::new(
+                "Idempotency-Key cannot be a fixed header: every write would pass for a repeat of the first",
+            ));
+        }
+        let mut value = HeaderValue::from_str(value.trim()).map_err(|_| {
+            StartError::new(format!("the fixed header {name} holds a control character"))
+        })?;
+        value.set_sensitive(name != header::USER_AGENT);
+        headers.insert(name, value);
+    }
+    Ok(headers)
+}
+
+fn forwarded(api: &Api, settings: &Settings) -> Result<Vec<HeaderName>, StartError> {
+    let mut names = ALWAYS_FORWARDED.to_vec();
+    for name in chosen(&settings.forward_header, &api.http.forward_headers) {
+        let name = header_name("forwarded", name)?;
+        if name == header::AUTHORIZATION {
+            return Err(StartError::new(
+                "Authorization cannot be a forwarded header: the credential goes where its own settings say",
+            ));
+        }
+        if !names.contains(&name) {
+            names.push(name);
+        }
+    }
+    Ok(names)
+}
+
+fn header_name(kind: &str, name: &str) -> Result<HeaderName, StartError> {
+    // Not quoted: with a colon missing, the name may be a secret.
+    let name = HeaderName::try_from(name.trim())
+        .map_err(|_| StartError::new(format!("a {kind} header's name is not valid")))?;
+    if encode::is_framing(&name) {
+        return Err(StartError::new(format!(
+            "{name} cannot be a {kind} header: the HTTP client sets it"
+        )));
+    }
+    Ok(name)
+}
+
+fn pins(api: &Api, settings: &Settings) -> Result<Arguments, StartError> {
+    let mut values: Arguments = api
+        .pins
+        .iter()
+        .map(|pin| (pin.name.to_string(), pin.value.parse().unwrap_or_default()))
+        .collect();
+    for pair in given(&settings.pin) {
+        let (name, text) =
+            pair.split_once('=').ok_or_else(|| StartError::new("--pin takes NAME=VALUE"))?;
+        let value = values.get_mut(name).ok_or_else(|| {
+            StartError::new(format!("--pin: toolsmith.toml pins no argument `{name}`"))
+        })?;
+        // The config's value gives the type. With none, or with a string, the text is the value.
+        *value = match value {
+            Value::Null | Value::String(_) => text.into(),
+            _ => serde_json::from_str(text).map_err(|_| {
+                StartError::new(format!("--pin: `{name}` takes JSON, as in toolsmith.toml"))
+            })?,
+        };
+    }
+    match values.iter().find(|(_, value)| value.is_null()) {
+        Some((name, _)) => Err(StartError::new(format!(
+            "the pinned argument `{name}` has no value: give --pin {name}=VALUE"
+        ))),
+        None => Ok(values),
+    }
+}
+
+fn certificates(file: &Path) -> Result<Vec<Certificate>, StartError> {
+    let fail = |why: &dyn std::fmt::Display| {
+        StartError::new(format!("--ca-file {}: {why}", file.display()))
+    };
+    let bytes = std::fs::read(file).map_err(|error| fail(&error))?;
+    let found = Certificate::from_pem_bundle(encoding_rs::UTF_8.decode(&bytes).0.as_bytes()).ok();
+    found.filter(|found| !found.is_empty()).ok_or_else(|| fail(&"it holds no PEM certificate"))
+}
+
+fn oauth(api: &Api, settings: &Settings) -> Result<Option<OAuth>, StartError> {
+    let Some(config) = api.oauth.clone() else {
+        return match settings.oauth_issuer {
+            Some(_) => Err(StartError::new(
+                "--oauth-issuer needs `[auth.oauth]` in toolsmith.toml, which says what the API is sent",
+            )),
+            None => Ok(None),
+        };
+    };
+    let or = |flag: &Option<String>, config: Text| flag.as_deref().map_or(config, Text::from);
+    Ok(Some(OAuth {
+        issuer: or(&settings.oauth_issuer, config.issuer),
+        audience: or(&settings.oauth_audience, config.audience),
+        client_id: or(&settings.oauth_client_id, config.client_id),
+        exchange_resource: or(&settings.oauth_exchange_resource, config.exchange_resource),
+        exchange_audience: or(&settings.oauth_exchange_audience, config.exchange_audience),
+        cache_seconds: settings.auth_cache_seconds.or(config.cache_seconds),
+        ..config
+    }))
+}

@@ -1,0 +1,48 @@
+//! How requests reach the server. Only this module knows the protocol library.
+
+mod admission;
+mod content;
+mod endpoint;
+mod hosts;
+mod mcp;
+mod routes;
+
+pub(crate) use endpoint::Endpoint;
+pub(crate) use mcp::serve_stdio;
+
+use axum::body::Body;
+use axum::response::Response;
+use http::{HeaderValue, StatusCode, header};
+use serde_json::json;
+
+fn json_response(status: StatusCode, body: impl Into<Body>) -> Response {
+    let mut response = Response::new(body.into());
+    *response.status_mut() = status;
+    response
+        .headers_mut()
+        .insert(header::CONTENT_TYPE, HeaderValue::from_static("application/json"));
+    response
+}
+
+/// Fails a whole HTTP request with a JSON-RPC error. Its id is null, as the message was not parsed.
+fn failure(status: StatusCode, message: &str) -> Response {
+    #[cfg(feature = "metrics")]
+    crate::telemetry::metrics::count_rejection(status);
+    let code = if status.is_server_error() { -32603 } else { -32600 };
+    let mut response = json_response(
+        status,
+        json!({"jsonrpc": "2.0", "id": null, "error": {"code": code, "message": message}})
+            .to_string(),
+    );
+    if status == StatusCode::SERVICE_UNAVAILABLE {
+        response.headers_mut().insert(header::RETRY_AFTER, HeaderValue::from_static("1"));
+    }
+    response
+}
+
+fn with_header(mut response: Response, name: header::HeaderName, value: &str) -> Response {
+    if let Ok(value) = HeaderValue::from_str(value) {
+        response.headers_mut().insert(name, value);
+    }
+    response
+}
