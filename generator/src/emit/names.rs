@@ -27,18 +27,8 @@ const RESERVED_MODULES: &[&str] = &[
 ];
 
 /// The types and values that generated structs name without a path.
-const RESERVED_TYPES: &[&str] = &[
-    "Box",
-    "Default",
-    "Deserialize",
-    "Into",
-    "None",
-    "Option",
-    "Self",
-    "Serialize",
-    "String",
-    "Vec",
-];
+const RESERVED_TYPES: &[&str] =
+    &["Box", "Default", "Deserialize", "Into", "Option", "Self", "Serialize", "String", "Vec"];
 
 /// Keeps file names and identifiers within what every system and reader can take.
 const LONGEST_NAME: usize = 80;
@@ -102,11 +92,12 @@ fn place<'a>(tools: &[&'a Tool]) -> Vec<Placed<'a>> {
         *uses.entry(spelling).or_default() += 1;
     }
     let placed = tools.iter().map(|&tool| {
-        let mut names = spellings(&tool.name);
-        if names.iter().any(|name| uses.get(name) > Some(&1)) {
-            names = spellings(&format!("{} {}", tool.name, short_hash(tool.name.as_bytes())));
+        let [mut snake, mut camel] = spellings(&tool.name);
+        if [&snake, &camel].iter().any(|name| uses.get(*name) > Some(&1)) {
+            let hash = short_hash(tool.name.as_bytes());
+            snake = format!("{}_{hash}", snake.trim_end_matches('_'));
+            camel += &hash;
         }
-        let [snake, camel] = names;
         let row = format_ident!("{}", snake.to_uppercase());
         Placed { tool, row, arguments: format_ident!("{camel}"), module: module_name(&snake) }
     });

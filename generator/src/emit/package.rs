@@ -3,9 +3,8 @@
 use std::path::Path;
 
 use toml::{Table, Value};
-use toolsmith_runtime::Api;
 use toolsmith_runtime::tables::VERSION;
-use toolsmith_runtime::typed::source;
+use toolsmith_runtime::{Api, source};
 
 use super::names::Layout;
 use super::{Files, NOTICE, Options, fault};
@@ -54,8 +53,7 @@ fn manifest(
     })?;
     let of_runtime = |key: &str| runtime.get("package").and_then(|package| package.get(key));
     let mut forwarded: Vec<_> = section(runtime, "features").map(|(name, _)| name).collect();
-    forwarded
-        .retain(|name| !["default", "server", "source", "include_dir"].contains(&name.as_str()));
+    forwarded.retain(|name| !["default", "server", "source"].contains(&name.as_str()));
     forwarded.sort();
     let forwarded =
         forwarded.iter().map(|name| format!("{name} = [\"toolsmith-runtime/{name}\"]\n"));

@@ -3,10 +3,6 @@
 mod file;
 mod maybe;
 mod number;
-#[cfg(feature = "include_dir")]
-#[doc(hidden)]
-#[path = "../source.rs"]
-pub mod source;
 
 use std::collections::BTreeMap;
 

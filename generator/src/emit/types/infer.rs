@@ -1,6 +1,7 @@
 //! Chooses a Rust type for each part of an input schema.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::ptr;
 
 use indexmap::{IndexMap, IndexSet};
 use proc_macro2::Ident;
@@ -23,6 +24,7 @@ pub(super) fn definitions(
         scope: Scope::default(),
         referred: BTreeMap::new(),
         reentered: BTreeSet::new(),
+        visited: BTreeMap::new(),
         definitions: Vec::new(),
         depth: 0,
     };
@@ -64,6 +66,9 @@ pub(super) struct Inference<'a> {
     referred: BTreeMap<&'a str, Type>,
     /// Those that were met again while they were `Recursive`.
     reentered: BTreeSet<&'a str>,
+    /// The type of each other schema, by its address; `Any` until it is known. Merging an `allOf`
+    /// meets a definition's members again, which without this could take exponential time.
+    visited: BTreeMap<*const Value, Type>,
     definitions: Vec<Definition>,
     depth: usize,
 }
@@ -79,20 +84,20 @@ impl<'a> Inference<'a> {
 
     /// The type of the schema's values other than null.
     pub(super) fn type_of(&mut self, schema: &'a Value, name: &Name) -> Type {
+        if let Some(known) = self.visited.get(&ptr::from_ref(schema)) {
+            return known.clone();
+        }
         if self.depth >= DEEPEST {
             return Type::Any;
         }
         self.depth += 1;
-        let kind = match self.defs.target(schema) {
-            Some((key, target)) if schema.get("properties").is_none() => {
-                self.reference(key, target)
-            }
-            _ => match schema::list(schema, "allOf") {
-                [only] if schema.get("properties").is_none() && only.get("$ref").is_some() => {
-                    self.type_of(only, name)
-                }
-                _ => self.combined(&self.defs.parts(schema), name),
-            },
+        let kind = if let Some((key, target)) = self.defs.alias(schema) {
+            self.reference(key, target)
+        } else {
+            self.visited.insert(schema, Type::Any);
+            let kind = self.combined(&self.defs.parts(schema), name);
+            self.visited.insert(schema, kind.clone());
+            kind
         };
         self.depth -= 1;
         kind

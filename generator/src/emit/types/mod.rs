@@ -74,3 +74,45 @@ struct Field {
     required: bool,
     kind: Type,
 }
+
+#[cfg(test)]
+mod tests {
+    use quote::format_ident;
+    use serde_json::{Map, Value};
+
+    use super::*;
+
+    fn reference(name: &str) -> Value {
+        json!({"$ref": format!("#/$defs/{name}")})
+    }
+
+    fn types_for(defs: Value) -> Vec<Definition> {
+        let root = json!({"properties": {"a": reference("A")}, "$defs": defs});
+        infer::definitions(&root, &format_ident!("Root"), "", false)
+    }
+
+    #[test]
+    fn a_definition_that_extends_itself_is_expanded_once() {
+        let extended = json!({"allOf": [reference("A"), {"properties": {"more": {}}}]});
+        let types = types_for(json!({"A": {"properties": {"left": extended, "right": extended}}}));
+        assert_eq!(
+            types.iter().map(|kind| kind.name.to_string()).collect::<Vec<_>>(),
+            ["Root", "A", "ALeft", "ALeftRight"]
+        );
+    }
+
+    #[test]
+    fn a_union_that_is_its_own_branch_gets_no_type() {
+        let types = types_for(json!({"A": {"oneOf": [reference("A"), {"type": "string"}]}}));
+        assert_eq!(types.len(), 1);
+    }
+
+    #[test]
+    fn a_long_chain_of_definitions_ends_in_plain_json() {
+        let names: Vec<_> = (0..5000).map(|length| format!("A{length}")).collect();
+        let link = |next: &str| json!({"properties": {"next": reference(next)}});
+        let mut defs: Map<_, _> = names.windows(2).map(|w| (w[0].clone(), link(&w[1]))).collect();
+        defs.insert("A".into(), link("A0"));
+        assert!((2..=schema::DEEPEST).contains(&types_for(defs.into()).len()));
+    }
+}

@@ -79,6 +79,15 @@ impl<'a> Defs<'a> {
         self.0?.get_key_value(name).map(|(name, target)| (name.as_str(), target))
     }
 
+    /// The definition whose shape `schema` has: it refers to it, and adds no member.
+    pub(super) fn alias(self, schema: &Value) -> Option<(&'a str, &'a Value)> {
+        let parts = std::iter::once(schema).chain(list(schema, "allOf"));
+        let mut shaping =
+            parts.filter(|part| part.get("$ref").or(part.get("properties")).is_some());
+        let only = shaping.next().filter(|only| only.get("properties").is_none())?;
+        if shaping.next().is_none() { self.target(only) } else { None }
+    }
+
     /// `schema` and all that it names under `keywords` or refers to, at any depth, each once.
     fn reach(self, schema: &'a Value, keywords: &[&str]) -> Vec<&'a Value> {
         let mut reached = vec![schema];

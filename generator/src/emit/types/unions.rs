@@ -18,7 +18,8 @@ impl<'a> Inference<'a> {
         name: &Name,
     ) -> Option<Type> {
         let only = |branch: &Value, json_type: &str| {
-            schema::stated_types(branch).is_some_and(|types| types.iter().all(|&t| t == json_type))
+            schema::stated_types(branch)
+                .is_some_and(|types| types.iter().all(|&t| t == json_type || t == "null"))
         };
         let mut branches: Vec<_> = branches.iter().filter(|branch| !only(branch, "null")).collect();
         if branches.iter().all(|branch| only(branch, "string")) {
