@@ -48,6 +48,11 @@ impl Output {
         Self { is_error: true, ..self }
     }
 
+    /// The first block's JSON as a `T`, if it is one.
+    pub fn parse<T: serde::de::DeserializeOwned>(&self) -> Option<T> {
+        serde_json::from_str(self.as_text()?).ok()
+    }
+
     /// The first block, if it is text or JSON.
     pub fn as_text(&self) -> Option<&str> {
         match self.content.first()? {

@@ -49,7 +49,8 @@ fn set_of(names: impl IntoIterator<Item = impl Into<String>>) -> BTreeSet<String
 }
 
 impl Caller {
-    /// A machine with no scopes and no integrations. `subject` names it in logs, so it is no secret.
+    /// A machine with no scopes and no integrations. `subject` names it in logs, so it is no secret,
+    /// and its rate limits are counted under it.
     pub fn new(subject: impl Into<String>) -> Self {
         Self { subject: subject.into(), rights: Some(Rights::NONE), ..Self::unrestricted() }
     }
@@ -112,6 +113,16 @@ impl Caller {
         &self.subject
     }
 
+    /// Whether it was given this very scope. An unrestricted caller has every one.
+    pub fn has_scope(&self, scope: &str) -> bool {
+        self.rights.as_ref().is_none_or(|rights| rights.scopes.contains(scope))
+    }
+
+    /// Whether it is known to be a person.
+    pub fn is_person(&self) -> bool {
+        self.rights.as_ref().is_some_and(|rights| rights.kind == CallerKind::Person)
+    }
+
     /// The organization that it acts in, if one is known.
     pub fn organization_id(&self) -> Option<&str> {
         self.organization.as_deref()
@@ -158,12 +169,12 @@ pub(crate) struct Known {
 }
 
 impl Known {
-    /// Counted by its credential, or by its subject if it has none.
+    /// Counted by its subject, or by its credential if it has no subject.
     pub(crate) fn new(caller: Caller) -> Self {
-        let account = caller
-            .credential
-            .as_ref()
-            .map_or_else(|| Sha256::digest(&caller.subject).into(), Credential::digest);
+        let account = match &caller.credential {
+            Some(credential) if caller.subject.is_empty() => credential.digest(),
+            _ => Sha256::digest(&caller.subject).into(),
+        };
         Self { caller, account, visible: OnceLock::new() }
     }
 

@@ -39,6 +39,11 @@ impl Gate {
             }
             Some(app) => Ok(Self::App(app)),
             None if !is_configured => Ok(Self::Open),
+            None if api.lookup.is_some() && settings.has_fixed_credential(api) => {
+                Err(StartError::new(
+                    "a fixed header holds a credential, so `[auth.lookup]` would accept any key: remove the header",
+                ))
+            }
             #[cfg(not(feature = "oauth"))]
             None if settings.oauth.is_some() => {
                 Err(StartError::new("`[auth.oauth]` needs the cargo feature `oauth`"))

@@ -62,7 +62,7 @@ pub(super) async fn look_up(
         ..caller_of(lookup, &identity).map_err(|why| unavailable(&why))?
     };
     Ok((
-        Known::new(caller),
+        Known { account: credential.digest(), ..Known::new(caller) },
         Duration::from_secs(settings.auth_cache.or(lookup.cache_seconds).unwrap_or(CACHE_SECONDS)),
     ))
 }

@@ -87,7 +87,7 @@ impl Verdicts {
             ));
         }
         let finding = check.await;
-        if finding.is_err() && self.refusals.check().is_err() {
+        if matches!(finding, Err(Denied::Unauthorized(_))) && self.refusals.check().is_err() {
             *wait_until() = Instant::now() + STRANGERS_WAIT;
         }
         finding

@@ -111,10 +111,9 @@ async fn serve_stdio(server: &Server) -> Result<(), StartError> {
 
 async fn serve_http(server: Server, address: SocketAddr) -> Result<(), StartError> {
     let core = server.core();
-    if !address.ip().is_loopback()
-        && matches!(core.gate, Gate::Open)
-        && core.settings.holds_credential(&core.api)
-    {
+    let holds_credential =
+        core.settings.api_key.is_some() || core.settings.has_fixed_credential(&core.api);
+    if !address.ip().is_loopback() && matches!(core.gate, Gate::Open) && holds_credential {
         return Err(StartError::new(format!(
             "this server holds a credential of its own and has no `[auth]`, so anyone who reached {address} could use it: \
              listen on loopback, add `[auth]`, or let each caller bring a credential"

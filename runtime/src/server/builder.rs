@@ -116,7 +116,9 @@ impl Builder {
 
     /// Checks the configuration, and makes the server. It opens no connection.
     pub fn build(mut self) -> Result<Server, StartError> {
-        let api = with_tools(self.api, self.added)?;
+        let knows_callers =
+            self.authenticate.is_some() || self.api.lookup.is_some() || self.api.oauth.is_some();
+        let api = with_tools(self.api, self.added, knows_callers)?;
         self.settings.base_url = self.settings.base_url.or(self.base_url);
         let mut settings =
             Resolved::new(&api, &self.settings, self.app.is_some(), self.fallback.is_none())?;
@@ -151,13 +153,13 @@ impl Builder {
     }
 }
 
-fn with_tools(api: Api, added: Vec<NewTool>) -> Result<Api, StartError> {
+fn with_tools(api: Api, added: Vec<NewTool>, knows_callers: bool) -> Result<Api, StartError> {
     if added.is_empty() {
         return Ok(api);
     }
     let mut tools = api.tools.to_vec();
     for new in added {
-        let tool = new.into_row()?;
+        let tool = new.into_row(knows_callers)?;
         match tools.binary_search_by(|other| other.name.cmp(&tool.name)) {
             Ok(_) => {
                 return Err(StartError::new(format!(

@@ -19,6 +19,7 @@ use crate::upstream::{self, Failure, Origin, Repeat};
 use crate::{search, shape};
 
 const SUBJECT: HeaderName = HeaderName::from_static("x-caller-subject");
+const KIND: HeaderName = HeaderName::from_static("x-caller-kind");
 const ORGANIZATION: HeaderName = HeaderName::from_static("x-caller-organization");
 
 /// What a tool's name stands for.
@@ -189,9 +190,13 @@ impl Core {
         };
         let mut request = encode::request(tool, self.settings.servers.of(tool), headers, inputs)?;
         if caller.is_impersonated {
-            for (name, value) in
-                [(SUBJECT, Some(caller.subject())), (ORGANIZATION, caller.organization_id())]
-            {
+            let kind = if caller.is_person() { "person" } else { "machine" };
+            let identity = [
+                (SUBJECT, Some(caller.subject())),
+                (KIND, Some(kind)),
+                (ORGANIZATION, caller.organization_id()),
+            ];
+            for (name, value) in identity {
                 match value
                     .and_then(|value| HeaderValue::from_str(&Escape::Unprintable.apply(value)).ok())
                 {

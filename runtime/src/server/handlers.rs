@@ -94,43 +94,45 @@ impl fmt::Debug for Call {
 /// A tool that an app adds to those of its document.
 #[derive(Clone, Debug)]
 #[must_use]
-pub struct NewTool(Tool);
+pub struct NewTool {
+    row: Tool,
+    scopes: Option<Vec<String>>,
+}
 
 impl NewTool {
     /// A tool that any caller may use. `input_schema` is a JSON Schema of an object.
     pub fn new(name: &str, description: &str, effect: Effect, input_schema: Value) -> Self {
-        Self(Tool {
+        let row = Tool {
             name: name.into(),
             description: description.into(),
             effect,
             idempotent: effect != Effect::Write,
             input_schema: (&input_schema).into(),
             ..Tool::EMPTY
-        })
+        };
+        Self { row, scopes: None }
     }
 
     /// Shows it only to callers who hold any one of these scopes, as `x-mcp.scopes` does.
     pub fn scopes(self, scopes: impl IntoIterator<Item = impl Into<String>>) -> Self {
-        let security =
-            scopes.into_iter().map(|scope| Scopes { all: [scope].into_iter().collect() }).collect();
-        Self(Tool { security, ..self.0 })
+        Self { scopes: Some(scopes.into_iter().map(Into::into).collect()), ..self }
     }
 
     /// Shows it only to callers of this kind.
     pub fn callers(self, kind: CallerKind) -> Self {
-        Self(self.0.callers(kind))
+        Self { row: self.row.callers(kind), ..self }
     }
 
     /// Sets the service that search finds it under.
     pub fn service(self, service: &str) -> Self {
-        Self(Tool { service: service.into(), ..self.0 })
+        Self { row: Tool { service: service.into(), ..self.row }, ..self }
     }
 
     pub(super) fn name(&self) -> &str {
-        &self.0.name
+        &self.row.name
     }
 
-    pub(super) fn into_row(self) -> Result<Tool, StartError> {
+    pub(super) fn into_row(self, knows_callers: bool) -> Result<Tool, StartError> {
         let name = self.name();
         let fail = |why: &str| Err(StartError::new(format!("the added tool `{name}` {why}")));
         if !(1..=64).contains(&name.len())
@@ -141,12 +143,27 @@ impl NewTool {
         if search::input_schema(name).is_some() {
             return fail("has the name of one of the server's own tools");
         }
-        if self.0.input_schema.parse().is_none_or(|schema| schema["type"] != "object") {
+        if self.row.input_schema.parse().is_none_or(|schema| schema["type"] != "object") {
             return fail("needs an input schema with `\"type\": \"object\"`");
         }
-        match Checker::for_tool(&self.0, false).fault() {
+        if self.scopes.as_ref().is_some_and(Vec::is_empty) {
+            return fail("has an empty list of scopes");
+        }
+        // The API never judges an added tool's caller, so nothing else would keep anyone out.
+        if !knows_callers && (self.scopes.is_some() || self.row.callers.is_some()) {
+            return fail(
+                "is only for some callers, but neither `[auth]` nor the app says who is calling",
+            );
+        }
+        let security = self
+            .scopes
+            .iter()
+            .flatten()
+            .map(|scope| Scopes { all: [scope].into_iter().collect() })
+            .collect();
+        match Checker::for_tool(&self.row, false).fault() {
             Some(fault) => fail(&format!("has an input schema that does not compile: {fault}")),
-            None => Ok(self.0),
+            None => Ok(Tool { security, ..self.row }),
         }
     }
 }

@@ -104,13 +104,12 @@ impl Resolved {
         })
     }
 
-    /// Whether a caller with no credential would still be taken for someone by the API.
-    pub(crate) fn holds_credential(&self, api: &Api) -> bool {
+    /// Whether a fixed header is one that the API takes a credential in.
+    pub(crate) fn has_fixed_credential(&self, api: &Api) -> bool {
         let places =
             api.tools.iter().filter_map(|tool| tool.credential.as_ref()).chain([&api.credential]);
         let mut key_headers = places.filter(|place| place.carrier == Carrier::Header);
-        self.api_key.is_some()
-            || self.headers.contains_key(header::AUTHORIZATION)
+        self.headers.contains_key(header::AUTHORIZATION)
             || self.headers.contains_key(header::COOKIE)
             || key_headers.any(|place| self.headers.contains_key(place.name.as_str()))
     }

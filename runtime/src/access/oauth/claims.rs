@@ -55,6 +55,9 @@ impl Claims {
             self.first(&["client_id", "azp", "cid"]).map(placeholders::text_of).unwrap_or_default();
         let person =
             self.first(&["sub"]).map(placeholders::text_of).filter(|subject| *subject != client);
+        if person.as_deref().unwrap_or(&client).is_empty() {
+            return Err(refused("names neither a subject nor a client"));
+        }
         let mut caller = Caller::new(person.as_deref().unwrap_or(&client))
             .kind(if person.is_some() { CallerKind::Person } else { CallerKind::Machine })
             .scopes(self.first(&["scope", "scp"]).and_then(names).unwrap_or_default())
