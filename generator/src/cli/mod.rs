@@ -1,10 +1,14 @@
 //! The `toolsmith` command, and the steps of it that `cargo xtask` takes too. No public API.
 
+#[cfg(feature = "serve")]
+mod call;
 mod diff;
 mod generate;
 mod init;
 mod inspect;
 mod scaffold;
+#[cfg(feature = "serve")]
+mod serve;
 pub mod terminal;
 
 use std::path::PathBuf;
@@ -42,6 +46,12 @@ enum Command {
     Init(init::Init),
     /// List the tools, with warnings and advice
     Inspect(inspect::Inspect),
+    /// Call one tool, or show the request that it would send
+    #[cfg(feature = "serve")]
+    Call(Box<call::Call>),
+    /// Serve the tools at once, with no compile
+    #[cfg(feature = "serve")]
+    Serve(Box<serve::Serve>),
     /// Write the server as a Rust crate
     Generate(generate::Generate),
     /// Say what changed for an agent, and fail if it breaks one
@@ -60,6 +70,10 @@ impl Command {
         match self {
             Self::Init(init) => init.run(),
             Self::Inspect(inspect) => inspect.run(),
+            #[cfg(feature = "serve")]
+            Self::Call(call) => call.run(),
+            #[cfg(feature = "serve")]
+            Self::Serve(serve) => serve.run(),
             Self::Generate(generate) => generate.run(),
             Self::Diff(diff) => diff.run(),
             Self::Schema => {
@@ -89,6 +103,10 @@ struct Source {
 
 impl Source {
     fn read(&self) -> Result<Model, Diagnostic> {
+        if self.source.as_os_str() == CONFIG_FILE && !self.source.exists() {
+            return Err(Diagnostic::new(CONFIG_FILE, "there is no such file in this folder")
+                .help("name a document, or make the file with `toolsmith init DOCUMENT`"));
+        }
         crate::read(&self.source, self.name.as_deref())
     }
 }
