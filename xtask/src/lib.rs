@@ -2,6 +2,7 @@
 
 mod add;
 mod baseline;
+mod bench;
 mod regen;
 mod workspace;
 
@@ -18,6 +19,8 @@ enum Command {
     Regen(regen::Regen),
     /// Make specs/NAME from an OpenAPI document, and generate its crate
     Add(add::Add),
+    /// Measure generated servers beside nginx and three peers
+    Bench(bench::Bench),
 }
 
 /// Runs the command that the process's arguments name. In a library, for `launcher/` to link.
@@ -25,6 +28,7 @@ pub fn main() -> ExitCode {
     let outcome = match Command::parse() {
         Command::Regen(regen) => regen.run(),
         Command::Add(add) => add.run(),
+        Command::Bench(bench) => bench.run(),
     };
     outcome.unwrap_or_else(|error| {
         terminal::report(format!("error: {error:#}"));

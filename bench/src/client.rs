@@ -1,0 +1,133 @@
+//! One connection's worth of load. It checks every answer.
+
+use anyhow::{Context, Result, ensure};
+use reqwest::header::{ACCEPT, AUTHORIZATION, CONTENT_TYPE, HeaderMap, HeaderValue};
+use reqwest::{Client, Response, StatusCode};
+use serde_json::{Value, json};
+
+use crate::nginx::LAST_FIELD;
+
+const HANDSHAKE_REVISION: &str = "2025-11-25";
+const STATELESS_REVISION: &str = "2026-07-28";
+
+/// What is sent again and again.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Work {
+    /// The REST request itself.
+    Get,
+    /// A call of the tool with this name, after a handshake.
+    Call(&'static str),
+    /// The same in the revision that has no handshake, whose requests are longer.
+    StatelessCall(&'static str),
+    /// A call that asks for two of the answer's fields.
+    ShapedCall(&'static str),
+    Search,
+}
+
+pub(crate) struct Connection {
+    client: Client,
+    url: String,
+    headers: HeaderMap,
+    work: Work,
+    sent: u64,
+    /// One peer answers 202, and sends the result on the session's stream of events.
+    events: Option<Response>,
+}
+
+impl Connection {
+    pub(crate) async fn open(port: u16, work: Work) -> Result<Self> {
+        let fixed = [
+            (ACCEPT, "application/json, text/event-stream"),
+            (CONTENT_TYPE, "application/json"),
+            (AUTHORIZATION, "Bearer key-of-the-benchmark"),
+        ];
+        let mut connection = Self {
+            client: Client::builder().no_proxy().build()?,
+            url: format!("http://127.0.0.1:{port}/mcp"),
+            headers: fixed
+                .into_iter()
+                .map(|(name, value)| (name, HeaderValue::from_static(value)))
+                .collect(),
+            work,
+            sent: 0,
+            events: None,
+        };
+        if work != Work::Get {
+            connection.shake_hands().await?;
+        }
+        Ok(connection)
+    }
+
+    async fn shake_hands(&mut self) -> Result<()> {
+        let hello = json!({"protocolVersion": HANDSHAKE_REVISION, "capabilities": {}, "clientInfo": {"name": "bench", "version": "1"}});
+        let response = self.post("initialize", hello, HeaderMap::new()).await?;
+        self.headers.insert("mcp-protocol-version", HeaderValue::from_static(HANDSHAKE_REVISION));
+        if let Some(session) = response.headers().get("mcp-session-id") {
+            self.headers.insert("mcp-session-id", session.clone());
+            self.events =
+                Some(self.client.get(&self.url).headers(self.headers.clone()).send().await?);
+        }
+        response.bytes().await?;
+        Ok(())
+    }
+
+    async fn post(&mut self, method: &str, params: Value, more: HeaderMap) -> Result<Response> {
+        self.sent += 1;
+        let message =
+            json!({"jsonrpc": "2.0", "id": self.sent, "method": method, "params": params});
+        let request = self.client.post(&self.url).headers(self.headers.clone()).headers(more);
+        Ok(request.body(message.to_string()).send().await?.error_for_status()?)
+    }
+
+    /// The size of the answer to `tools/list`, or nothing for the proxy.
+    pub(crate) async fn list_bytes(&mut self) -> Result<Option<usize>> {
+        if self.work == Work::Get {
+            return Ok(None);
+        }
+        Ok(Some(self.post("tools/list", json!({}), HeaderMap::new()).await?.bytes().await?.len()))
+    }
+
+    pub(crate) async fn send(&mut self) -> Result<()> {
+        let mut params = json!({"arguments": {"owner": "a", "repo": "b"}});
+        let (mut more, mut wanted) = (HeaderMap::new(), LAST_FIELD);
+        match self.work {
+            Work::Get => {}
+            Work::Call(name) => params["name"] = name.into(),
+            Work::ShapedCall(name) => {
+                params["name"] = name.into();
+                params["arguments"]["fields"] = json!(["field3", LAST_FIELD]);
+            }
+            Work::StatelessCall(name) => {
+                params["name"] = name.into();
+                params["_meta"] = json!({
+                    "io.modelcontextprotocol/protocolVersion": STATELESS_REVISION,
+                    "io.modelcontextprotocol/clientInfo": {"name": "bench", "version": "1"},
+                    "io.modelcontextprotocol/clientCapabilities": {},
+                });
+                for (header, value) in [
+                    ("mcp-protocol-version", STATELESS_REVISION),
+                    ("mcp-method", "tools/call"),
+                    ("mcp-name", name),
+                ] {
+                    more.insert(header, HeaderValue::from_static(value));
+                }
+            }
+            Work::Search => {
+                params = json!({"name": "search_tools", "arguments": {"query": "list pull request reviews"}});
+                wanted = "signature";
+            }
+        }
+        let response = match self.work {
+            Work::Get => self.client.get(&self.url).headers(self.headers.clone()).send().await?,
+            _ => self.post("tools/call", params, more).await?,
+        };
+        let is_deferred = response.status() == StatusCode::ACCEPTED;
+        let mut text = response.text().await?;
+        while is_deferred && !(text.contains("jsonrpc") && text.ends_with("\n\n")) {
+            let chunk = self.events.as_mut().context("202 with no session")?.chunk().await?;
+            text += &String::from_utf8_lossy(&chunk.context("the stream of events ended")?);
+        }
+        ensure!(text.contains(wanted), "the API's answer did not come back: {text:.300}");
+        Ok(())
+    }
+}

@@ -1,0 +1,81 @@
+//! Measures, in one run on one machine: our servers, nginx as a plain proxy, and three peers.
+//! Linux only, as it reads `/proc`. Everything listens on loopback.
+
+mod chart;
+mod client;
+mod growth;
+mod measure;
+mod nginx;
+mod ours;
+mod peers;
+mod process;
+mod report;
+
+use std::fs;
+use std::path::PathBuf;
+
+use anyhow::{Context, Result};
+use clap::Parser;
+
+use measure::{Contender, Document};
+use ours::Toolsmith;
+
+/// Measure generated servers beside nginx and three peers
+#[derive(Debug, Parser)]
+#[command(name = "bench", bin_name = "cargo xtask bench")]
+struct Options {
+    /// GitHub's OpenAPI document, as JSON. Without it only the small document is measured
+    #[arg(long, value_name = "FILE")]
+    github: Option<PathBuf>,
+    /// Leave out the peers, which need cargo, npm and Python to install
+    #[arg(long)]
+    no_peers: bool,
+    /// Leave out generating and compiling
+    #[arg(long)]
+    no_growth: bool,
+    /// How many times each server is measured; the median is shown
+    #[arg(long, default_value = "5")]
+    rounds: std::num::NonZeroUsize,
+    /// Write a chart of the CPU per call, as SVG
+    #[arg(long, value_name = "FILE")]
+    chart: Option<PathBuf>,
+    /// Where builds and peers are kept from run to run
+    #[arg(long, value_name = "DIR", default_value = "target/bench")]
+    work: PathBuf,
+}
+
+#[tokio::main(flavor = "current_thread")]
+async fn main() -> Result<()> {
+    let options = Options::parse();
+    fs::create_dir_all(&options.work)?;
+    let work = options.work.canonicalize()?;
+    let small = work.join("small.json");
+    fs::write(&small, include_str!("../assets/small.json"))?;
+    let mut documents = vec![Document { name: "small", file: small, is_large: false }];
+    if let Some(file) = &options.github {
+        let file = file.canonicalize().with_context(|| format!("--github {}", file.display()))?;
+        documents.push(Document { name: "GitHub", file, is_large: true });
+    }
+
+    let toolsmith = Toolsmith::build(&work)?;
+    let api = nginx::Api::start(&work).await?;
+    let mut contenders: Vec<Contender> = vec![api.proxy(&work)?];
+    for document in &documents {
+        contenders.extend(toolsmith.contenders(document, &api.url)?);
+        if !options.no_peers {
+            contenders.extend(peers::contenders(&work, document, &api.url)?);
+        }
+    }
+    let rows = measure::all(contenders, options.rounds.get()).await?;
+    println!("{}\n\n{}", report::machine()?, report::servers(&rows));
+    if let Some(file) = &options.chart {
+        fs::write(file, chart::svg(&rows))
+            .with_context(|| format!("--chart {}", file.display()))?;
+    }
+    if let [small, large] = &documents[..]
+        && !options.no_growth
+    {
+        println!("\n{}", report::growth(&growth::measure(&toolsmith, &work, small, large)?));
+    }
+    Ok(())
+}

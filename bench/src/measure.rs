@@ -1,0 +1,150 @@
+//! Loads each server in turn, round after round, so that a noisy moment falls on all alike.
+
+use std::path::PathBuf;
+use std::process::Command;
+use std::time::{Duration, Instant};
+
+use anyhow::{Context, Result};
+use futures_util::future::try_join_all;
+
+use crate::client::{Connection, Work};
+use crate::process::Running;
+
+pub(crate) const MANY: usize = 16;
+const BURST: Duration = Duration::from_millis(500);
+/// Long enough for a JIT to settle.
+const WARM_UP: Duration = Duration::from_secs(2);
+
+pub(crate) struct Document {
+    pub name: &'static str,
+    pub file: PathBuf,
+    pub is_large: bool,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Family {
+    Proxy,
+    Ours,
+    /// Ours, doing more than the plain call that the others do.
+    OursWithMore,
+    Peer,
+}
+
+pub(crate) struct Contender {
+    pub name: String,
+    pub document: &'static str,
+    pub family: Family,
+    pub command: Command,
+    pub port: u16,
+    pub work: Work,
+}
+
+/// Times are in microseconds.
+pub(crate) struct Row {
+    pub name: String,
+    pub document: &'static str,
+    pub family: Family,
+    pub one: Load,
+    pub many: Load,
+    /// The CPU from the process's start to its first list of tools.
+    pub start: f64,
+    pub peak_mebibytes: f64,
+    pub list_bytes: Option<usize>,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct Load {
+    pub cpu: f64,
+    pub p50: f64,
+    pub p99: f64,
+}
+
+struct Entrant {
+    contender: Contender,
+    running: Running,
+    start: Duration,
+    list_bytes: Option<usize>,
+    one: Vec<Load>,
+    many: Vec<Load>,
+}
+
+pub(crate) async fn all(contenders: Vec<Contender>, rounds: usize) -> Result<Vec<Row>> {
+    let mut entrants = Vec::new();
+    for contender in contenders {
+        let label = format!("{} {}", contender.name, contender.document);
+        eprintln!("starting {label}");
+        entrants.push(Entrant::start(contender).await.context(label)?);
+    }
+    for round in 1..=rounds {
+        eprintln!("round {round} of {rounds}");
+        for entrant in &mut entrants {
+            let (one, many) = (entrant.load(1, BURST).await, entrant.load(MANY, BURST).await);
+            entrant.one.push(one.with_context(|| entrant.contender.name.clone())?);
+            entrant.many.push(many.with_context(|| entrant.contender.name.clone())?);
+        }
+    }
+    entrants.into_iter().map(Entrant::into_row).collect()
+}
+
+impl Entrant {
+    async fn start(mut contender: Contender) -> Result<Self> {
+        let running = Running::start(&mut contender.command, contender.port).await?;
+        let list_bytes =
+            Connection::open(contender.port, contender.work).await?.list_bytes().await?;
+        let entrant = Self {
+            start: running.cpu()?,
+            contender,
+            running,
+            list_bytes,
+            one: Vec::new(),
+            many: Vec::new(),
+        };
+        entrant.load(MANY, WARM_UP).await?;
+        Ok(entrant)
+    }
+
+    async fn load(&self, connections: usize, time: Duration) -> Result<Load> {
+        let opening =
+            (0..connections).map(|_| Connection::open(self.contender.port, self.contender.work));
+        let mut connections = try_join_all(opening).await?;
+        let (before, end) = (self.running.cpu()?, Instant::now() + time);
+        let loops = connections.iter_mut().map(async |connection| {
+            let mut times = Vec::new();
+            while times.is_empty() || Instant::now() < end {
+                let sent = Instant::now();
+                connection.send().await?;
+                times.push(microseconds(sent.elapsed()));
+            }
+            anyhow::Ok(times)
+        });
+        let times = try_join_all(loops).await?.concat();
+        let cpu = microseconds(self.running.cpu()?.saturating_sub(before)) / times.len() as f64;
+        Ok(Load { cpu, p50: percentile(times.clone(), 50), p99: percentile(times, 99) })
+    }
+
+    fn into_row(self) -> Result<Row> {
+        let median = |loads: &[Load]| {
+            let of = |part: fn(&Load) -> f64| percentile(loads.iter().map(part).collect(), 50);
+            Load { cpu: of(|load| load.cpu), p50: of(|load| load.p50), p99: of(|load| load.p99) }
+        };
+        Ok(Row {
+            one: median(&self.one),
+            many: median(&self.many),
+            start: microseconds(self.start),
+            peak_mebibytes: self.running.peak_mebibytes()?,
+            list_bytes: self.list_bytes,
+            name: self.contender.name,
+            document: self.contender.document,
+            family: self.contender.family,
+        })
+    }
+}
+
+fn microseconds(time: Duration) -> f64 {
+    time.as_secs_f64() * 1e6
+}
+
+fn percentile(mut values: Vec<f64>, rank: usize) -> f64 {
+    values.sort_by(f64::total_cmp);
+    values.get(values.len() * rank / 100).copied().unwrap_or(f64::NAN)
+}

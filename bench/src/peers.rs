@@ -1,0 +1,119 @@
+//! Installs and starts the three peers, each pinned and in its cheapest mode.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use anyhow::Result;
+
+use crate::client::Work;
+use crate::measure::{Contender, Document, Family};
+use crate::process::{cargo, free_port, run};
+
+const RMCP_OPENAPI: &str = "0.32.1";
+const IVOTOBY: &str = "1.16.1";
+const FASTMCP: &str = "4.2.10";
+
+pub(crate) fn contenders(work: &Path, document: &Document, api: &str) -> Result<Vec<Contender>> {
+    let peer = |name: String, tool, command: &dyn Fn(&str) -> Result<Command>| {
+        let port = free_port()?;
+        let command = command(&port.to_string())?;
+        Ok(Contender {
+            name,
+            document: document.name,
+            family: Family::Peer,
+            command,
+            port,
+            work: Work::Call(tool),
+        })
+    };
+    let file = &document.file;
+    [
+        peer(format!("rmcp-openapi {RMCP_OPENAPI}"), "repos/get", &|port| {
+            rmcp_openapi(work, file, api, port)
+        }),
+        peer(format!("@ivotoby/openapi-mcp-server {IVOTOBY}"), "repos-get", &|port| {
+            ivotoby(work, file, api, port)
+        }),
+        peer(format!("FastMCP {FASTMCP}"), "reposget", &|port| fastmcp(work, file, api, port)),
+    ]
+    .into_iter()
+    .collect()
+}
+
+/// The path of `program` in the peer's folder, after `install` has run there if it was missing.
+fn installed(
+    folder: PathBuf,
+    program: &str,
+    install: impl FnOnce(&Path) -> Result<()>,
+) -> Result<PathBuf> {
+    let path = folder.join(program);
+    if !path.exists() {
+        eprintln!("installing into {}", folder.display());
+        fs::create_dir_all(&folder)?;
+        install(&folder)?;
+    }
+    Ok(path)
+}
+
+fn rmcp_openapi(work: &Path, document: &Path, api: &str, port: &str) -> Result<Command> {
+    let program = installed(
+        work.join(format!("rmcp-openapi-{RMCP_OPENAPI}")),
+        "bin/rmcp-openapi-server",
+        |folder| {
+            let package = format!("rmcp-openapi-server@{RMCP_OPENAPI}");
+            run(cargo().args(["install", "--locked", &package, "--root"]).arg(folder)).map(drop)
+        },
+    )?;
+    let mut command = Command::new(program);
+    command
+        .arg(document)
+        .args(["--base-url", api, "--port", port])
+        .env("RMCP_OPENAPI_LOG", "error");
+    Ok(command)
+}
+
+fn ivotoby(work: &Path, document: &Path, api: &str, port: &str) -> Result<Command> {
+    let script = installed(
+        work.join(format!("ivotoby-{IVOTOBY}")),
+        "node_modules/.bin/openapi-mcp-server",
+        |folder| {
+            let package = format!("@ivotoby/openapi-mcp-server@{IVOTOBY}");
+            run(Command::new("npm").args(["install", &package, "--prefix"]).arg(folder)).map(drop)
+        },
+    )?;
+    let mut command = Command::new("node");
+    command.arg(script).arg("--openapi-spec").arg(document).env("NODE_ENV", "production");
+    command.args([
+        "--api-base-url",
+        api,
+        "--transport",
+        "http",
+        "--host",
+        "127.0.0.1",
+        "--port",
+        port,
+    ]);
+    command.args(["--disable-abbreviation", "--verbose", "false"]);
+    Ok(command)
+}
+
+fn fastmcp(work: &Path, document: &Path, api: &str, port: &str) -> Result<Command> {
+    let program = installed(work.join(format!("fastmcp-{FASTMCP}")), "bin/fastmcp", |folder| {
+        run(Command::new("python3").args(["-m", "venv"]).arg(folder))?;
+        // The extra gives uvicorn its compiled event loop and parser.
+        run(Command::new(folder.join("bin/pip")).args([
+            "install",
+            &format!("fastmcp=={FASTMCP}"),
+            "uvicorn[standard]",
+        ]))
+        .map(drop)
+    })?;
+    let mut command = Command::new(program.with_file_name("python"));
+    command
+        .args(["-c", include_str!("../assets/fastmcp_server.py")])
+        .arg(document)
+        .args([api, port]);
+    command.env("FASTMCP_CHECK_FOR_UPDATES", "off");
+    Ok(command)
+}
