@@ -1,4 +1,8 @@
 //! Generates an MCP server from an OpenAPI document.
+//!
+//! Data moves one way: `load` makes one JSON tree of a document's files, `overlay` edits it,
+//! `normalise` finds its operations whatever its version, and `lower` makes them the tools of a
+//! [`Model`]. Every later step sees only the model.
 
 #[doc(hidden)]
 pub mod cli;
@@ -7,18 +11,42 @@ mod diagnostic;
 mod diff;
 mod emit;
 mod inspect;
+mod load;
+mod lower;
 mod model;
+mod normalise;
+mod overlay;
+mod publish;
 mod wording;
 
+use std::path::Path;
+
+use config::Config;
 pub use diagnostic::Diagnostic;
+use load::Document;
 pub use model::{Model, Skipped};
 
-/// Reads an OpenAPI document or a `toolsmith.toml`.
-pub fn read(source: &std::path::Path, _name: Option<&str>) -> Result<Model, Diagnostic> {
-    Err(Diagnostic::new(source.display().to_string(), "documents cannot be read yet"))
+/// Reads an OpenAPI document or a `toolsmith.toml`. `name` wins over the config's; with neither,
+/// the name comes from the config's folder or the document's title.
+pub fn read(source: &Path, name: Option<&str>) -> Result<Model, Diagnostic> {
+    let config = load::config(source)?;
+    let mut document = load::document(&config)?;
+    for file in &config.overlays {
+        overlay::apply(file, &mut document)?;
+    }
+    model_of(document, &config, name)
 }
 
-/// Reads an OpenAPI document from its text, and no file or URL.
-pub fn read_text(label: &str, _text: &str, _name: &str) -> Result<Model, Diagnostic> {
-    Err(Diagnostic::new(label, "documents cannot be read yet"))
+/// Reads an OpenAPI document from its text, and no file or URL. Diagnostics call it `label`.
+pub fn read_text(label: &str, text: &str, name: &str) -> Result<Model, Diagnostic> {
+    model_of(load::document_from_text(label, text)?, &Config::default(), Some(name))
+}
+
+fn model_of(document: Document, config: &Config, name: Option<&str>) -> Result<Model, Diagnostic> {
+    let outline = normalise::outline(&document)?;
+    let (mut model, tool_names) = lower::model(&outline, config, name)?;
+    if config.http.openapi_json != Some(false) {
+        model.api.document = publish::document(document, tool_names);
+    }
+    Ok(model)
 }

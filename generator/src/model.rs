@@ -1,5 +1,7 @@
 //! The tool model: all that later steps know of a document.
 
+use std::path::PathBuf;
+
 use toolsmith_runtime::Api;
 
 use crate::diagnostic::Diagnostic;
@@ -14,6 +16,12 @@ pub struct Model {
     pub skipped: Vec<Skipped>,
     /// The slips that were worked around.
     pub warnings: Vec<Diagnostic>,
+    /// The document's file, then those that its references reach.
+    pub(crate) files: Vec<PathBuf>,
+    /// Which security scheme was chosen and which were passed over. Empty if none is declared.
+    pub(crate) credential_note: String,
+    /// The tools whose description was made from their method and path.
+    pub(crate) undescribed: Vec<String>,
 }
 
 /// An operation that is not a tool.

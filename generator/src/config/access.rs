@@ -79,6 +79,8 @@ pub(crate) struct OAuth {
     pub audience: Option<String>,
     /// A claim that every token must have, which names the caller's organization.
     pub organization_claim: Option<String>,
+    /// A claim that lists the caller's active integrations.
+    pub integrations_claim: Option<String>,
     /// Send tokens that are not JWTs to the issuer's introspection endpoint.
     #[serde(default)]
     pub introspection: bool,

@@ -15,7 +15,8 @@ use serde_json::Value;
 
 pub(crate) use access::{Auth, Credential, OAuth, ScopeRules, Upstream};
 pub(crate) use content::{Prompt, Resource};
-pub(crate) use origin::{Origin, explain};
+use origin::Origin;
+pub(crate) use origin::explain;
 pub(crate) use serving::{Http, Limits};
 pub(crate) use tools::{Caller, Effect, Filter, ToolSettings};
 
@@ -91,7 +92,17 @@ pub(crate) struct Config {
     #[serde(default)]
     pub resources: Vec<Resource>,
     #[serde(skip)]
-    pub origin: Origin,
+    origin: Origin,
+    /// The name of the config's folder. None if the source is a bare document.
+    #[serde(skip)]
+    pub folder_name: Option<String>,
+}
+
+impl Config {
+    /// The defaults, for a document given without a config.
+    pub(crate) fn for_document(spec: PathBuf) -> Self {
+        Self { spec, ..Self::default() }
+    }
 }
 
 /// The JSON Schema of `toolsmith.toml`, for editors.

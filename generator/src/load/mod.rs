@@ -1,0 +1,87 @@
+//! Reads files into one JSON tree. Nothing else in the reader touches the disk.
+
+mod bundle;
+mod document;
+mod flow_depth;
+mod parse;
+mod position;
+mod resolver;
+mod site;
+
+use std::fs::File;
+use std::io::Read;
+use std::path::Path;
+
+pub(crate) use document::Document;
+pub(crate) use parse::tree;
+pub(crate) use position::METHODS;
+pub(crate) use site::{Site, scalar_text, unescape};
+
+use crate::config::Config;
+use crate::diagnostic::Diagnostic;
+use resolver::Resolver;
+
+/// The size of a document, with all its files.
+const MAX_BYTES: usize = 256 << 20;
+/// The nesting of a document. It is also the limit of both parsers.
+pub(crate) const MAX_DEPTH: usize = 128;
+
+/// The config at `source`, with its paths made usable and its prompts' files read. A document
+/// gets the default one.
+pub(crate) fn config(source: &Path) -> Result<Config, Diagnostic> {
+    if !source.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("toml")) {
+        return Ok(Config::for_document(source.into()));
+    }
+    let mut config = Config::parse(source.display().to_string(), text(source)?)?;
+    let folder = source.parent().unwrap_or(Path::new(""));
+    let real_folder = folder.join(".").canonicalize().unwrap_or_default();
+    config.folder_name = real_folder.file_name().map(|name| name.to_string_lossy().into_owned());
+
+    let paths = config.overlays.iter_mut().chain(&mut config.reference_root);
+    for path in paths.chain([&mut config.spec]) {
+        *path = folder.join(&path);
+    }
+    for prompt in &mut config.prompts {
+        if let Some(file) = prompt.file.take_if(|_| prompt.text.is_none()) {
+            prompt.text = Some(text(&folder.join(file))?.replace("\r\n", "\n"));
+        }
+    }
+    Ok(config)
+}
+
+/// The config's document, with all that it refers to in other files.
+pub(crate) fn document(config: &Config) -> Result<Document, Diagnostic> {
+    let text = text(&config.spec)?;
+    let resolver = Resolver::for_file(&config.spec, config.reference_root.as_deref(), &text)?;
+    bundle::bundle(resolver)
+}
+
+pub(crate) fn document_from_text(label: &str, text: &str) -> Result<Document, Diagnostic> {
+    if text.len() > MAX_BYTES {
+        return Err(too_large(label));
+    }
+    bundle::bundle(Resolver::for_text(label, text.trim_start_matches('\u{feff}')))
+}
+
+/// A file's text: UTF-8, or what its byte-order mark says.
+pub(crate) fn text(path: &Path) -> Result<String, Diagnostic> {
+    let label = path.display().to_string();
+    let mut bytes = Vec::new();
+    File::open(path)
+        .and_then(|file| file.take(MAX_BYTES as u64 + 1).read_to_end(&mut bytes))
+        .map_err(|error| Diagnostic::new(&label, format!("cannot read the file: {error}")))?;
+    if bytes.len() > MAX_BYTES {
+        return Err(too_large(&label));
+    }
+    let (text, encoding, malformed) = encoding_rs::UTF_8.decode(&bytes);
+    if malformed {
+        let line = text.lines().take_while(|line| !line.contains('\u{fffd}')).count() + 1;
+        let message = format!("the file is not {} text", encoding.name());
+        return Err(Diagnostic::new(format!("{label}:{line}"), message).help("save it as UTF-8"));
+    }
+    Ok(text.into_owned())
+}
+
+fn too_large(label: &str) -> Diagnostic {
+    Diagnostic::new(label, format!("the document is larger than {} MiB", MAX_BYTES >> 20))
+}

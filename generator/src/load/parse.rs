@@ -1,0 +1,204 @@
+//! JSON or YAML text to a JSON tree.
+
+use std::fmt;
+
+use serde::de::{self, DeserializeSeed, EnumAccess, MapAccess, SeqAccess, VariantAccess, Visitor};
+use serde_json::map::Entry;
+use serde_json::{Map, Value};
+
+use super::{MAX_DEPTH, flow_depth};
+use crate::diagnostic::Diagnostic;
+
+/// What a value costs beside the bytes of its text.
+const VALUE_COST: usize = 4;
+/// A tree may cost this much, and [`COST_PER_BYTE`] more for each byte of its text. Only aliases
+/// can reach that.
+const BASE_COST: usize = 4 << 20;
+const COST_PER_BYTE: usize = 8;
+
+/// Parses JSON, or YAML by the rules of 1.2 and with merge keys.
+pub(crate) fn tree(
+    label: &str,
+    text: &str,
+    warnings: &mut Vec<Diagnostic>,
+) -> Result<Value, Diagnostic> {
+    let (value, repeated_keys) = match text.trim_start().chars().next() {
+        None => return Err(Diagnostic::new(label, "the file is empty")),
+        Some('{' | '[') if label.to_ascii_lowercase().ends_with(".json") => json(label, text)?,
+        // YAML's flow style starts the same way.
+        Some('{') => json(label, text).or_else(|error| yaml(label, text).map_err(|_| error))?,
+        Some(_) => yaml(label, text)?,
+    };
+    warnings.extend(repeated_keys.iter().map(|key| {
+        Diagnostic::new(label, format!("a key is given twice, and the last one counts: `{key}`"))
+    }));
+    Ok(value)
+}
+
+fn json(label: &str, text: &str) -> Result<(Value, Vec<String>), Diagnostic> {
+    let mut builder = Builder::new(text, false);
+    let mut parser = serde_json::Deserializer::from_str(text);
+    match builder.deserialize(&mut parser).and_then(|value| parser.end().map(|()| value)) {
+        Ok(value) => Ok((value, builder.repeated_keys)),
+        Err(error) => Err(refusal("JSON", label, Some((error.line(), error.column())), &error)),
+    }
+}
+
+fn yaml(label: &str, text: &str) -> Result<(Value, Vec<String>), Diagnostic> {
+    let parse = |text| {
+        let mut builder = Builder::new(text, true);
+        let value = builder.deserialize(serde_yaml::Deserializer::from_str(text))?;
+        Ok::<_, serde_yaml::Error>((value, builder.repeated_keys))
+    };
+    // The parser reads all the text before it checks the depth, in time quadratic in that depth.
+    let too_deep = flow_depth::suspect_prefixes(text)
+        .filter_map(|prefix| parse(prefix).err())
+        .find(is_too_deep);
+    too_deep.map_or_else(|| parse(text), Err).map_err(|error| {
+        let position = error.location().map(|location| (location.line(), location.column()));
+        refusal("YAML", label, position, &error)
+    })
+}
+
+fn is_too_deep(error: &impl fmt::Display) -> bool {
+    error.to_string().contains("recursion limit exceeded")
+}
+
+fn refusal(
+    format: &str,
+    label: &str,
+    position: Option<(usize, usize)>,
+    error: &impl fmt::Display,
+) -> Diagnostic {
+    let mut cause = error.to_string();
+    let mut place = label.to_owned();
+    if let Some((line, column)) = position {
+        place = format!("{label}:{line}:{column}");
+        cause = cause.replacen(&format!(" at line {line} column {column}"), "", 1);
+    }
+    if is_too_deep(error) {
+        Diagnostic::new(place, format!("the document is nested over {MAX_DEPTH} deep"))
+    } else if cause.contains(ALIASES) || cause.contains("repetition limit exceeded") {
+        Diagnostic::new(place, ALIASES).help("use `$ref` for what is shared")
+    } else {
+        Diagnostic::new(place, format!("this is not valid {format}: {cause}"))
+    }
+}
+
+const ALIASES: &str = "aliases multiply the document to many times its size";
+
+/// Builds a tree within a budget, from what either parser finds.
+struct Builder {
+    budget: usize,
+    merges_keys: bool,
+    repeated_keys: Vec<String>,
+}
+
+impl Builder {
+    fn new(text: &str, merges_keys: bool) -> Self {
+        let budget = text.len().saturating_mul(COST_PER_BYTE).saturating_add(BASE_COST);
+        Self { budget, merges_keys, repeated_keys: Vec::new() }
+    }
+
+    fn spend<E: de::Error>(&mut self, cost: usize) -> Result<(), E> {
+        self.budget = self.budget.checked_sub(cost).ok_or_else(|| E::custom(ALIASES))?;
+        Ok(())
+    }
+}
+
+impl<'de> DeserializeSeed<'de> for &mut Builder {
+    type Value = Value;
+
+    fn deserialize<D: de::Deserializer<'de>>(self, parser: D) -> Result<Value, D::Error> {
+        self.spend(VALUE_COST)?;
+        parser.deserialize_any(self)
+    }
+}
+
+impl<'de> Visitor<'de> for &mut Builder {
+    type Value = Value;
+
+    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("a JSON value")
+    }
+
+    fn visit_unit<E>(self) -> Result<Value, E> {
+        Ok(Value::Null)
+    }
+
+    fn visit_none<E>(self) -> Result<Value, E> {
+        Ok(Value::Null)
+    }
+
+    fn visit_bool<E>(self, value: bool) -> Result<Value, E> {
+        Ok(value.into())
+    }
+
+    fn visit_i64<E>(self, value: i64) -> Result<Value, E> {
+        Ok(value.into())
+    }
+
+    fn visit_u64<E>(self, value: u64) -> Result<Value, E> {
+        Ok(value.into())
+    }
+
+    fn visit_i128<E>(self, value: i128) -> Result<Value, E> {
+        Ok((value as f64).into())
+    }
+
+    fn visit_u128<E>(self, value: u128) -> Result<Value, E> {
+        Ok((value as f64).into())
+    }
+
+    fn visit_f64<E>(self, value: f64) -> Result<Value, E> {
+        Ok(value.into())
+    }
+
+    fn visit_str<E: de::Error>(self, text: &str) -> Result<Value, E> {
+        self.spend(text.len())?;
+        Ok(text.into())
+    }
+
+    fn visit_seq<A: SeqAccess<'de>>(self, mut source: A) -> Result<Value, A::Error> {
+        let mut items = Vec::new();
+        while let Some(item) = source.next_element_seed(&mut *self)? {
+            items.push(item);
+        }
+        Ok(items.into())
+    }
+
+    fn visit_map<A: MapAccess<'de>>(self, mut source: A) -> Result<Value, A::Error> {
+        let mut members = Map::new();
+        let mut merged = Vec::new();
+        // Asking for a string gives a key such as `404` or `1.10` as it is written.
+        while let Some(key) = source.next_key::<String>()? {
+            self.spend(key.len())?;
+            let is_merge = self.merges_keys && key == "<<";
+            match (source.next_value_seed(&mut *self)?, is_merge) {
+                (Value::Array(maps), true) => merged.extend(maps),
+                (map @ Value::Object(_), true) => merged.push(map),
+                (value, _) => match members.entry(key) {
+                    Entry::Vacant(entry) => drop(entry.insert(value)),
+                    Entry::Occupied(mut entry) => {
+                        self.repeated_keys.push(entry.key().clone());
+                        entry.insert(value);
+                    }
+                },
+            }
+        }
+        for map in merged {
+            let Value::Object(map) = map else {
+                return Err(de::Error::custom("`<<` takes a mapping or a list of mappings"));
+            };
+            for (key, value) in map {
+                members.entry(key).or_insert(value);
+            }
+        }
+        Ok(members.into())
+    }
+
+    /// A value with a `!tag`, which is dropped.
+    fn visit_enum<A: EnumAccess<'de>>(self, source: A) -> Result<Value, A::Error> {
+        source.variant::<String>()?.1.newtype_variant_seed(self)
+    }
+}

@@ -1,0 +1,158 @@
+//! A request body: its media type, and the inputs that it is made of.
+
+use indexmap::IndexMap;
+use openapiv3::{MediaType, RequestBody};
+use toolsmith_runtime::tables::{Body, BodyFormat, Parameter};
+
+use super::media::{self, Kind};
+use super::schema::{Edge, Member, Role, Schemas, Types};
+use super::wire::{self, Input, Place};
+
+/// The body's row and its inputs. Its members, if they are inputs, are not in the row yet.
+pub(super) fn lower(
+    body: &RequestBody,
+    (name, media): (&str, &MediaType),
+    schemas: &mut Schemas<'_>,
+) -> (Body, Vec<Input>) {
+    let (format, mut edge) = format_and_schema(name, media, schemas);
+    let media_type = match (format, media::concrete(name)) {
+        // The boundary is the server's to add.
+        (BodyFormat::Multipart, Some(name)) => media::essence(name),
+        (_, Some(name)) => name.into(),
+        (BodyFormat::Json, None) => "application/json".into(),
+        (BodyFormat::Multipart, None) => "multipart/form-data".into(),
+        (BodyFormat::Text, None) => "text/plain".into(),
+        (_, None) => "application/octet-stream".into(),
+    };
+    let mut row =
+        Body { media_type: media_type.into(), format, required: body.required, ..Body::EMPTY };
+    let member_row = |name: &str, edge: &Edge, schemas: &mut Schemas<'_>| match format {
+        BodyFormat::Form => wire::member(name, &media.encoding),
+        BodyFormat::Multipart => {
+            Parameter { file: schemas.holds_files(edge), ..wire::member(name, &media.encoding) }
+        }
+        _ => wire::member(name, &IndexMap::new()),
+    };
+
+    let members = match format {
+        BodyFormat::Json | BodyFormat::Form => schemas.plain_members(&edge),
+        BodyFormat::Multipart => parts(&edge, media, schemas),
+        _ => None,
+    };
+    if let Some(members) = members {
+        let input = |Member { name, edge, required }| {
+            let row = member_row(&name, &edge, schemas);
+            Input { name, place: Place::Member, required, edge, row }
+        };
+        return (row, members.into_iter().map(input).collect());
+    }
+
+    if matches!(format, BodyFormat::Form | BodyFormat::Multipart) {
+        let mut special = IndexMap::new();
+        for (name, edge) in schemas.possible_members(&edge) {
+            let member = member_row(&name, &edge, schemas);
+            if member.file
+                || !special.contains_key(&name) && member != wire::member(&name, &IndexMap::new())
+            {
+                special.insert(name, member);
+            }
+        }
+        row.members = special.into_values().collect();
+    }
+    edge.notes.describe(body.description.as_deref());
+    if matches!(format, BodyFormat::Text | BodyFormat::JsonLines)
+        && row.media_type.as_str() != "text/plain"
+    {
+        edge.notes.remark(&format!("Sent as {}.", row.media_type));
+    }
+    let whole = Input {
+        name: "body".into(),
+        place: Place::WholeBody,
+        required: body.required,
+        edge,
+        row: Parameter::EMPTY,
+    };
+    (row, vec![whole])
+}
+
+/// The media type to send: the one that is wanted, or else the best. None if it is not offered.
+pub(super) fn choose<'b>(
+    body: &'b RequestBody,
+    wanted: Option<&str>,
+    schemas: &mut Schemas<'_>,
+) -> Option<(&'b str, &'b MediaType)> {
+    let offered = || body.content.iter().map(|(name, media)| (name.as_str(), media));
+    if let Some(wanted) = wanted {
+        let same_essence =
+            || offered().find(|(name, _)| media::essence(name) == media::essence(wanted));
+        return offered().find(|(name, _)| *name == wanted).or_else(same_essence);
+    }
+    offered().min_by_key(|(name, media)| {
+        let kind = Kind::of(name);
+        // A form cannot carry a file.
+        let has_files = kind == Kind::Multipart && {
+            let edge = schemas.edge(media.schema.as_ref(), Role::Multipart);
+            schemas.possible_members(&edge).iter().any(|(_, member)| schemas.holds_files(member))
+        };
+        (if has_files { Kind::Form } else { kind }, !has_files, media.schema.is_none())
+    })
+}
+
+fn format_and_schema(
+    name: &str,
+    media: &MediaType,
+    schemas: &mut Schemas<'_>,
+) -> (BodyFormat, Edge) {
+    let kind = Kind::of(name);
+    let role = if kind == Kind::Multipart { Role::Multipart } else { Role::Input };
+    let edge = schemas.edge(media.schema.as_ref(), role);
+    let types = edge.types.without_null();
+    let format = match kind {
+        Kind::Multipart => BodyFormat::Multipart,
+        _ if types.allows(Types::STRING) && schemas.is_binary(&edge) => BodyFormat::Binary,
+        Kind::Binary => BodyFormat::Binary,
+        _ if kind.is_json() => BodyFormat::Json,
+        Kind::Unknown if types != Types::STRING => BodyFormat::Binary,
+        Kind::Form if types.allows(Types::OBJECT) => BodyFormat::Form,
+        Kind::JsonLines if types != Types::STRING => BodyFormat::JsonLines,
+        _ => BodyFormat::Text,
+    };
+    let is_structured = types.allows(Types::OBJECT) || types.allows(Types::ARRAY);
+    let notes = edge.notes.description.clone();
+    let mut edge = match format {
+        BodyFormat::Binary => schemas.file(),
+        // JSON is YAML, but nothing makes XML or CSV of it.
+        BodyFormat::Text if is_structured && kind != Kind::Yaml => schemas.string(),
+        BodyFormat::JsonLines if types != Types::ARRAY => return (format, schemas.list_of(edge)),
+        BodyFormat::Form | BodyFormat::Multipart if types == Types::ANY => {
+            let mut edge = edge;
+            edge.types = Types::OBJECT;
+            edge
+        }
+        _ => edge,
+    };
+    edge.notes.description = notes;
+    (format, edge)
+}
+
+/// The parts of a multipart body, if they are all known.
+fn parts(edge: &Edge, media: &MediaType, schemas: &mut Schemas<'_>) -> Option<Vec<Member>> {
+    if !edge.types.allows(Types::OBJECT) {
+        // The document describes one part, and does not name it.
+        let file = schemas.file();
+        let edge = if edge.types.allows(Types::ARRAY) { schemas.list_of(file) } else { file };
+        return Some(vec![Member { name: "file".into(), edge, required: true }]);
+    }
+    let mut members = schemas.plain_members(edge)?;
+    for Member { name, edge, .. } in &mut members {
+        // Since 3.1 a file needs no more than a media type and a schema that says nothing.
+        let stated = media.encoding.get(name).and_then(|encoding| encoding.content_type.as_deref());
+        let is_raw = stated.map(Kind::of).is_some_and(|kind| kind >= Kind::Text);
+        if schemas.says_nothing(edge) && (is_raw || stated.is_none() && schemas.is_json_schema()) {
+            let description = std::mem::take(&mut edge.notes.description);
+            *edge = schemas.file();
+            edge.notes.description = description;
+        }
+    }
+    Some(members)
+}

@@ -1,0 +1,178 @@
+//! Makes the tool model of a document's operations and the config.
+
+mod answers;
+mod arguments;
+mod body;
+mod credential;
+mod deployment;
+mod effect;
+mod media;
+mod names;
+mod prose;
+mod recipes;
+mod request;
+mod response;
+mod schema;
+mod scopes;
+mod select;
+mod servers;
+mod tool;
+mod wire;
+
+use std::collections::{BTreeSet, HashSet};
+
+use toolsmith_runtime::Api;
+use toolsmith_runtime::tables::Tool;
+
+use crate::config::Config;
+use crate::diagnostic::Diagnostic;
+use crate::model::{Model, Skipped};
+use crate::normalise::Outline;
+use credential::Credentials;
+use schema::Schemas;
+use select::Candidate;
+
+/// The size of all tools' schemas together.
+const MAX_SCHEMA_BYTES: usize = 512 << 20;
+
+/// The pointer of each operation, and its tool's name if it has one.
+pub(crate) type ToolNames = Vec<(String, Option<String>)>;
+
+/// What is shared while the operations are lowered one by one.
+struct Lowering<'a> {
+    outline: &'a Outline<'a>,
+    config: &'a Config,
+    /// The API's base URL.
+    server: String,
+    credentials: Credentials<'a>,
+    schemas: Schemas<'a>,
+    /// The names of all parameters and members, which the config may refer to.
+    input_names: BTreeSet<String>,
+    undescribed: Vec<String>,
+}
+
+pub(crate) fn model(
+    outline: &Outline<'_>,
+    config: &Config,
+    name: Option<&str>,
+) -> Result<(Model, ToolNames), Diagnostic> {
+    let name = names::server(name, config, outline)?;
+    let settings = deployment::settings(config)?;
+    servers::check(config, outline)?;
+    scopes::check(config, outline)?;
+    let candidates = select::candidates(outline, config)?;
+
+    let mut warnings = outline.warnings.clone();
+    let server = servers::url(outline.server.as_ref(), "", config).unwrap_or_else(|message| {
+        warnings.push(outline.document.site().problem(message).help("set `[server_variables]`"));
+        String::new()
+    });
+    let mut lowering = Lowering {
+        outline,
+        config,
+        server,
+        credentials: Credentials::new(outline, config)?,
+        schemas: Schemas::new(outline),
+        input_names: BTreeSet::new(),
+        undescribed: Vec::new(),
+    };
+    let tools = lowering.tools(&candidates, &mut warnings)?;
+    lowering.check_named_inputs()?;
+
+    let mut api = Api {
+        name: name.into(),
+        title: prose::plain(outline.title.as_deref().unwrap_or_default(), 120)
+            .replace('\n', " ")
+            .into(),
+        version: deployment::text(outline.api_version.as_deref().map(str::trim)),
+        server: lowering.server.into(),
+        credential: lowering.credentials.usual.clone(),
+        implied_scopes: scopes::implications(&config.scopes),
+        prompts: recipes::prompts(config, &mut warnings)?,
+        index: toolsmith_runtime::search::build_index(&tools),
+        tools: tools.into(),
+        ..settings
+    };
+    api.resources = recipes::resources(config, &candidates, &api)?;
+
+    // What operations share is reported once, for the first of them.
+    let mut seen = HashSet::new();
+    warnings.retain(|warning| seen.insert((warning.place.clone(), warning.message.clone())));
+    let model = Model {
+        api,
+        skipped: candidates.iter().filter_map(skipped).collect(),
+        warnings,
+        files: outline.document.files.clone(),
+        credential_note: lowering.credentials.note(),
+        undescribed: lowering.undescribed,
+    };
+    let tool_name = |one: &Candidate<'_, '_>| {
+        (one.operation.site.pointer.clone(), skipped(one).is_none().then(|| one.name.clone()))
+    };
+    Ok((model, candidates.iter().map(tool_name).collect()))
+}
+
+impl Lowering<'_> {
+    /// Sorted by name.
+    fn tools(
+        &mut self,
+        candidates: &[Candidate<'_, '_>],
+        warnings: &mut Vec<Diagnostic>,
+    ) -> Result<Vec<Tool>, Diagnostic> {
+        let mut tools = Vec::new();
+        let mut schema_bytes = 0;
+        for candidate in candidates.iter().filter(|candidate| candidate.left_out.is_none()) {
+            let operation = candidate.operation;
+            let Ok(request) = &operation.request else { continue };
+            let during = |problem: Diagnostic| problem.during(operation.label());
+            let tool = self.tool(candidate, request).map_err(during)?;
+            let earlier = operation.warnings.iter().chain(&candidate.warnings).cloned();
+            warnings.extend(earlier.chain(self.schemas.warnings.drain(..)).map(during));
+
+            schema_bytes += tool.input_schema.0.len() + tool.output_schema.0.len();
+            if schema_bytes > MAX_SCHEMA_BYTES {
+                let message =
+                    format!("the tools' schemas come to over {} MiB", MAX_SCHEMA_BYTES >> 20);
+                let help = "choose fewer operations with `[include]`";
+                return Err(self.outline.document.site().problem(message).help(help));
+            }
+            tools.push(tool);
+        }
+        tools.sort_by(|a, b| a.name.as_str().cmp(&b.name));
+        Ok(tools)
+    }
+
+    /// Notes a slip in the operation that is being lowered.
+    fn warn(&mut self, warning: Diagnostic) {
+        self.schemas.warnings.push(warning);
+    }
+
+    /// A misspelt pin or credential would leave its argument to the model.
+    fn check_named_inputs(&self) -> Result<(), Diagnostic> {
+        let pins = self.config.pins.keys().map(|name| (["pins", name], name));
+        let carriers = &self.config.credential.parameters;
+        let mut named =
+            pins.chain(carriers.iter().map(|name| (["credential", "parameters"], name)));
+        match named.find(|(_, name)| !self.input_names.contains(*name)) {
+            Some((keys, name)) => {
+                let message = format!("no tool has a parameter or a body property `{name}`");
+                let known = self.input_names.iter().map(String::as_str);
+                Err(self.config.problem(&keys, message).suggest(name, known))
+            }
+            None => Ok(()),
+        }
+    }
+}
+
+fn skipped(candidate: &Candidate<'_, '_>) -> Option<Skipped> {
+    let operation = candidate.operation;
+    let fault = || {
+        operation.request.as_ref().err().map(|why| format!("{} (at {})", why.message, why.place))
+    };
+    Some(Skipped {
+        method: operation.method.clone(),
+        path: operation.path.into(),
+        reason: candidate.left_out.clone().or_else(fault)?,
+        intended: candidate.left_out.is_some(),
+    })
+}

@@ -1,0 +1,166 @@
+//! A tool's inputs: who fills each, and where it goes.
+
+use openapiv3::ReferenceOr;
+use serde_json::Map;
+use toolsmith_runtime::tables::{Body, Carrier, CredentialPlace, Source, Tool};
+
+use super::credential::Bearing;
+use super::select::Candidate;
+use super::wire::{self, Input, Place};
+use super::{Lowering, arguments, body};
+use crate::config::Effect;
+use crate::diagnostic::Diagnostic;
+
+/// The argument by which a caller asks for less of an answer.
+const FIELDS: &str = "fields";
+
+impl Lowering<'_> {
+    /// Sets a tool's parameters, body, credential and input schema. True if the schema has the
+    /// server's own `fields`.
+    pub(super) fn request(
+        &mut self,
+        candidate: &Candidate<'_, '_>,
+        operation: &openapiv3::Operation,
+        tool: &mut Tool,
+    ) -> Result<bool, Diagnostic> {
+        let site = &candidate.operation.site;
+        let parameters = operation.parameters.iter().filter_map(ReferenceOr::as_item);
+        let mut inputs: Vec<_> =
+            parameters.map(|one| wire::parameter(one, &mut self.schemas)).collect();
+        let mut body = self.body(candidate, operation, &mut inputs)?;
+
+        let place = self.assign_sources(operation, &mut inputs);
+        for key in self.credentials.unsent(operation, &place) {
+            let is_sent = inputs.iter().any(|input| input.row.name.eq_ignore_ascii_case(key))
+                || self.is_fixed_header(key)
+                || self
+                    .config
+                    .http
+                    .forward_headers
+                    .iter()
+                    .any(|name| name.eq_ignore_ascii_case(key));
+            let message = format!("an operation needs a second key, which is not sent: `{key}`");
+            let help = "name it under `[headers]` or in `http.forward_headers`";
+            self.schemas.warnings.extend((!is_sent).then(|| site.problem(message).help(help)));
+        }
+        tool.credential = Some(place).filter(|place| *place != self.credentials.usual);
+
+        let mut asked: Vec<_> =
+            inputs.iter_mut().filter(|one| one.row.source == Source::Argument).collect();
+        let names = arguments::name(&mut asked);
+        let takes_fields =
+            candidate.effect == Effect::Read && !names.iter().any(|name| name == FIELDS);
+        let own = takes_fields.then(|| (FIELDS.into(), toolsmith_runtime::search::fields_schema()));
+        let body_is_required = body.as_ref().is_some_and(|body| body.required);
+        let (schema, is_cut) = arguments::schema(
+            &names,
+            &mut asked,
+            body_is_required,
+            Map::from_iter(own),
+            &mut self.schemas,
+        );
+        if is_cut {
+            self.warn(site.problem(
+                "an input schema is too large, so its deepest parts state only their type",
+            ));
+        }
+        tool.input_schema = (&schema).into();
+
+        for (name, input) in names.iter().zip(asked) {
+            match &mut body {
+                Some(body) if input.place == Place::WholeBody => {
+                    body.argument = name.as_str().into()
+                }
+                _ if *name != *input.row.name => input.row.argument = name.as_str().into(),
+                _ => {}
+            }
+        }
+        let rows = |wanted: fn(Place) -> bool| {
+            inputs
+                .iter()
+                .filter(|input| wanted(input.place))
+                .map(|input| input.row.clone())
+                .collect()
+        };
+        tool.parameters = rows(|place| place > Place::Member);
+        if let Some(body) = body.as_mut().filter(|body| body.argument.is_empty()) {
+            body.members = rows(|place| place == Place::Member);
+        }
+        tool.body = body
+            .filter(|body| body.required || !body.argument.is_empty() || !body.members.is_empty());
+        Ok(takes_fields)
+    }
+
+    fn body(
+        &mut self,
+        candidate: &Candidate<'_, '_>,
+        operation: &openapiv3::Operation,
+        inputs: &mut Vec<Input>,
+    ) -> Result<Option<Body>, Diagnostic> {
+        let wanted = candidate.settings.media_type.as_deref();
+        let declared = operation.request_body.as_ref().and_then(ReferenceOr::as_item);
+        let chosen =
+            declared.and_then(|all| Some((all, body::choose(all, wanted, &mut self.schemas)?)));
+        match (chosen, wanted) {
+            (Some((declared, media)), _) => {
+                let (row, more) = body::lower(declared, media, &mut self.schemas);
+                inputs.extend(more);
+                Ok(Some(row))
+            }
+            (None, Some(wanted)) => {
+                let offered =
+                    declared.into_iter().flat_map(|all| all.content.keys().map(String::as_str));
+                let message = format!("the operation takes no body of the `media_type` `{wanted}`");
+                Err(candidate.operation.site.problem(message).suggest(wanted, offered))
+            }
+            (None, None) => Ok(None),
+        }
+    }
+
+    /// Marks the inputs that a pin or the credential fills, and drops those that are sent another
+    /// way. Gives the credential's place.
+    fn assign_sources(
+        &mut self,
+        operation: &openapiv3::Operation,
+        inputs: &mut Vec<Input>,
+    ) -> CredentialPlace {
+        let mut place = self.credentials.of(operation);
+        let mut is_carried = false;
+        inputs.retain_mut(|input| {
+            let name = input.row.name.clone();
+            if input.place == Place::Header
+                && (wire::is_managed_header(&name) || self.is_fixed_header(&name))
+            {
+                return false;
+            }
+            if input.place != Place::WholeBody && !self.input_names.contains(&*name) {
+                self.input_names.insert(name.to_string());
+            }
+            match self.credentials.bearing(input, &place) {
+                _ if input.place == Place::WholeBody => {}
+                Bearing::Carries if !is_carried => {
+                    is_carried = true;
+                    input.row.source = Source::Credential;
+                }
+                Bearing::None if self.config.pins.contains_key(&*name) => {
+                    input.row.source = Source::Pin
+                }
+                Bearing::None => {}
+                Bearing::Carries | Bearing::Needless => return false,
+            }
+            true
+        });
+        if is_carried {
+            place = CredentialPlace {
+                carrier: Carrier::Parameters,
+                prefix: place.prefix,
+                ..CredentialPlace::EMPTY
+            };
+        }
+        place
+    }
+
+    pub(super) fn is_fixed_header(&self, name: &str) -> bool {
+        self.config.headers.keys().any(|fixed| fixed.eq_ignore_ascii_case(name))
+    }
+}

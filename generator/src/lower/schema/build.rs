@@ -1,0 +1,258 @@
+//! Merges a node's parts, and links it to the nodes of its properties, items and branches.
+
+use indexmap::{IndexMap, IndexSet};
+use serde_json::Value;
+
+use super::gather::{Part, Recipe, Tag, branches};
+use super::keywords::{constrains, distinct};
+use super::{Edge, Node, Role, Schemas, Slot, Types};
+use crate::load::{Site, unescape};
+
+impl<'a> Schemas<'a> {
+    pub(super) fn build(&mut self, recipe: &Recipe<'a>) -> Node {
+        if recipe.is_file {
+            return Node::file();
+        }
+        let mut node = Node {
+            name: recipe.parts.last().map(|part| name_of(&part.site)).unwrap_or_default(),
+            types: recipe.types,
+            keywords: self.keywords(recipe),
+            has_subtypes: recipe.has_subtypes,
+            ..Node::default()
+        };
+        if recipe.types.allows(Types::OBJECT) {
+            self.link_properties(recipe, &mut node);
+        }
+        if recipe.types.allows(Types::ARRAY) {
+            self.link_items(recipe, &mut node);
+        }
+        // Beside a list of the values, branches only say it again.
+        if !node.keywords.contains_key("enum") {
+            self.link_branches(recipe, &mut node);
+        }
+        self.link_conditions(recipe, &mut node);
+        if recipe.types.allows(Types::OBJECT) {
+            self.link_other_properties(recipe, &mut node);
+        }
+        node
+    }
+
+    fn link_properties(&mut self, recipe: &Recipe<'a>, node: &mut Node) {
+        let mut properties: IndexMap<&str, Vec<Site<'a>>> = IndexMap::new();
+        let mut required = IndexSet::new();
+        for Part { site, .. } in &recipe.parts {
+            if site.value.get("required").is_some_and(Value::is_array) {
+                required.extend(site.texts("required"));
+            }
+            for (name, property) in site.members_of("properties") {
+                if name.starts_with("x-") && !property.value.is_object() {
+                    continue;
+                }
+                if property.value.get("required") == Some(&Value::Bool(true)) {
+                    let message = "`required: true` stands on a property, and is taken as meant";
+                    self.warnings.push(property.problem(message).help("list it under `required`"));
+                    required.insert(name.into());
+                }
+                properties.entry(name).or_default().push(property);
+            }
+        }
+        node.names_properties = !properties.is_empty();
+        let tag = recipe.tag.as_ref().filter(|_| node.names_properties);
+        if let Some(tag) = tag.filter(|tag| tag.is_mapped) {
+            properties.entry(&tag.property).or_default();
+        }
+        let mut hidden = IndexSet::new();
+        for (name, sites) in properties {
+            let mut edge = self.gather(&sites, recipe.role.of_properties(), None);
+            if let Some(tag) = tag.filter(|tag| tag.property == name) {
+                edge = self.tagged(edge, tag);
+            }
+            if edge.hidden {
+                hidden.insert(name);
+            } else {
+                node.links.push((Slot::Named("properties", name.into()), edge));
+            }
+        }
+        required.retain(|name| !hidden.contains(&**name));
+        if !required.is_empty() {
+            node.keywords.insert("required".into(), distinct(required));
+        }
+    }
+
+    /// The discriminating property of one branch, with the values that choose that branch.
+    fn tagged(&mut self, mut edge: Edge, tag: &Tag) -> Edge {
+        let values = distinct(tag.values.iter().cloned());
+        let node = self.node(edge.node);
+        let listed = node.keywords.get("enum").and_then(Value::as_array);
+        let fits = listed
+            .is_none_or(|all| tag.values.iter().all(|one| all.contains(&one.as_str().into())));
+        if tag.is_mapped && fits && edge.types.allows(Types::STRING) {
+            let keywords = [("enum".into(), values)].into_iter().collect();
+            let made = self.made(Types::STRING, Node { keywords, ..Node::default() });
+            (edge.node, edge.types) = (made.node, made.types);
+            (edge.notes.default, edge.notes.example) = (None, None);
+        } else if listed.is_none() && edge.types.allows(Types::STRING) {
+            edge.notes.example = edge.notes.example.or(values.get(0).cloned());
+        }
+        edge
+    }
+
+    fn link_other_properties(&mut self, recipe: &Recipe<'a>, node: &mut Node) {
+        let role = recipe.role.of_properties();
+        let mut knows_all_names = !node.links.iter().any(|(slot, _)| slot.is_in_place());
+        let mut by_pattern: IndexMap<String, Vec<Site<'a>>> = IndexMap::new();
+        for (written, site) in
+            recipe.parts.iter().flat_map(|part| part.site.members_of("patternProperties"))
+        {
+            match self.pattern(written, &site) {
+                Some(pattern) => by_pattern.entry(pattern).or_default().push(site),
+                None => knows_all_names = false,
+            }
+        }
+        for (pattern, sites) in by_pattern {
+            node.links
+                .push((Slot::Named("patternProperties", pattern), self.gather(&sites, role, None)));
+        }
+        self.link("propertyNames", &stated(recipe, "propertyNames"), Role::Input, node);
+
+        // Parts that each forbid the others' properties would allow nothing, which nobody means:
+        // the most particular part speaks for the whole.
+        let others = recipe.parts.iter().rev().find_map(|Part { site, .. }| {
+            site.get("additionalProperties").or_else(|| site.get("unevaluatedProperties"))
+        });
+        let Some(others) = others else { return };
+        let allowed =
+            others.value.as_bool().or(others.value.as_str().and_then(|text| text.parse().ok()));
+        match allowed.or(others.value.as_object().filter(|schema| schema.is_empty()).map(|_| true))
+        {
+            Some(allowed) if allowed || knows_all_names => {
+                node.keywords.insert("additionalProperties".into(), allowed.into());
+            }
+            None if knows_all_names => self.link("additionalProperties", &[others], role, node),
+            _ => {}
+        }
+    }
+
+    fn link_items(&mut self, recipe: &Recipe<'a>, node: &mut Node) {
+        let (mut each, mut leading) = (Vec::new(), Vec::new());
+        for Part { site, .. } in &recipe.parts {
+            let mut items = site.items_of("items");
+            // Before 2020-12, a list under `items` is a tuple.
+            let tuple = if items.len() > 1 {
+                std::mem::take(&mut items)
+            } else {
+                site.items_of("prefixItems")
+            };
+            if !tuple.is_empty() {
+                leading = tuple;
+            }
+            each.extend(items);
+        }
+        if each.iter().any(|site| *site.value == false) {
+            node.keywords.insert("maxItems".into(), leading.len().into());
+            each.clear();
+        }
+        for site in leading {
+            node.links.push((Slot::Listed("prefixItems"), self.gather(&[site], recipe.role, None)));
+        }
+        self.link("items", &each, recipe.role, node);
+        self.link("contains", &stated(recipe, "contains"), recipe.role, node);
+    }
+
+    fn link_branches(&mut self, recipe: &Recipe<'a>, node: &mut Node) {
+        let open_parts = recipe.parts.iter().filter(|part| !part.is_chosen);
+        let choices = open_parts.flat_map(|part| [(&part.site, "oneOf"), (&part.site, "anyOf")]);
+        let mut is_first = true;
+        for (site, keyword) in choices {
+            let mut sites = branches(site, keyword).0;
+            if sites.len() < 2 {
+                continue;
+            }
+            sites.retain(|branch| *branch.value != false);
+            // The shapes under a real `oneOf` often overlap, and then it refuses what the API takes.
+            // Only branches that say which properties are given are sure to be meant as exclusive.
+            let only_requires =
+                |branch: &Site<'_>| branch.members().map(|(key, _)| key).eq(["required"]);
+            let keyword = if sites.iter().all(only_requires) { keyword } else { "anyOf" };
+            let links = sites
+                .iter()
+                .map(|branch| (Slot::Listed(keyword), self.branch(site, branch, recipe.role)));
+            let links: Vec<_> = links.collect();
+            if std::mem::take(&mut is_first) {
+                node.links.extend(links);
+            } else {
+                let choice = self.made(Types::ANY, Node { links, ..Node::default() });
+                node.links.push((Slot::Listed("allOf"), choice));
+            }
+        }
+    }
+
+    fn branch(&mut self, parent: &Site<'a>, branch: &Site<'a>, role: Role) -> Edge {
+        let mut edge = self.gather(std::slice::from_ref(branch), role, tag_of(parent, branch));
+        let title = branch.text("title").or_else(|| branch.follow().ok()?.text("title"));
+        edge.notes.title = title.map(|title| crate::lower::prose::title(&title));
+        edge
+    }
+
+    fn link_conditions(&mut self, recipe: &Recipe<'a>, node: &mut Node) {
+        // What is lost in conversion widens a schema, and so would narrow its negation.
+        let is_whole = |site: &Site<'_>| site.follow().is_ok_and(|target| constrains(&target));
+        if let Some(negated) = stated(recipe, "not").pop().filter(is_whole) {
+            self.link("not", &[negated], recipe.role, node);
+        }
+        let conditional = recipe
+            .parts
+            .iter()
+            .rev()
+            .find(|part| part.site.get("if").as_ref().is_some_and(is_whole));
+        if let Some(Part { site, .. }) = conditional {
+            for keyword in ["if", "then", "else"] {
+                self.link(keyword, site.get(keyword).as_slice(), recipe.role, node);
+            }
+        }
+    }
+
+    fn link(&mut self, keyword: &'static str, sites: &[Site<'a>], role: Role, node: &mut Node) {
+        if !sites.is_empty() {
+            node.links.push((Slot::One(keyword), self.gather(sites, role, None)));
+        }
+    }
+}
+
+/// What each part has under a keyword.
+fn stated<'a>(recipe: &Recipe<'a>, keyword: &str) -> Vec<Site<'a>> {
+    recipe.parts.iter().filter_map(|part| part.site.get(keyword)).collect()
+}
+
+/// What the discriminator of `parent`, if it has one, says of a branch.
+fn tag_of(parent: &Site<'_>, branch: &Site<'_>) -> Option<Tag> {
+    let discriminator = parent.get("discriminator")?;
+    let property = discriminator.text("propertyName")?.into_owned();
+    let target = branch.resolve(branch.reference()?).ok()?;
+    let leads_here = |reference: &str| {
+        // Most mappings spell a reference as the branch does, and need no look-up.
+        Some(reference) == branch.reference()
+            || !reference.starts_with('#')
+                && parent.resolve(reference).is_ok_and(|mapped| mapped.pointer == target.pointer)
+    };
+    let mapping =
+        discriminator.value.get("mapping").and_then(Value::as_object).into_iter().flatten();
+    let mapped = mapping.filter(|(_, reference)| reference.as_str().is_some_and(leads_here));
+    let values: Vec<_> = mapped.map(|(value, _)| value.clone()).collect();
+    let is_mapped = !values.is_empty();
+    Some(Tag {
+        property,
+        values: if is_mapped { values } else { vec![name_of(&target)] },
+        is_mapped,
+    })
+}
+
+/// The last step of a schema's pointer that its author chose.
+fn name_of(site: &Site<'_>) -> String {
+    let is_structure = |step: &&str| {
+        ["allOf", "anyOf", "oneOf", "items", "schema", "additionalProperties"].contains(step)
+            || step.contains("~1")
+            || step.parse::<usize>().is_ok()
+    };
+    unescape(site.pointer.rsplit('/').find(|step| !is_structure(step)).unwrap_or_default())
+}

@@ -1,0 +1,165 @@
+//! The keywords that hold no schema: read leniently, and merged across a node's parts.
+
+use serde_json::{Map, Number, Value};
+
+use super::gather::{Recipe, branches};
+use super::{Schemas, Types};
+use crate::load::Site;
+
+/// Each with whether the higher of two values is the stricter.
+const BOUNDS: [(&str, &str, bool); 2] =
+    [("minimum", "exclusiveMinimum", true), ("maximum", "exclusiveMaximum", false)];
+const COUNTS: [(&str, bool); 6] = [
+    ("minLength", true),
+    ("maxLength", false),
+    ("minItems", true),
+    ("maxItems", false),
+    ("minProperties", true),
+    ("maxProperties", false),
+];
+
+/// Whether a schema limits a value by itself, and not only through those that it refers to.
+pub(super) fn constrains(site: &Site<'_>) -> bool {
+    let limits = |(key, value): (&String, &Value)| match key.as_str() {
+        "oneOf" | "anyOf" => branches(site, key).0.len() > 1,
+        "required" => value.is_array(),
+        "type"
+        | "format"
+        | "enum"
+        | "const"
+        | "pattern"
+        | "multipleOf"
+        | "uniqueItems"
+        | "items"
+        | "prefixItems"
+        | "contains"
+        | "properties"
+        | "patternProperties"
+        | "propertyNames"
+        | "additionalProperties"
+        | "unevaluatedProperties"
+        | "dependentRequired"
+        | "not"
+        | "if"
+        | "discriminator"
+        | "contentEncoding"
+        | "contentMediaType" => true,
+        other => ["min", "max", "exclusiveM"].iter().any(|start| other.starts_with(start)),
+    };
+    site.value.as_object().is_some_and(|keywords| keywords.iter().any(limits))
+}
+
+/// Whether a schema says, in the words of any version, that its value is raw bytes.
+pub(super) fn is_binary(site: &Site<'_>) -> bool {
+    let says = |key, word| site.text(key).is_some_and(|text| text.eq_ignore_ascii_case(word));
+    let is_raw = says("contentEncoding", "binary")
+        || site.get("contentEncoding").is_none()
+            && site.text("contentMediaType").is_some_and(|name| !name.contains("json"));
+    says("format", "binary") || says("format", "file") || says("type", "file") || is_raw
+}
+
+impl Schemas<'_> {
+    pub(super) fn keywords(&mut self, recipe: &Recipe<'_>) -> Map<String, Value> {
+        let mut keywords = Map::new();
+        for part in &recipe.parts {
+            let site = &part.site;
+            if is_binary(site) {
+                keywords.insert("format".into(), "binary".into());
+            }
+            for key in ["format", "contentEncoding"].into_iter().filter(|_| !is_binary(site)) {
+                keywords.extend(site.text(key).map(|text| (key.into(), text.into())));
+            }
+            self.listed_values(site, recipe.types, &mut keywords);
+            self.numbers(site, &mut keywords);
+            if let Some(pattern) = site.text("pattern").and_then(|text| self.pattern(&text, site)) {
+                keywords.insert("pattern".into(), pattern.into());
+            }
+            if site.is("uniqueItems") {
+                keywords.insert("uniqueItems".into(), true.into());
+            }
+            let dependent: Map<_, _> = (site.get("dependentRequired").iter())
+                .flat_map(|all| {
+                    all.members().map(|(name, _)| (name.into(), distinct(all.texts(name))))
+                })
+                .collect();
+            if !dependent.is_empty() {
+                keywords.insert("dependentRequired".into(), dependent.into());
+            }
+        }
+        keywords
+    }
+
+    /// `enum` and `const`, as one `enum`.
+    fn listed_values(&mut self, site: &Site<'_>, types: Types, keywords: &mut Map<String, Value>) {
+        let written = match (site.value.get("const"), site.value.get("enum")) {
+            (Some(value), _) => std::slice::from_ref(value),
+            (None, Some(Value::Array(values))) if !values.is_empty() => values,
+            _ => return,
+        };
+        let admitted =
+            |value: &Value| if value.is_null() { Some(Value::Null) } else { types.admit(value) };
+        let values: Vec<_> = written.iter().filter_map(admitted).collect();
+        if values != written {
+            let message = "an enum's values are not of its type, and are converted or left out";
+            self.warnings.push(site.problem(message));
+        }
+        let earlier = keywords.get("enum").and_then(Value::as_array);
+        let earlier: std::collections::HashSet<_> = earlier.into_iter().flatten().collect();
+        let common: Vec<_> =
+            values.iter().filter(|value| earlier.contains(value)).cloned().collect();
+        // Parts with no value in common are a subtype that overrides its parent.
+        if let Some(values) = [common, values].into_iter().find(|values| !values.is_empty()) {
+            keywords.insert("enum".into(), distinct(values));
+        }
+    }
+
+    fn numbers(&mut self, site: &Site<'_>, keywords: &mut Map<String, Value>) {
+        for (inclusive, exclusive, higher) in BOUNDS {
+            // Before 3.1 the exclusive keyword is a flag on the inclusive one.
+            let flag = site.flag(exclusive);
+            let key = if flag == Some(true) { exclusive } else { inclusive };
+            tighten(keywords, key, self.number(site, inclusive, |_| true), higher);
+            if flag.is_none() {
+                tighten(keywords, exclusive, self.number(site, exclusive, |_| true), higher);
+            }
+        }
+        for (key, higher) in COUNTS {
+            let count = self.number(site, key, |count| count >= 0.0 && count.fract() == 0.0);
+            // A limit that no value can reach says nothing.
+            let count =
+                count.and_then(|count| count.as_f64()).filter(|&count| count < i32::MAX.into());
+            let count = count.filter(|&count| count > 0.0 || !higher);
+            tighten(keywords, key, count.map(|count| (count as u64).into()), higher);
+        }
+        tighten(keywords, "multipleOf", self.number(site, "multipleOf", |step| step > 0.0), true);
+    }
+
+    fn number(&mut self, site: &Site<'_>, key: &str, is_valid: fn(f64) -> bool) -> Option<Number> {
+        let written = site.get(key)?;
+        let number = match written.value {
+            Value::Number(number) => Some(number.clone()),
+            Value::String(text) => text.trim().parse().ok(),
+            _ => None,
+        };
+        let number = number.filter(|number| number.as_f64().is_some_and(is_valid));
+        if number.is_none() {
+            let message =
+                format!("a limit is not a number that it can be, and is ignored: `{key}`");
+            self.warnings.push(written.problem(message));
+        }
+        number
+    }
+}
+
+/// Sets a limit, unless a stricter one is set.
+fn tighten(keywords: &mut Map<String, Value>, key: &str, limit: Option<Number>, higher: bool) {
+    let Some(limit) = limit else { return };
+    let current = keywords.get(key).and_then(Value::as_f64);
+    if current.zip(limit.as_f64()).is_none_or(|(current, new)| (new > current) == higher) {
+        keywords.insert(key.into(), limit.into());
+    }
+}
+
+pub(super) fn distinct(values: impl IntoIterator<Item = impl Into<Value>>) -> Value {
+    values.into_iter().map(Into::into).collect::<indexmap::IndexSet<Value>>().into_iter().collect()
+}

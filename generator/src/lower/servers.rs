@@ -1,0 +1,79 @@
+//! The base URL of each request.
+
+use openapiv3::Server;
+
+use super::deployment::check_url;
+use crate::config::Config;
+use crate::diagnostic::Diagnostic;
+use crate::normalise::Outline;
+
+/// Refuses a key that names no server or variable of the document.
+pub(super) fn check(config: &Config, outline: &Outline<'_>) -> Result<(), Diagnostic> {
+    let requests = outline.operations.iter().filter_map(|one| one.request.as_ref().ok());
+    let used: Vec<_> =
+        outline.server.iter().chain(requests.flat_map(|one| &one.typed.servers)).collect();
+    check_url(config, &["base_url"], config.base_url.as_deref())?;
+    for (written, url) in &config.servers {
+        check_url(config, &["servers", written], Some(url))?;
+        if !used.iter().any(|server| is_called(server, written, config)) {
+            let message = format!("no operation uses the server `{written}`");
+            return Err((config.problem(&["servers", written], message))
+                .suggest(written, used.iter().map(|server| server.url.as_str())));
+        }
+    }
+    for name in config.server_variables.keys() {
+        if !used.iter().any(|server| server.url.contains(&format!("{{{name}}}"))) {
+            let known = used.iter().flat_map(|server| server.variables.iter().flatten());
+            let message = format!("no server has the variable `{name}`");
+            return Err((config.problem(&["server_variables", name], message))
+                .suggest(name, known.map(|(name, _)| name.as_str())));
+        }
+    }
+    Ok(())
+}
+
+/// The URL to use for a server, with no slash at its end. It is relative if the document's is, and
+/// an error if a variable has no value.
+pub(super) fn url(server: Option<&Server>, base: &str, config: &Config) -> Result<String, String> {
+    let named = config
+        .servers
+        .iter()
+        .find(|(key, _)| server.is_some_and(|one| is_called(one, key, config)));
+    let url = match (named.map(|(_, url)| url).or(config.base_url.as_ref()), server) {
+        (Some(url), _) => url.clone(),
+        (None, Some(server)) => filled(server, config),
+        (None, None) => base.into(),
+    };
+    if url.contains(['{', '}']) {
+        return Err(format!(
+            "a server's variable has no value, so `--base-url` is needed: `{url}`"
+        ));
+    }
+    let url = match url::Url::parse(base).and_then(|base| base.join(&url)) {
+        _ if url.starts_with("//") => format!("https:{url}"),
+        Ok(absolute) if url.starts_with('/') => absolute.into(),
+        _ => url,
+    };
+    Ok(url.trim_end_matches('/').into())
+}
+
+fn is_called(server: &Server, key: &str, config: &Config) -> bool {
+    [&server.url, &filled(server, config)]
+        .iter()
+        .any(|url| url.trim_end_matches('/') == key.trim_end_matches('/'))
+}
+
+fn filled(server: &Server, config: &Config) -> String {
+    let value = |name: &str| {
+        let default = || Some(&server.variables.as_ref()?.get(name)?.default);
+        config.server_variables.get(name).or_else(default)
+    };
+    let fill = |piece: &str| match piece.strip_suffix('}').and_then(|piece| piece.rsplit_once('{'))
+    {
+        Some((before, name)) => {
+            value(name).map_or(piece.into(), |value| format!("{before}{value}"))
+        }
+        None => piece.to_owned(),
+    };
+    server.url.split_inclusive('}').map(fill).collect()
+}

@@ -1,0 +1,134 @@
+//! One operation to one tool: what a model is told, who may call it, and what comes back.
+
+use serde_json::Value;
+use toolsmith_runtime::CallerKind;
+use toolsmith_runtime::tables::{Json, Shaping, Tool};
+
+use super::deployment::text;
+use super::schema::Role;
+use super::select::Candidate;
+use super::{Lowering, answers, prose, response, scopes, servers};
+use crate::config::{Caller, Effect};
+use crate::diagnostic::Diagnostic;
+use crate::normalise::Request;
+
+/// Some hosts refuse a longer description.
+const MAX_DESCRIPTION: usize = 1024;
+const MAX_SUMMARY: usize = 400;
+
+impl Lowering<'_> {
+    pub(super) fn tool(
+        &mut self,
+        candidate: &Candidate<'_, '_>,
+        request: &Request,
+    ) -> Result<Tool, Diagnostic> {
+        let Candidate { operation, settings, .. } = candidate;
+        let typed = &request.typed;
+        let described = settings.description.clone().or_else(|| description(typed));
+        let summary =
+            typed.summary.as_ref().or(settings.description.as_ref()).or(typed.description.as_ref());
+        if described.is_none() {
+            self.undescribed.push(candidate.name.clone());
+        }
+        let mut description = described.unwrap_or_else(|| operation.label());
+        if typed.deprecated && !description.to_lowercase().contains("deprecated") {
+            let (first, rest) = description.split_once('\n').unwrap_or((&description, ""));
+            description = format!("{first}\n{}", prose::deprecated(rest));
+        }
+        let server = servers::url(typed.servers.first(), &self.server, self.config).unwrap_or_else(
+            |message| {
+                self.warn(operation.site.problem(message));
+                // A relative URL makes the server ask for one, where the API's would be wrong.
+                "/".into()
+            },
+        );
+        let has_own_server = !typed.servers.is_empty() && server != self.server;
+        let is_idempotent =
+            candidate.effect == Effect::Read || ["PUT", "DELETE"].contains(&&*operation.method);
+
+        let mut tool = Tool {
+            name: candidate.name.as_str().into(),
+            title: text(
+                settings.title.clone().or(summary.map(|text| prose::title(text))).as_deref(),
+            ),
+            description: description.into(),
+            operation_id: text(operation.id.as_deref()),
+            service: candidate.service.as_str().into(),
+            keywords: settings.keywords.iter().flatten().collect(),
+            effect: candidate.effect.into(),
+            idempotent: settings.idempotent.unwrap_or(is_idempotent),
+            security: scopes::needed(candidate, typed, &self.config.scopes),
+            callers: callers(candidate)?,
+            integration: text(settings.integration.as_deref()),
+            method: operation.method.as_str().into(),
+            path: operation.path.into(),
+            route: text(Some(request.route.as_str()).filter(|route| *route != operation.path)),
+            server: text(has_own_server.then_some(&server)),
+            accept: response::accept(typed).into(),
+            answer_headers: response::headers(typed),
+            ..Tool::EMPTY
+        };
+        if self.is_fixed_header("accept") {
+            tool.accept = Tool::EMPTY.accept;
+        }
+        let takes_fields = self.request(candidate, typed, &mut tool)?;
+        tool.shaping = takes_fields.then(|| self.shaping(candidate, typed));
+        if self.config.output_schemas {
+            tool.output_schema = self.output_schema(typed, tool.shaping.as_ref());
+        }
+        Ok(tool)
+    }
+
+    fn shaping(&self, candidate: &Candidate<'_, '_>, operation: &openapiv3::Operation) -> Shaping {
+        let root = &self.outline.document.root;
+        let schema = match response::schema(operation) {
+            Some(openapiv3::ReferenceOr::Reference { reference }) => root.pointer(reference),
+            _ => None,
+        };
+        let hints = answers::Hints {
+            records: candidate.settings.records.as_deref(),
+            identity: candidate.settings.identity.as_deref().unwrap_or_default(),
+        };
+        answers::shaping(schema, root, &hints)
+    }
+
+    fn output_schema(
+        &mut self,
+        operation: &openapiv3::Operation,
+        shaping: Option<&Shaping>,
+    ) -> Json {
+        let Some(schema) = response::schema(operation) else { return Tool::EMPTY.output_schema };
+        let edge = self.schemas.edge(Some(schema), Role::Answer);
+        let mut rendered = self.schemas.render(&[&edge]);
+        let mut schema = rendered.schemas.pop().unwrap_or_default();
+        if !rendered.definitions.is_empty() {
+            schema["$defs"] = Value::from(rendered.definitions);
+        }
+        Json::from(&answers::output_schema(&schema, shaping))
+    }
+}
+
+/// The summary, then the description, with no line said twice.
+fn description(operation: &openapiv3::Operation) -> Option<String> {
+    let summary = prose::plain(operation.summary.as_deref().unwrap_or_default(), MAX_SUMMARY);
+    let room = MAX_DESCRIPTION - summary.chars().count() - "\nDeprecated. \n".len();
+    let details = prose::plain(operation.description.as_deref().unwrap_or_default(), room);
+    let text = match details.starts_with(summary.trim_end_matches(['.', ' ', '…'])) {
+        true => details,
+        false => format!("{summary}\n{details}").trim_end().into(),
+    };
+    Some(text).filter(|text| !text.is_empty())
+}
+
+fn callers(candidate: &Candidate<'_, '_>) -> Result<Option<CallerKind>, Diagnostic> {
+    let Some(callers) = &candidate.settings.callers else { return Ok(None) };
+    match (callers.contains(&Caller::Person), callers.contains(&Caller::Machine)) {
+        (true, true) => Ok(None),
+        (true, false) => Ok(Some(CallerKind::Person)),
+        (false, true) => Ok(Some(CallerKind::Machine)),
+        (false, false) => {
+            Err((candidate.operation.site.problem("`callers` names no kind of caller"))
+                .help("to keep an operation REST only, set `x-mcp: false`"))
+        }
+    }
+}

@@ -1,0 +1,189 @@
+//! The parameters of every version, restated as those of OpenAPI 3.0.
+
+use std::borrow::Cow;
+
+use indexmap::IndexMap;
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+
+use super::{Version, content, is_token, swagger};
+use crate::diagnostic::Diagnostic;
+use crate::load::Site;
+
+const LOCATIONS: [&str; 7] =
+    ["path", "query", "header", "cookie", "querystring", "body", "formData"];
+
+/// What OpenAPI 3.0 cannot say of a parameter or an encoding. It travels as an extension.
+#[derive(Debug, Default, Deserialize, Serialize)]
+pub(crate) struct Beyond {
+    /// Of any version, in any location. None if the document states neither this nor `explode`.
+    pub style: Option<String>,
+    pub explode: Option<bool>,
+    pub allow_reserved: bool,
+    /// The parameter is the whole query string.
+    pub whole_query: bool,
+    /// The name on the wire, where a path key's own query spells it another way.
+    pub wire_name: Option<String>,
+}
+
+impl Beyond {
+    pub(super) const KEY: &str = "x-beyond";
+
+    pub(crate) fn of(extensions: &IndexMap<String, Value>) -> Self {
+        extensions
+            .get(Self::KEY)
+            .and_then(|value| Self::deserialize(value).ok())
+            .unwrap_or_default()
+    }
+
+    /// The style of a parameter or an encoding, if `location` allows it.
+    pub(super) fn read(site: &Site<'_>, location: &str, warnings: &mut Vec<Diagnostic>) -> Self {
+        let allowed: &[&str] = match location {
+            "path" => &["simple", "label", "matrix"],
+            "header" => &["simple"],
+            "cookie" => &["form", "cookie"],
+            _ => &["form", "spaceDelimited", "pipeDelimited", "tabDelimited", "deepObject"],
+        };
+        let mut style = site.text("style").map(Cow::into_owned);
+        let mut explode = site.flag("explode");
+        if let Some(wrong) = style.take_if(|style| !allowed.contains(&style.as_str())) {
+            let message = format!("a style does not fit its location, and is ignored: `{wrong}`");
+            warnings.push(site.problem(message));
+            // Whoever writes `simple` on a query means commas.
+            explode = explode.or((wrong == "simple").then_some(false));
+        }
+        let allow_reserved = site.is("allowReserved") || site.is("x-multi-segment");
+        Self { style, explode, allow_reserved, ..Self::default() }
+    }
+}
+
+/// A parameter as the document has it.
+pub(super) struct Declared<'a> {
+    pub site: Site<'a>,
+    pub name: Cow<'a, str>,
+    pub location: &'static str,
+    /// One that stands beside the `$ref` wins.
+    pub description: Option<Cow<'a, str>>,
+}
+
+/// A parameter on its way to `openapiv3`.
+pub(super) struct Restated {
+    pub name: String,
+    pub location: &'static str,
+    pub required: bool,
+    pub description: Option<String>,
+    pub deprecated: bool,
+    /// `schema` or `content`, and its value.
+    pub format: (&'static str, Value),
+    pub beyond: Beyond,
+}
+
+impl Restated {
+    /// A string that the path key needs and nothing declares.
+    pub(super) fn undeclared(name: &str) -> Self {
+        Self {
+            name: name.into(),
+            location: "path",
+            required: true,
+            description: None,
+            deprecated: false,
+            format: ("schema", json!({"type": "string"})),
+            beyond: Beyond::default(),
+        }
+    }
+
+    pub(super) fn json(&self) -> Value {
+        json!({
+            "name": self.name,
+            "in": self.location,
+            "required": self.required,
+            "description": self.description,
+            "deprecated": self.deprecated,
+            self.format.0: self.format.1,
+            Beyond::KEY: self.beyond,
+        })
+    }
+}
+
+/// The path item's parameters and the operation's, which replace those of the same name and place.
+pub(super) fn declared<'a>(
+    item: &Site<'a>,
+    operation: &Site<'a>,
+    warnings: &mut Vec<Diagnostic>,
+) -> Result<Vec<Declared<'a>>, Diagnostic> {
+    let mut all = IndexMap::new();
+    for owner in [item, operation] {
+        let mut own = IndexMap::new();
+        for written in owner.items_of("parameters") {
+            let Some(parameter) = declare(&written, warnings)? else { continue };
+            let name = match parameter.location {
+                "header" => parameter.name.to_ascii_lowercase(),
+                "body" => String::new(),
+                _ => parameter.name.to_string(),
+            };
+            if let Some(twin) = own.insert((parameter.location, name), parameter) {
+                let message = "a parameter is declared twice, and the last one counts";
+                warnings.push(written.problem(format!("{message}: `{}`", twin.name)));
+            }
+        }
+        all.extend(own);
+    }
+    Ok(all.into_values().collect())
+}
+
+/// None for a parameter that cannot be sent and that a request can do without.
+fn declare<'a>(
+    written: &Site<'a>,
+    warnings: &mut Vec<Diagnostic>,
+) -> Result<Option<Declared<'a>>, Diagnostic> {
+    let site = written.follow()?;
+    let stated = site.text("in").unwrap_or_default();
+    let location = LOCATIONS.into_iter().find(|known| known.eq_ignore_ascii_case(stated.trim()));
+    let fault = match (site.text("name"), location) {
+        (Some(name), Some("header" | "cookie")) if !is_token(name.trim()) => {
+            format!("`{name}` cannot be the name of a {stated}")
+        }
+        (name, Some(location)) if name.is_some() || matches!(location, "body" | "querystring") => {
+            let name = name.unwrap_or(location.into());
+            let name = if location == "header" { name.trim().to_owned().into() } else { name };
+            let description = written.text("description").or_else(|| site.text("description"));
+            return Ok(Some(Declared { site, name, location, description }));
+        }
+        (Some(name), _) => format!("`{name}` has no known location under `in`"),
+        (None, _) => "it has no name".into(),
+    };
+    if site.is("required") && location != Some("path") {
+        return Err(site.problem(format!("a required parameter cannot be sent: {fault}")));
+    }
+    warnings.push(site.problem(format!("a parameter cannot be sent, and is left out: {fault}")));
+    Ok(None)
+}
+
+pub(super) fn restate(
+    parameter: &Declared<'_>,
+    version: Version,
+    warnings: &mut Vec<Diagnostic>,
+) -> Restated {
+    let Declared { site, name, location, description } = parameter;
+    let mut beyond = match version {
+        Version::Swagger => swagger::style(site, location),
+        _ => Beyond::read(site, location, warnings),
+    };
+    beyond.whole_query = *location == "querystring";
+    let media = site.get("content").map(|media| content::media_types(&media, warnings));
+    let format = match (site.get("schema"), media) {
+        (Some(schema), _) => ("schema", content::lifted(&schema)),
+        (None, Some(media)) if !media.is_empty() => ("content", media.into()),
+        // In Swagger 2.0 a parameter is its own schema.
+        (None, _) => ("schema", content::lifted(site)),
+    };
+    Restated {
+        name: name.to_string(),
+        location: if beyond.whole_query { "query" } else { location },
+        required: *location == "path" || site.is("required"),
+        description: description.as_deref().map(Into::into),
+        deprecated: site.is("deprecated"),
+        format,
+        beyond,
+    }
+}

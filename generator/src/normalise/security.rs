@@ -1,0 +1,81 @@
+//! Security schemes and requirements.
+
+use indexmap::IndexMap;
+use openapiv3::APIKeyLocation;
+use serde_json::{Map, Value};
+
+use super::is_token;
+use crate::diagnostic::Diagnostic;
+use crate::load::Site;
+
+/// Where a security scheme wants the credential.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) enum Scheme {
+    /// Bearer, OAuth, OpenID Connect, or a key in that header.
+    Authorization,
+    Basic,
+    Key(APIKeyLocation, String),
+    /// Mutual TLS, or a scheme that makes no sense.
+    Unusable,
+}
+
+impl Scheme {
+    pub(crate) fn key(location: APIKeyLocation, name: String) -> Self {
+        match location {
+            APIKeyLocation::Header if name.eq_ignore_ascii_case("authorization") => {
+                Self::Authorization
+            }
+            location => Self::Key(location, name),
+        }
+    }
+}
+
+pub(super) fn schemes<'a>(
+    root: &Site<'a>,
+    warnings: &mut Vec<Diagnostic>,
+) -> IndexMap<&'a str, Scheme> {
+    let components =
+        root.get("components").into_iter().flat_map(|all| all.members_of("securitySchemes"));
+    let read = |(name, site): (&'a str, Site<'a>)| {
+        let scheme = scheme(&site).unwrap_or_else(|| {
+            let message = format!("a security scheme is not understood, and is not used: `{name}`");
+            warnings.push(site.problem(message).help("say where it goes under `[credential]`"));
+            Scheme::Unusable
+        });
+        (name, scheme)
+    };
+    components.chain(root.members_of("securityDefinitions")).map(read).collect()
+}
+
+fn scheme(site: &Site<'_>) -> Option<Scheme> {
+    let word = |key| site.text(key).map(|text| text.trim().to_ascii_lowercase());
+    match word("type")?.as_str() {
+        "basic" => Some(Scheme::Basic),
+        "http" if word("scheme").as_deref() == Some("basic") => Some(Scheme::Basic),
+        "http" | "oauth2" | "openidconnect" => Some(Scheme::Authorization),
+        "mutualtls" => Some(Scheme::Unusable),
+        "apikey" => {
+            let name = site.text("name")?.trim().to_owned();
+            let location = serde_json::from_value(word("in")?.into()).ok()?;
+            (location == APIKeyLocation::Query || is_token(&name))
+                .then(|| Scheme::key(location, name))
+        }
+        _ => None,
+    }
+}
+
+/// The operation's `security`, or else the document's. One that cannot be read is an error, since
+/// ignoring it would show the tool to everyone.
+pub(super) fn requirements(operation: &Site<'_>) -> Result<Value, Diagnostic> {
+    let root = operation.document.site();
+    let owner = if operation.get("security").is_some() { operation } else { &root };
+    let alternative = |site: &Site<'_>| match site.value {
+        Value::Object(schemes) if site.reference().is_none() => {
+            let with_scopes = |name: &String| (name.clone(), Value::from(site.texts(name)));
+            Ok(Value::from(schemes.keys().map(with_scopes).collect::<Map<_, _>>()))
+        }
+        Value::String(name) => Ok(serde_json::json!({name: []})),
+        _ => Err(site.problem("a security requirement is not an object of schemes and scopes")),
+    };
+    owner.items_of("security").iter().map(alternative).collect()
+}

@@ -1,0 +1,43 @@
+//! The server that a document, a path item or an operation names first.
+
+use openapiv3::{Server, ServerVariable};
+
+use super::Version;
+use crate::load::Site;
+
+pub(super) fn first(owner: &Site<'_>, version: Version) -> Option<Server> {
+    if version == Version::Swagger {
+        return swagger(owner);
+    }
+    let site = owner.items_of("servers").into_iter().next()?;
+    let url = site.text("url").or(site.value.as_str().map(Into::into))?;
+    let variables = site.members_of("variables").filter_map(|(name, variable)| {
+        let default =
+            variable.text("default").or_else(|| variable.texts("enum").into_iter().next());
+        let default = default.or(variable.get("default").map(|_| "".into()))?.into_owned();
+        Some((name.to_owned(), ServerVariable { default, ..ServerVariable::default() }))
+    });
+    Some(Server {
+        url: url.trim().into(),
+        variables: Some(variables.collect()),
+        ..Server::default()
+    })
+}
+
+fn swagger(owner: &Site<'_>) -> Option<Server> {
+    let root = owner.document.site();
+    let schemes = owner.texts("schemes");
+    if schemes.is_empty() && !owner.pointer.is_empty() {
+        return None;
+    }
+    let offers = |scheme: &str| schemes.iter().any(|one| one.eq_ignore_ascii_case(scheme));
+    let scheme = if offers("http") && !offers("https") { "http" } else { "https" };
+    let origin = match root.text("host") {
+        Some(host) if host.contains("://") => host.into_owned(),
+        Some(host) => format!("{scheme}://{}", host.trim()),
+        None => String::new(),
+    };
+    let base = root.text("basePath").unwrap_or_default();
+    let url = format!("{}/{}", origin.trim_end_matches('/'), base.trim_start_matches('/'));
+    Some(Server { url, ..Server::default() })
+}
