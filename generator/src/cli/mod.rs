@@ -3,6 +3,7 @@
 #[cfg(feature = "serve")]
 mod call;
 mod diff;
+mod download;
 mod generate;
 mod init;
 mod inspect;

@@ -3,18 +3,16 @@
 use std::fs;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
 
 use url::Url;
 
+use super::download::download;
 use crate::{Diagnostic, Model};
 
 /// The config's usual name.
 pub const CONFIG_FILE: &str = "toolsmith.toml";
 
 const COMMENTED_KEYS: &str = include_str!("commented-keys.toml");
-const DOWNLOAD_BYTES: &str = "268435456";
-const DOWNLOAD_SECONDS: &str = "300";
 
 /// The files of a new folder, held in memory until the document is known to be good.
 #[derive(Debug)]
@@ -97,7 +95,7 @@ fn from_file(file: &Path, name: Option<&str>, folder: &Path) -> Result<Document,
     // A split document keeps its layout and its names, since its references depend on them.
     let home = root.parent().unwrap_or(&root);
     let mut files = Vec::new();
-    for part in [file] {
+    for part in &model.files {
         let part = real(part)?;
         let bytes = fs::read(&part).map_err(|error| failure(&part, "read", &error))?;
         files.push((part.strip_prefix(home).map_err(|_| outside(&part))?.to_owned(), bytes));
@@ -130,23 +128,6 @@ fn from_url(url: &Url, name: Option<&str>) -> Result<Document, Diagnostic> {
     })?;
     model.warnings.iter_mut().for_each(at_url);
     Ok((spec.clone(), vec![(spec, bytes)], model))
-}
-
-/// Through curl, which knows the machine's proxies and certificates, and spares `cargo xtask` the
-/// build of a TLS stack.
-fn download(url: &Url) -> Result<Vec<u8>, String> {
-    let output = Command::new("curl")
-        .args(["--silent", "--show-error", "--fail", "--location", "--globoff"])
-        .args(["--proto", "=http,https", "--max-filesize", DOWNLOAD_BYTES])
-        .args(["--max-time", DOWNLOAD_SECONDS, "--url", url.as_str()])
-        .stdin(Stdio::null())
-        .output()
-        .map_err(|error| format!("cannot run curl: {error}"))?;
-    if output.status.success() {
-        Ok(output.stdout)
-    } else {
-        Err(String::from_utf8_lossy(&output.stderr).trim().to_owned())
-    }
 }
 
 fn usual_name(document: &[u8]) -> PathBuf {

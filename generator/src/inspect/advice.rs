@@ -1,6 +1,6 @@
 //! What is valid, but will confuse a model or a host.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use heck::ToSnakeCase;
 use toolsmith_runtime::Effect;
@@ -36,7 +36,7 @@ pub(super) struct Advice<'a> {
 }
 
 struct Context<'a> {
-    model: &'a Model,
+    undescribed: HashSet<&'a str>,
     tools_per_description: HashMap<&'a str, usize>,
 }
 
@@ -45,7 +45,7 @@ static RULES: [Rule; 6] = [
         id: "no-description",
         message: "no summary or description, so a model must guess from the path",
         help: "give the operation a `summary`, or set `description` in its `x-mcp`",
-        applies: |row, context| row.tool.description.is_empty() && context.model.skipped.is_empty(),
+        applies: |row, context| context.undescribed.contains(&*row.tool.name),
     },
     Rule {
         id: "same-description",
@@ -90,7 +90,8 @@ static RULES: [Rule; 6] = [
 ];
 
 pub(super) fn on<'a>(model: &'a Model, rows: &[Row<'a>]) -> Vec<Advice<'a>> {
-    let mut context = Context { model, tools_per_description: HashMap::new() };
+    let undescribed = model.undescribed.iter().map(String::as_str).collect();
+    let mut context = Context { undescribed, tools_per_description: HashMap::new() };
     for row in rows {
         *context.tools_per_description.entry(&row.tool.description).or_default() += 1;
     }

@@ -103,6 +103,7 @@ impl Inspection<'_> {
             None => "No absolute server URL is known: serve with --base-url.".to_owned(),
         });
         lines.push(format!("The credential goes in {}.", credential_place(&api.credential)));
+        lines.extend(Some(self.model.credential_note.clone()).filter(|note| !note.is_empty()));
         let mut elsewhere = BTreeMap::<_, Vec<_>>::new();
         for tool in api.tools.iter() {
             if let Some(place) = &tool.credential {
