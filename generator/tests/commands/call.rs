@@ -1,0 +1,66 @@
+use std::fs::File;
+
+use serde_json::json;
+
+use crate::support::{Folder, answer_once, finish, pets};
+
+#[test]
+fn a_call_sends_the_key_and_prints_the_answer() {
+    let folder = Folder::with(&pets());
+    // How callers of the server are authenticated has no bearing on a direct call.
+    folder.write(
+        "toolsmith.toml",
+        "spec = 'openapi.json'\nname = 'zoo'\n[auth.lookup]\npath = '/whoami'",
+    );
+    let (address, api) = answer_once(201, r#"{"id":1}"#);
+    let call =
+        format!(r#"call toolsmith.toml pets_create {{"name":"Rex"}} --base-url http://{address}"#);
+    let printed = finish(folder.command(&call).env("TOOLSMITH_API_KEY", "k1"), 0);
+    assert_eq!(printed.stdout, "{\"id\":1}\n");
+    let request = api.join().unwrap();
+    assert!(
+        request.starts_with("POST /pets ") && request.ends_with(r#"{"name":"Rex"}"#),
+        "{request}"
+    );
+    assert!(request.contains("authorization: Bearer k1\r\n"), "{request}");
+}
+
+#[test]
+fn a_failed_call_is_status_1() {
+    let (address, _api) = answer_once(403, r#"{"error":"no"}"#);
+    let call = format!("call openapi.json pets_list --base-url http://{address}");
+    Folder::with(&pets()).run(&call, 1).prints(r#"{"error":"no"}"#).reports("the API answered 403");
+}
+
+#[test]
+fn a_dry_run_shows_the_request_and_not_the_key() {
+    let folder = Folder::with(&pets());
+    let call = r#"call openapi.json pets_list {"kind":"cat"} --dry-run"#;
+    let printed = finish(folder.command(call).env("TOOLSMITH_API_KEY", "secret"), 0);
+    printed.prints("GET http://127.0.0.1:1/v1/pets?kind=cat\n").prints("\nauthorization: ");
+    assert!(!printed.stdout.contains("secret"));
+}
+
+#[test]
+fn arguments_come_from_a_file_or_standard_input() {
+    let folder = Folder::with(&pets());
+    folder.write("rex.json", format!("\u{feff}{}\r\n", json!({"name": "Rex"})));
+    let from_file = folder.run("call openapi.json pets_create @rex.json --dry-run", 0);
+    assert!(from_file.stdout.ends_with("\n\n{\"name\":\"Rex\"}"), "{from_file:?}");
+    let input = File::open(folder.path("rex.json")).unwrap();
+    let piped = finish(folder.command("call openapi.json pets_create - --dry-run").stdin(input), 0);
+    assert_eq!(piped.stdout, from_file.stdout);
+}
+
+#[test]
+fn bad_input_is_status_2_with_or_without_a_dry_run() {
+    let folder = Folder::with(&pets());
+    for flag in ["", " --dry-run"] {
+        let call = |rest: &str| folder.run(&format!("call openapi.json {rest}{flag}"), 2);
+        call("pets_lsit").reports("`pets_list`");
+        call("pets_list [1]").reports("not a JSON object");
+        call("pets_list @missing.json").reports("missing.json");
+        call(r#"pets_list {"kind":"fish"}"#).reports("kind");
+        call("pets_list --base-url nowhere").reports("not a URL");
+    }
+}

@@ -1,0 +1,114 @@
+//! Changes to tools, and the formats of a report.
+
+use serde_json::{Value, json};
+
+use crate::support::{Folder, pets, pets_with};
+
+fn body(pets: &mut Value) -> &mut Value {
+    &mut pets["post"]["requestBody"]["content"]["application/json"]["schema"]
+}
+
+/// Holds `openapi.json` and the edited `new.json`.
+fn edited(edit: impl FnOnce(&mut Value)) -> Folder {
+    let folder = Folder::with(&pets());
+    folder.write("new.json", pets_with(edit));
+    folder
+}
+
+/// Checks the change both ways: `undone` is the exit status of going back.
+#[track_caller]
+fn check(edit: impl FnOnce(&mut Value), line: &str, undone: i32) {
+    let folder = edited(edit);
+    folder.run("diff openapi.json new.json", line.starts_with("BREAKING").into()).prints(line);
+    folder.run("diff new.json openapi.json", undone).prints("tool pets_");
+}
+
+#[test]
+fn a_document_equals_itself() {
+    let printed = Folder::with(&pets()).run("diff openapi.json openapi.json", 0);
+    assert_eq!(printed.stdout, "Nothing changed for agents.\n");
+}
+
+#[test]
+fn moving_a_schema_to_the_components_changes_nothing() {
+    let mut moved =
+        pets_with(|pets| *body(pets) = json!({"allOf": [{"$ref": "#/components/schemas/Pet"}]}));
+    moved["components"]["schemas"]["Pet"] = body(&mut pets()["paths"]["/pets"]).take();
+    let folder = Folder::with(&pets());
+    folder.write("new.json", moved);
+    folder.run("diff openapi.json new.json", 0).prints("Nothing changed");
+}
+
+#[test]
+fn tools_that_come_go_or_are_renamed() {
+    check(
+        |pets| pets["put"] = json!({"operationId": "pets.replace"}),
+        "is new: a write, PUT /pets",
+        1,
+    );
+    check(|pets| pets["post"]["x-mcp"] = json!(false), "BREAKING  is gone", 0);
+    check(
+        |pets| pets["get"]["operationId"] = json!("pets.index"),
+        "BREAKING  is renamed to pets_index",
+        1,
+    );
+    check(|pets| pets["get"]["summary"] = json!("All the pets"), "has a new description", 0);
+}
+
+#[test]
+fn arguments_at_any_depth() {
+    let line = "BREAKING  arguments.owner.age now has minimum 18";
+    check(
+        |pets| body(pets)["properties"]["owner"]["properties"]["age"]["minimum"] = json!(18),
+        line,
+        0,
+    );
+    check(
+        |pets| body(pets)["properties"]["tag"] = json!({"type": "string"}),
+        "arguments.tag is new",
+        1,
+    );
+    let line = "arguments has new descriptions";
+    check(|pets| body(pets)["properties"]["name"]["description"] = json!("Its name"), line, 0);
+}
+
+#[test]
+fn effects_and_access() {
+    let set = |settings: Value| move |pets: &mut Value| pets["get"]["x-mcp"] = settings;
+    check(set(json!({"effect": "write"})), "BREAKING  now has the effect write instead of read", 0);
+    check(set(json!({"idempotent": false})), "BREAKING  is no longer safe to repeat", 0);
+    check(set(json!({"callers": ["person"]})), "BREAKING  is now only for a person", 0);
+    check(set(json!({"integration": "vet"})), "BREAKING  now has the required integration vet", 0);
+    let line = "now needs the scope admin, or the scope read instead of the scope read";
+    check(set(json!({"scopes": ["read", "admin"]})), line, 1);
+    let line = "BREAKING  now needs the scopes admin and read instead of the scope read";
+    check(|pets| pets["get"]["security"] = json!([{"token": ["read", "admin"]}]), line, 0);
+}
+
+#[test]
+fn json_and_markdown() {
+    let folder =
+        edited(|pets| pets["get"]["parameters"][0]["schema"]["enum"] = json!(["cat", "<b>|@all"]));
+    let change = |breaking, message| json!({"kind": "tool", "name": "pets_list", "breaking": breaking, "path": "arguments.kind", "message": message});
+    let changes =
+        [change(true, r#"no longer allows "dog""#), change(false, r#"now allows "<b>|@all""#)];
+    let report = folder.run("diff openapi.json new.json --json", 1).json();
+    assert_eq!(report, json!({"breaking": true, "changes": changes}));
+
+    let page = folder.run("diff openapi.json new.json --format markdown", 1);
+    page.prints("**1 breaking change and 1 compatible change.**\n\n| Breaking |");
+    page.prints(r#"| tool `pets_list` | `arguments.kind` | now allows `"<b>\|@all"` |"#);
+}
+
+#[test]
+fn a_generated_crate_stands_for_its_source() {
+    let folder = edited(|pets| body(pets)["required"] = json!(["name", "owner"]));
+    folder.run("generate openapi.json --out out", 0);
+    folder.run("diff out openapi.json", 0).prints("Nothing changed");
+    folder.run("diff out new.json", 1).prints("BREAKING  arguments.owner is now required");
+
+    folder.write("out/src/pets.rs", "");
+    folder.run("diff out new.json", 2).reports("not a whole crate");
+    folder.write("out/src/pets.rs", "<<<<<<< HEAD");
+    folder.run("diff out new.json", 2).reports("pets.rs");
+}

@@ -1,0 +1,57 @@
+use serde_json::json;
+
+use crate::support::{Folder, pets, pets_with};
+
+const GENERATE: &str = "generate openapi.json --out out --name zoo";
+
+#[test]
+fn writes_a_crate_and_then_nothing() {
+    let folder = Folder::with(&pets());
+    folder.run(GENERATE, 0).prints("zoo-mcp in out: 2 tools, ").prints("files written");
+    assert!(folder.read("out/Cargo.toml").contains(r#"name = "zoo-mcp""#));
+    folder.run(GENERATE, 0).prints("2 tools, up to date");
+    folder.run(&format!("{GENERATE} --check"), 0).prints("out is up to date");
+}
+
+#[test]
+fn check_lists_what_is_stale_and_writes_nothing() {
+    let folder = Folder::with(&pets());
+    folder.run(&format!("{GENERATE} --check"), 1).prints("stale: out/Cargo.toml");
+    assert!(!folder.path("out").exists());
+
+    folder.run(GENERATE, 0);
+    let before = folder.read("out/src/pets.rs");
+    let moved = |pets: &mut serde_json::Value| {
+        pets["get"]["tags"] = json!(["animals"]);
+        pets["post"]["tags"] = json!(["animals"]);
+    };
+    folder.write("openapi.json", pets_with(moved));
+    let printed = folder.run(&format!("{GENERATE} --check"), 1);
+    printed.prints("stale: out/src/animals.rs\n").prints("left over: out/src/pets.rs\n");
+    printed.reports("without `--check`");
+    assert_eq!(folder.read("out/src/pets.rs"), before);
+    folder.run(GENERATE, 0).prints("1 removed");
+}
+
+#[test]
+fn a_folder_with_other_files_is_refused() {
+    let folder = Folder::with(&pets());
+    folder.write("out/notes.txt", "mine");
+    folder.run(GENERATE, 2).reports("toolsmith did not generate it");
+    assert!(!folder.path("out/Cargo.toml").exists());
+}
+
+#[test]
+fn the_runtime_path_starts_from_the_crate() {
+    let folder = Folder::with(&pets());
+    let command = format!("{GENERATE} --runtime-path ../runtime");
+    folder.run(&command, 0).reports("there is no runtime at out/../runtime");
+    assert!(folder.read("out/Cargo.toml").contains(r#"path = "../runtime""#));
+    folder.write("runtime/Cargo.toml", "");
+    assert_eq!(folder.run(&command, 0).stderr, "");
+}
+
+#[test]
+fn a_name_that_no_crate_can_have_is_refused() {
+    Folder::with(&pets()).run("generate openapi.json --out out --name ../up", 2).reports("../up");
+}

@@ -1,0 +1,87 @@
+use serde_json::{Map, Value, json};
+
+use crate::support::{Folder, pets, pets_with};
+
+#[test]
+fn the_table_has_each_tools_effect_size_and_scopes() {
+    let folder = Folder::with(&pets());
+    let report = folder.run("inspect openapi.json --json", 0).json();
+    let printed = folder.run("inspect openapi.json --deny-warnings --deny-advice", 0);
+    let rows: Vec<Vec<_>> =
+        printed.stdout.lines().map(|row| row.split_whitespace().collect()).collect();
+    let tokens = report["tools"][0]["tokens"].to_string();
+    assert_eq!(rows[0], ["TOOL", "EFFECT", "TOKENS", "SCOPES", "OPERATION"]);
+    assert_eq!(rows[1], ["pets_create", "write", &tokens, "write", "POST", "/pets"]);
+    printed.prints("2 tools (1 read, 1 write, 0 delete)");
+    printed.prints("The credential goes in the Authorization header");
+}
+
+#[test]
+fn json_has_definitions_and_what_was_skipped() {
+    let folder = Folder::with(&pets_with(|pets| pets["post"]["x-mcp"] = json!(false)));
+    let report = folder.run("inspect openapi.json --json --deny-warnings", 0).json();
+    let (tool, skipped) = (&report["tools"][0], &report["skipped"][0]);
+    assert_eq!(
+        [&tool["method"], &tool["path"], &tool["definition"]["name"]],
+        ["GET", "/pets", "pets_list"]
+    );
+    assert_eq!(tool["scopes"], json!([["read"]]));
+    assert_eq!(tool["definition"]["annotations"]["readOnlyHint"], true);
+    assert_eq!([&skipped["method"], &skipped["path"]], ["POST", "/pets"]);
+    assert!(skipped["reason"].as_str().unwrap().contains("x-mcp"));
+    assert_eq!(report["warnings"], json!([]));
+}
+
+#[test]
+fn warnings_fail_only_when_denied() {
+    let folder = Folder::with(&pets_with(|pets| pets["post"]["operationId"] = json!("pets.list")));
+    folder.run("inspect openapi.json", 0).prints("warning: ");
+    let printed = folder.run("inspect openapi.json --json --deny-warnings", 1);
+    let report = printed.reports("denied by `--deny-warnings`").json();
+    assert!(report["warnings"][0]["place"].as_str().unwrap().contains("openapi.json"));
+}
+
+#[test]
+fn each_rule_of_advice_names_its_tools() {
+    let arguments = |count: usize, description: &str| {
+        let argument = |n| (format!("a{n}"), json!({"type": "string", "description": description}));
+        let schema = json!({"type": "object", "properties": (0..count).map(argument).collect::<Map<_, _>>()});
+        json!({"content": {"application/json": {"schema": schema}}})
+    };
+    let long_name = "n".repeat(47);
+    let operations = [
+        json!({"operationId": "bare"}),
+        json!({"operationId": long_name, "summary": "Long"}),
+        json!({"operationId": "twin1", "summary": "Twin"}),
+        json!({"operationId": "twin2", "summary": "Twin"}),
+        json!({"operationId": "searchPets", "summary": "Search"}),
+        json!({"operationId": "wide", "summary": "Wide", "requestBody": arguments(41, "Short")}),
+        json!({"operationId": "huge", "summary": "Huge", "requestBody": arguments(40, &"word ".repeat(90))}),
+    ];
+    let mut document = pets();
+    for (number, operation) in operations.into_iter().enumerate() {
+        document["paths"][format!("/{number}")] = json!({"post": operation});
+    }
+    let folder = Folder::with(&document);
+    let report = folder.run("inspect openapi.json --json", 0).json();
+    let advice = report["advice"].as_array().unwrap().iter();
+    let found: Value =
+        advice.map(|one| (one["rule"].as_str().unwrap(), one["tools"].clone())).collect();
+    let expected = json!({
+        "no-description": ["bare"],
+        "same-description": ["twin1", "twin2"],
+        "long-name": [long_name],
+        "huge-schema": ["huge"],
+        "many-arguments": ["wide"],
+        "post-that-reads": ["searchPets"],
+    });
+    assert_eq!(found, expected);
+    folder.run("inspect openapi.json --deny-advice", 1).prints("  --> twin1, twin2\n");
+}
+
+#[test]
+fn a_documents_text_cannot_steer_the_terminal() {
+    let steering = json!([{"token": ["\u{1b}[2J\nread"]}]);
+    let folder = Folder::with(&pets_with(|pets| pets["get"]["security"] = steering));
+    folder.run("inspect openapi.json", 0).prints(r"\u{1b}[2J\nread");
+}
