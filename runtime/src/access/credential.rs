@@ -100,7 +100,12 @@ impl Credential {
         let escaped =
             Some(Escape::All.apply(self.secret())).filter(|escaped| escaped != self.secret());
         let encoded = basic.as_deref().and_then(|basic| basic.rsplit(' ').next());
-        for form in [Some(self.secret()), escaped.as_deref(), encoded].into_iter().flatten() {
+        // Some JSON writers escape a slash.
+        let in_json = self.secret().contains('/').then(|| self.secret().replace('/', "\\/"));
+        for form in [Some(self.secret()), escaped.as_deref(), in_json.as_deref(), encoded]
+            .into_iter()
+            .flatten()
+        {
             if text.contains(form) {
                 *text = text.replace(form, REDACTED);
             }

@@ -12,6 +12,7 @@ use super::{AnyAuthenticate, Caller, Credential, Denied, Known, lookup};
 use crate::server::Core;
 use crate::settings::{Resolved, StartError};
 use crate::tables::Api;
+use crate::upstream::Clients;
 
 pub(crate) enum Gate {
     /// No `[auth]`: the API alone judges the credential.
@@ -30,6 +31,7 @@ impl Gate {
     pub(crate) fn new(
         api: &Api,
         settings: &Resolved,
+        #[cfg_attr(not(feature = "oauth"), expect(unused_variables))] clients: &Arc<Clients>,
         app: Option<Box<dyn AnyAuthenticate>>,
     ) -> Result<Self, StartError> {
         let is_configured = api.lookup.is_some() || settings.oauth.is_some();
@@ -39,7 +41,7 @@ impl Gate {
             }
             Some(app) => Ok(Self::App(app)),
             None if !is_configured => Ok(Self::Open),
-            None if api.lookup.is_some() && settings.has_fixed_credential(api) => {
+            None if api.lookup.is_some() && !settings.fixed_credentials.is_empty() => {
                 Err(StartError::new(
                     "a fixed header holds a credential, so `[auth.lookup]` would accept any key: remove the header",
                 ))
@@ -54,7 +56,7 @@ impl Gate {
                 oauth: settings
                     .oauth
                     .as_ref()
-                    .map(|oauth| Protected::new(oauth, api, settings))
+                    .map(|oauth| Protected::new(oauth, api, settings, clients))
                     .transpose()?,
             }))),
         }
@@ -130,7 +132,7 @@ impl Checks {
         if let Some(oauth) = &self.oauth
             && let Some(token) = oauth.jwt_in(credential)
         {
-            return oauth.verify(token, &core.upstream.clients).await;
+            return oauth.verify(token).await;
         }
         self.verdicts.ask(credential.digest(), self.find_opaque(core, credential)).await
     }
@@ -139,8 +141,7 @@ impl Checks {
         // The issuer goes first, so that the API never sees a live token that was not meant for it.
         #[cfg(feature = "oauth")]
         if let Some(oauth) = &self.oauth
-            && let Some(finding) =
-                oauth.introspect(credential, &core.upstream.clients).await.transpose()
+            && let Some(finding) = oauth.introspect(credential).await.transpose()
         {
             return finding;
         }

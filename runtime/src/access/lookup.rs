@@ -36,13 +36,14 @@ pub(super) async fn look_up(
     let inputs = Inputs {
         arguments: &Arguments::new(),
         pins: &settings.pins,
+        fixed_headers: &settings.headers,
         credential: Some(credential),
         place: &place,
     };
     let request = encode::request(
         &operation,
         settings.servers.of(&operation),
-        settings.headers.clone(),
+        http::HeaderMap::new(),
         inputs,
     )
     .map_err(|why| unavailable(&why))?;

@@ -1,7 +1,7 @@
 //! Remembers for a short time what a credential was found to be.
 
 use std::num::NonZeroU32;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
 use governor::{DefaultDirectRateLimiter, Quota};
@@ -24,6 +24,8 @@ pub(super) type Finding = Result<(Known, Duration), Denied>;
 struct Verdict {
     outcome: Result<Arc<Known>, Denied>,
     until: Instant,
+    /// It was good when it could last be checked.
+    is_acquaintance: bool,
 }
 
 pub(super) struct Verdicts {
@@ -51,17 +53,17 @@ impl Verdicts {
         find: impl Future<Output = Finding>,
     ) -> Result<Arc<Known>, Denied> {
         let asked = Instant::now();
-        if let Some(verdict) = self.cache.get(&digest).await.filter(|verdict| verdict.until > asked)
-        {
-            return verdict.outcome;
-        }
+        let was_acquaintance = match self.cache.get(&digest).await {
+            Some(verdict) if verdict.until > asked => return verdict.outcome,
+            stale => stale.is_some_and(|verdict| verdict.is_acquaintance),
+        };
         let reach = Box::pin(async {
-            let (outcome, life) = match find.await {
-                Ok((known, life)) => (Ok(Arc::new(known)), life),
-                Err(denied @ Denied::Unauthorized(_)) => (Err(denied), REFUSAL_LIFE),
-                Err(denied) => (Err(denied), Duration::ZERO),
+            let (outcome, life, is_acquaintance) = match find.await {
+                Ok((known, life)) => (Ok(Arc::new(known)), life, true),
+                Err(denied @ Denied::Unauthorized(_)) => (Err(denied), REFUSAL_LIFE, false),
+                Err(denied) => (Err(denied), Duration::ZERO, was_acquaintance),
             };
-            Verdict { outcome, until: Instant::now() + life.min(ACQUAINTANCE) }
+            Verdict { outcome, until: Instant::now() + life.min(ACQUAINTANCE), is_acquaintance }
         });
         let entry = self
             .cache
@@ -77,19 +79,35 @@ impl Verdicts {
         digest: Digest,
         check: impl Future<Output = Finding>,
     ) -> Finding {
-        let wait_until =
-            || self.strangers_wait_until.lock().unwrap_or_else(PoisonError::into_inner);
-        let is_flood = *wait_until() > Instant::now();
-        if is_flood && self.cache.get(&digest).await.is_none_or(|verdict| verdict.outcome.is_err())
-        {
+        if self.cache.get(&digest).await.is_some_and(|verdict| verdict.is_acquaintance) {
+            return check.await;
+        }
+        if *self.strangers_wait() > Instant::now() {
             return Err(Denied::Unavailable(
                 "Too many unknown credentials are being tried. Try again shortly.".into(),
             ));
         }
+        let mut attempt = Attempt { verdicts: self, was_good: false };
         let finding = check.await;
-        if matches!(finding, Err(Denied::Unauthorized(_))) && self.refusals.check().is_err() {
-            *wait_until() = Instant::now() + STRANGERS_WAIT;
-        }
+        attempt.was_good = finding.is_ok();
         finding
+    }
+
+    fn strangers_wait(&self) -> MutexGuard<'_, Instant> {
+        self.strangers_wait_until.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+/// A stranger's check. It counts when dropped, so that hanging up early does not make it free.
+struct Attempt<'a> {
+    verdicts: &'a Verdicts,
+    was_good: bool,
+}
+
+impl Drop for Attempt<'_> {
+    fn drop(&mut self) {
+        if !self.was_good && self.verdicts.refusals.check().is_err() {
+            *self.verdicts.strangers_wait() = Instant::now() + STRANGERS_WAIT;
+        }
     }
 }

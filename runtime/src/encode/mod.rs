@@ -19,6 +19,9 @@ use crate::refusal::Refusal;
 use crate::tables::{Carrier, CredentialPlace, Location, Parameter, Source, Style, Tool};
 pub(crate) use escape::Escape;
 
+pub(crate) const USER_AGENT: HeaderValue =
+    HeaderValue::from_static(concat!("toolsmith/", env!("CARGO_PKG_VERSION")));
+
 pub(crate) type Arguments = Map<String, Value>;
 
 /// A request for the API. It holds the credential, so it has no `Debug`.
@@ -35,6 +38,8 @@ pub(crate) struct ApiRequest {
 pub(crate) struct Inputs<'a> {
     pub arguments: &'a Arguments,
     pub pins: &'a Arguments,
+    /// They win over a forwarded header and over an argument.
+    pub fixed_headers: &'a HeaderMap,
     pub credential: Option<&'a Credential>,
     pub place: &'a CredentialPlace,
 }
@@ -70,7 +75,7 @@ impl<'a> Inputs<'a> {
     }
 }
 
-/// Builds the request on top of `headers`, the fixed and forwarded ones.
+/// Builds the request on top of `headers`, the forwarded ones.
 pub(crate) fn request(
     tool: &Tool,
     base_url: &str,
@@ -87,6 +92,9 @@ pub(crate) fn request(
     let mut query = Joined::new("&");
     path::fill_query(&mut query.text, fixed_query, tool, inputs)?;
     let mut cookies = Joined::new("; ");
+    for (name, value) in inputs.fixed_headers {
+        headers.insert(name, value.clone());
+    }
 
     for parameter in tool.parameters.iter() {
         let Some(value) = inputs.value(parameter) else { continue };
@@ -103,6 +111,7 @@ pub(crate) fn request(
                 inputs.guard_spread(&tool.parameters, parameter, &value)?;
                 query.push(&body::query_string(parameter, &value)?);
             }
+            Location::Header if inputs.fixed_headers.contains_key(parameter.name.as_str()) => {}
             Location::Header => set_header(&mut headers, parameter, &value)?,
             Location::Cookie => {
                 inputs.guard_spread(&tool.parameters, parameter, &value)?;
@@ -141,6 +150,7 @@ pub(crate) fn request(
     if body.is_empty() && matches!(method, Method::POST | Method::PUT | Method::PATCH) {
         headers.insert(header::CONTENT_LENGTH, HeaderValue::from_static("0"));
     }
+    headers.entry(header::USER_AGENT).or_insert(USER_AGENT);
     Ok(ApiRequest { method, url, headers, body })
 }
 

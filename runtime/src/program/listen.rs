@@ -19,6 +19,7 @@ use hyper_util::rt::{TokioIo, TokioTimer};
 use tokio::net::{TcpListener, TcpStream};
 use tokio::runtime::Handle;
 use tokio::sync::watch;
+use tokio_io_timeout::TimeoutWriter;
 use tower::ServiceExt;
 
 use crate::server::Server;
@@ -29,8 +30,8 @@ const IDLE_GRACE: Duration = Duration::from_secs(1);
 
 #[derive(Clone, Copy)]
 struct Patience {
-    /// For a request's head, and so for an idle connection.
-    head: Duration,
+    /// For a request's head, and so for an idle connection; and for a client that stops reading.
+    client: Duration,
     /// For the calls in flight, after the signal.
     drain: Duration,
 }
@@ -42,7 +43,7 @@ pub(super) async fn serve(
     on_ready: impl FnOnce(),
 ) -> io::Result<()> {
     let limits = &server.core().settings.limits;
-    let patience = Patience { head: limits.receive, drain: limits.timeout + limits.timeout / 10 };
+    let patience = Patience { client: limits.receive, drain: limits.timeout + limits.timeout / 10 };
     let stop = stop_signal()?;
     on_ready();
     let answer = move |request: Request| {
@@ -63,7 +64,7 @@ pub(super) async fn serve(
 pub async fn serve_router(listener: TcpListener, app: Router) -> io::Result<()> {
     let app = app.with_state(());
     let answer = move |request: Request| app.clone().oneshot(request).map(|Ok(response)| response);
-    let patience = Patience { head: Duration::from_secs(30), drain: Duration::from_secs(35) };
+    let patience = Patience { client: Duration::from_secs(30), drain: Duration::from_secs(35) };
     accept(
         listener,
         Workers { handles: vec![Handle::current()], most: 1, turn: 0 },
@@ -129,6 +130,9 @@ async fn connection<F, R>(
 {
     let Ok(stream) = stream.and_then(TcpStream::from_std) else { return };
     let _ = stream.set_nodelay(true);
+    let mut stream = TimeoutWriter::new(stream);
+    stream.set_timeout(Some(patience.client));
+    let stream = Box::pin(stream);
     let is_draining = draining.clone();
     let service =
         hyper::service::service_fn(move |mut request: http::Request<hyper::body::Incoming>| {
@@ -146,7 +150,7 @@ async fn connection<F, R>(
     let mut served = pin!(
         http1::Builder::new()
             .timer(TokioTimer::new())
-            .header_read_timeout(patience.head)
+            .header_read_timeout(patience.client)
             .serve_connection(TokioIo::new(stream), service)
     );
     tokio::select! {

@@ -13,7 +13,7 @@ use tokio::net::TcpListener;
 
 use crate::access::Gate;
 use crate::server::Server;
-use crate::settings::{Settings, StartError};
+use crate::settings::{Settings, StartError, ignore_empty_variable};
 use crate::tables::Api;
 use crate::transport;
 use client_configs::Client;
@@ -24,11 +24,11 @@ const DEFAULT_ADDRESS: &str = "127.0.0.1:8080";
 
 /// The flags of a generated server.
 #[derive(Clone, Debug, Args)]
-#[command(about = None, long_about = None)]
+#[command(about = None, long_about = None, mut_args = ignore_empty_variable)]
 #[non_exhaustive]
 pub struct Flags {
     /// Serve one client on standard input and output, with TOOLSMITH_API_KEY as its credential
-    #[arg(long, env = "TOOLSMITH_STDIO", value_parser = clap::builder::FalseyValueParser::new(), conflicts_with = "listen")]
+    #[arg(long, env = "TOOLSMITH_STDIO", value_parser = clap::builder::FalseyValueParser::new())]
     stdio: bool,
     /// Serve HTTP at this address [default: 127.0.0.1:8080]
     #[arg(long, env = "TOOLSMITH_LISTEN", value_name = "ADDR")]
@@ -112,7 +112,7 @@ async fn serve_stdio(server: &Server) -> Result<(), StartError> {
 async fn serve_http(server: Server, address: SocketAddr) -> Result<(), StartError> {
     let core = server.core();
     let holds_credential =
-        core.settings.api_key.is_some() || core.settings.has_fixed_credential(&core.api);
+        core.settings.api_key.is_some() || !core.settings.fixed_credentials.is_empty();
     if !address.ip().is_loopback() && matches!(core.gate, Gate::Open) && holds_credential {
         return Err(StartError::new(format!(
             "this server holds a credential of its own and has no `[auth]`, so anyone who reached {address} could use it: \

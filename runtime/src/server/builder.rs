@@ -137,8 +137,9 @@ impl Builder {
             || Clients::trusting(std::mem::take(&mut settings.private_roots)),
             Clients::only,
         );
+        let clients = Arc::new(clients);
         let core = Core {
-            gate: Gate::new(&api, &settings, self.authenticate)?,
+            gate: Gate::new(&api, &settings, &clients, self.authenticate)?,
             upstream: Upstream { clients, app: self.app, timeout: settings.limits.timeout },
             rates: RateLimits::new(&settings)?,
             handlers,

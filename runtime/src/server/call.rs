@@ -165,7 +165,11 @@ impl Core {
             .await
             .map_err(|failure| failure.refusal(repeat))?;
         let scrub = |text: &mut String| {
-            caller.credential.iter().for_each(|credential| credential.scrub(text, self.place(tool)))
+            caller
+                .credential
+                .iter()
+                .chain(&self.settings.fixed_credentials)
+                .for_each(|credential| credential.scrub(text, self.place(tool)))
         };
         Ok(upstream::to_output(answer, tool, repeat, &self.api.error_template, scrub))
     }
@@ -177,14 +181,11 @@ impl Core {
         arguments: &Arguments,
     ) -> Result<ApiRequest, Refusal> {
         let caller = &context.known.caller;
-        let mut headers = context.forwarded.clone();
-        // Last, so that a forwarded header cannot replace a fixed one.
-        for (name, value) in &self.settings.headers {
-            headers.insert(name, value.clone());
-        }
+        let headers = context.forwarded.clone();
         let inputs = Inputs {
             arguments,
             pins: &self.settings.pins,
+            fixed_headers: &self.settings.headers,
             credential: caller.credential.as_ref(),
             place: self.place(tool),
         };

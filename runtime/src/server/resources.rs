@@ -20,7 +20,7 @@ impl Core {
     /// The resources whose tools the caller may use, each with its tool's position.
     pub(crate) fn resources<'a>(
         &'a self,
-        known: &'a Known,
+        known: &Known,
     ) -> impl Iterator<Item = (&'a Resource, usize)> {
         self.api
             .resources
@@ -32,7 +32,7 @@ impl Core {
         self: &Arc<Self>,
         context: Context,
         uri: &str,
-    ) -> Result<Output, ResourceError> {
+    ) -> Result<(&Resource, Output), ResourceError> {
         let known = Arc::clone(&context.known);
         let matches = self.resources(&known).filter_map(|(resource, position)| {
             Some((resource, position, parts(&resource.uri, uri)?))
@@ -45,7 +45,7 @@ impl Core {
             (name.to_owned(), parsed.flatten().unwrap_or(Value::String(text)))
         };
         match self.call(context, &resource.tool, parts.into_iter().map(typed).collect()).await {
-            Some(output) if !output.is_error => Ok(output),
+            Some(output) if !output.is_error => Ok((resource, output)),
             Some(output) if output.status != Some(404) => Err(ResourceError::Failed(output)),
             _ => Err(ResourceError::NotFound),
         }

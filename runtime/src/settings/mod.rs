@@ -24,12 +24,18 @@ impl StartError {
     }
 }
 
+/// Deployment files pass a variable that is not set as an empty one.
+pub(crate) fn ignore_empty_variable(flag: clap::Arg) -> clap::Arg {
+    let is_empty = flag.get_env().and_then(std::env::var_os).is_some_and(|value| value.is_empty());
+    if is_empty { flag.env(None) } else { flag }
+}
+
 /// A server's deploy-time settings. Each one that is set replaces the value in `toolsmith.toml`.
 ///
 /// Flatten it into a clap command to get the flags and their `TOOLSMITH_*` variables, or start from
 /// `Settings::default()`, which reads no variable.
 #[derive(Clone, Debug, Default, clap::Args)]
-#[command(about = None, long_about = None)]
+#[command(about = None, long_about = None, mut_args = ignore_empty_variable)]
 #[non_exhaustive]
 pub struct Settings {
     /// The API's URL, in place of every server in the document

@@ -28,6 +28,8 @@ pub(crate) struct Resolved {
     pub servers: Servers,
     pub api_key: Option<Credential>,
     pub headers: HeaderMap,
+    /// The values of those fixed headers that the API takes a credential in.
+    pub fixed_credentials: Vec<Credential>,
     pub pins: Arguments,
     pub forwarded: Vec<HeaderName>,
     pub private_roots: Vec<Certificate>,
@@ -72,6 +74,7 @@ impl Resolved {
         };
         let api_key = secret("api-key", &settings.api_key, &settings.api_key_file)?;
         let server_name = format!("{}-mcp", api.name);
+        let headers = fixed_headers(api, settings)?;
         Ok(Self {
             servers: if sends {
                 Servers::new(api, settings, is_embedded.then_some(&app_origin))?
@@ -79,7 +82,8 @@ impl Resolved {
                 Servers::default()
             },
             api_key: api_key.and_then(|key| Credential::from_key(key.expose())),
-            headers: fixed_headers(api, settings, &server_name)?,
+            fixed_credentials: fixed_credentials(api, &headers),
+            headers,
             pins: if sends { pins(api, settings)? } else { Arguments::new() },
             forwarded: forwarded(api, settings)?,
             private_roots: settings
@@ -102,16 +106,6 @@ impl Resolved {
             redis_url: secret("redis-url", &settings.redis_url, &settings.redis_url_file)?,
             server_name,
         })
-    }
-
-    /// Whether a fixed header is one that the API takes a credential in.
-    pub(crate) fn has_fixed_credential(&self, api: &Api) -> bool {
-        let places =
-            api.tools.iter().filter_map(|tool| tool.credential.as_ref()).chain([&api.credential]);
-        let mut key_headers = places.filter(|place| place.carrier == Carrier::Header);
-        self.headers.contains_key(header::AUTHORIZATION)
-            || self.headers.contains_key(header::COOKIE)
-            || key_headers.any(|place| self.headers.contains_key(place.name.as_str()))
     }
 }
 
@@ -177,14 +171,9 @@ fn given(lines: &[Secret]) -> impl Iterator<Item = &str> {
     lines.iter().map(|line| line.expose().trim()).filter(|line| !line.is_empty())
 }
 
-fn fixed_headers(
-    api: &Api,
-    settings: &Settings,
-    server_name: &str,
-) -> Result<HeaderMap, StartError> {
-    let agent = format!("{server_name} (toolsmith/{})", tables::VERSION);
-    let mut pairs = vec![(header::USER_AGENT.as_str(), agent.as_str())];
-    pairs.extend(api.headers.iter().map(|header| (header.name.as_str(), header.value.as_str())));
+fn fixed_headers(api: &Api, settings: &Settings) -> Result<HeaderMap, StartError> {
+    let mut pairs: Vec<_> =
+        api.headers.iter().map(|header| (header.name.as_str(), header.value.as_str())).collect();
     for line in given(&settings.header) {
         pairs.push(
             line.split_once(':').ok_or_else(|| StartError::new("--header takes `NAME: VALUE`"))?,
@@ -205,6 +194,21 @@ fn fixed_headers(
         headers.insert(name, value);
     }
     Ok(headers)
+}
+
+fn fixed_credentials(api: &Api, headers: &HeaderMap) -> Vec<Credential> {
+    let carries_one = |name: &HeaderName| {
+        let mut places =
+            api.tools.iter().filter_map(|tool| tool.credential.as_ref()).chain([&api.credential]);
+        [header::AUTHORIZATION, header::COOKIE].contains(name)
+            || places.any(|place| {
+                place.carrier == Carrier::Header && place.name.eq_ignore_ascii_case(name.as_str())
+            })
+    };
+    let carriers = headers.iter().filter(|(name, _)| carries_one(name));
+    carriers
+        .filter_map(|(_, value)| Credential::from_key(str::from_utf8(value.as_bytes()).ok()?))
+        .collect()
 }
 
 fn forwarded(api: &Api, settings: &Settings) -> Result<Vec<HeaderName>, StartError> {

@@ -14,13 +14,13 @@ impl Secret {
         &self.0
     }
 
-    /// The secret of `--FLAG` or of `--FLAG-file`. An empty variable is one that is not set.
+    /// The secret of `--FLAG` or of `--FLAG-file`.
     pub(super) fn given(
         flag: &str,
         value: Option<&Self>,
         file: Option<&Path>,
     ) -> Result<Option<Self>, StartError> {
-        let text = match (value.filter(|value| !value.0.trim().is_empty()), file) {
+        let text = match (value, file) {
             (None, None) => return Ok(None),
             (Some(_), Some(_)) => {
                 return Err(StartError::new(format!(

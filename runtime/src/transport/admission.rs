@@ -14,6 +14,9 @@ use crate::settings::Resolved;
 /// The bodies in memory add up to at most this many of the largest size.
 const LARGEST_BODIES_HELD: usize = 16;
 
+/// A body this small is never turned away for the room that large ones take.
+const SMALL_BODY: usize = 64 << 10;
+
 pub(super) struct Admission {
     most_bytes: usize,
     time: Duration,
@@ -81,7 +84,10 @@ impl Admission {
             let length = u32::try_from(data.len())
                 .ok()
                 .filter(|_| bytes.len() + data.len() <= self.most_bytes);
-            held.merge(self.bytes.try_acquire_many(length.ok_or_else(too_large)?).map_err(busy)?);
+            let length = length.ok_or_else(too_large)?;
+            if bytes.len() + data.len() > SMALL_BODY {
+                held.merge(self.bytes.try_acquire_many(length).map_err(busy)?);
+            }
             bytes.extend_from_slice(&data);
         }
         Ok((bytes.into(), held))

@@ -20,7 +20,7 @@ use crate::server::{Context, Core};
 
 pub(crate) struct Endpoint {
     pub core: Arc<Core>,
-    admission: Admission,
+    pub(super) admission: Admission,
     protocol: StreamableHttpService<Mcp, NeverSessionManager>,
 }
 

@@ -7,8 +7,8 @@ use rmcp::model::{
     self, CallToolRequestParams, CallToolResponse, GetPromptRequestParams, GetPromptResponse,
     GetPromptResult, Implementation, ListPromptsResult, ListResourceTemplatesResult,
     ListResourcesResult, ListToolsResult, PaginatedRequestParams, PromptMessage,
-    ReadResourceRequestParams, ReadResourceResponse, ReadResourceResult, Role, ServerCapabilities,
-    ServerConfig,
+    ReadResourceRequestParams, ReadResourceResponse, ReadResourceResult, ResourceContents, Role,
+    ServerCapabilities, ServerConfig,
 };
 use rmcp::service::{RequestContext, ServerInitializeError};
 use rmcp::{ErrorData, RoleServer, ServerHandler, ServiceExt};
@@ -202,11 +202,13 @@ impl ServerHandler for Mcp {
         let context = self.context(&mut request).await?;
         let uri = read.uri;
         match unless_cancelled(&request, Box::pin(self.0.read_resource(context, &uri))).await? {
-            Ok(output) => {
-                let contents = output
-                    .content
-                    .into_iter()
-                    .map(|content| content::resource_contents(&uri, content));
+            Ok((resource, output)) => {
+                let mut declared = resource.media_type.get();
+                // The first block is the answer, and any others are notes on it.
+                let contents = output.content.into_iter().map(|content| {
+                    let contents = content::resource_contents(&uri, content);
+                    declared.take().into_iter().fold(contents, ResourceContents::with_mime_type)
+                });
                 Ok(ReadResourceResult::new(contents.collect()).into())
             }
             Err(ResourceError::NotFound) => {

@@ -11,7 +11,7 @@ use http::request::Parts;
 use http::{HeaderMap, Method, StatusCode, header};
 
 use super::{failure, hosts, json_response, with_header};
-use crate::encode::ApiRequest;
+use crate::encode::{ApiRequest, USER_AGENT};
 use crate::server::Server;
 use crate::settings::METADATA_PATH;
 use crate::tables::{Blob, List, Tool};
@@ -143,12 +143,14 @@ impl Server {
     /// The API's own answer for its root. No one was authenticated, so it gets no credential.
     async fn index(&self, request: &Parts) -> Response {
         let core = self.core();
-        let kept =
-            [(header::ACCEPT, &request.headers), (header::USER_AGENT, &core.settings.headers)];
-        let headers = kept
-            .into_iter()
-            .filter_map(|(name, from)| from.get(&name).cloned().map(|value| (name, value)))
-            .collect();
+        let _seat = match self.endpoint.admission.receive(Body::empty()).await {
+            Ok((_, seat)) => seat,
+            Err((status, message)) => return failure(status, &message),
+        };
+        let mut headers = HeaderMap::from_iter([(header::USER_AGENT, USER_AGENT)]);
+        headers.extend(
+            request.headers.get(header::ACCEPT).map(|accept| (header::ACCEPT, accept.clone())),
+        );
         let url = format!("{}/", core.settings.servers.of(&Tool::EMPTY));
         let request = ApiRequest { method: Method::GET, url, headers, body: Bytes::new() };
         match core.upstream.send(request, Origin::default(), MOST_INDEX_BYTES).await {

@@ -7,6 +7,7 @@ use std::sync::OnceLock;
 use std::time::Duration;
 
 use reqwest::{Certificate, Client};
+use thread_local::ThreadLocal;
 use url::Url;
 
 use super::Failure;
@@ -17,7 +18,10 @@ const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
 pub(crate) struct Clients {
     /// Trusted beside the system's own.
     private_roots: Vec<Certificate>,
-    plain: OnceLock<Option<Client>>,
+    given: Option<Client>,
+    /// One pool for each thread, so that a call never has to wake another thread.
+    plain: ThreadLocal<Option<Client>>,
+    /// Shared, as each would load the certificates again.
     secure: OnceLock<Option<Client>>,
 }
 
@@ -28,13 +32,15 @@ impl Clients {
 
     /// Uses this client for everything. It must follow no redirects.
     pub(crate) fn only(client: Client) -> Self {
-        Self { plain: Some(client.clone()).into(), secure: Some(client).into(), ..Self::default() }
+        Self { given: Some(client), ..Self::default() }
     }
 
     pub(crate) fn for_url(&self, url: &Url) -> Result<&Client, Failure> {
+        if let Some(client) = &self.given {
+            return Ok(client);
+        }
         let is_secure = url.scheme() == "https";
-        let slot = if is_secure { &self.secure } else { &self.plain };
-        let client = slot.get_or_init(|| {
+        let make = || {
             let builder = Client::builder()
                 .redirect(reqwest::redirect::Policy::none())
                 .retry(reqwest::retry::never())
@@ -46,7 +52,9 @@ impl Clients {
                 builder.tls_certs_only(roots)
             };
             builder.build().inspect_err(|error| tracing::error!(?error, "cannot set up TLS")).ok()
-        });
+        };
+        let client =
+            if is_secure { self.secure.get_or_init(make) } else { self.plain.get_or(make) };
         client.as_ref().ok_or(Failure::Unreachable("TLS could not be set up"))
     }
 }

@@ -5,6 +5,7 @@ mod clients;
 mod redirect;
 
 use std::net::SocketAddr;
+use std::sync::Arc;
 use std::time::Duration;
 
 use axum::Router;
@@ -23,7 +24,7 @@ pub(crate) use answer::{Repeat, to_output};
 pub(crate) use clients::{Clients, failure_of};
 
 pub(crate) struct Upstream {
-    pub clients: Clients,
+    pub clients: Arc<Clients>,
     /// The embedding app. Its requests open no socket.
     pub app: Option<Router>,
     pub timeout: Duration,

@@ -1,5 +1,6 @@
 //! Swaps a caller's token for one that is meant for the API (RFC 8693).
 
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use moka::future::Cache;
@@ -8,7 +9,6 @@ use sha2::{Digest as _, Sha256};
 use super::issuer::{self, Endpoint, Issuer};
 use crate::access::{Credential, Denied, Digest};
 use crate::tables::OAuth;
-use crate::upstream::Clients;
 
 const ACCESS_TOKEN: &str = "urn:ietf:params:oauth:token-type:access_token";
 const MOST_TOKENS: u64 = 10_000;
@@ -39,15 +39,14 @@ impl Exchange {
     pub(super) async fn swap(
         &self,
         token: &str,
-        issuer: &Issuer,
-        clients: &Clients,
+        issuer: &Arc<Issuer>,
     ) -> Result<(Credential, Duration), Denied> {
         let digest = Sha256::digest(token).into();
         let (credential, until) =
             match self.tokens.get(&digest).await.filter(|(_, until)| *until > Instant::now()) {
                 Some(kept) => kept,
                 None => {
-                    let fresh = self.ask(token, issuer, clients).await?;
+                    let fresh = self.ask(token, issuer).await?;
                     self.tokens.insert(digest, fresh.clone()).await;
                     fresh
                 }
@@ -58,8 +57,7 @@ impl Exchange {
     async fn ask(
         &self,
         token: &str,
-        issuer: &Issuer,
-        clients: &Clients,
+        issuer: &Arc<Issuer>,
     ) -> Result<(Credential, Instant), Denied> {
         let mut form = vec![
             ("grant_type", "urn:ietf:params:oauth:grant-type:token-exchange"),
@@ -68,14 +66,13 @@ impl Exchange {
             ("requested_token_type", ACCESS_TOKEN),
         ];
         form.extend(self.target.iter().map(|(name, value)| (*name, value.as_str())));
-        let granted = issuer.post(Endpoint::Token, &form, clients).await?.map_err(|error| {
-            match error.as_str() {
+        let granted =
+            issuer.post(Endpoint::Token, &form).await?.map_err(|error| match error.as_str() {
                 "invalid_grant" | "invalid_request" | "access_denied" => {
                     Denied::Unauthorized("The issuer would not exchange the token.".into())
                 }
                 _ => issuer::unavailable(&error),
-            }
-        })?;
+            })?;
         let credential = granted["access_token"].as_str().and_then(Credential::from_key);
         let life = Duration::from_secs(granted["expires_in"].as_u64().unwrap_or(ASSUMED_SECONDS))
             .min(LONGEST_KEPT);

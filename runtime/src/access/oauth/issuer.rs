@@ -9,7 +9,7 @@ use governor::{DefaultDirectRateLimiter, Quota};
 use http::{Method, StatusCode, header};
 use reqwest::RequestBuilder;
 use serde_json::Value;
-use tokio::sync::Mutex;
+use tokio::sync::{Mutex, OwnedMutexGuard};
 use url::Url;
 
 use super::jwt::SigningKey;
@@ -42,10 +42,11 @@ pub(super) struct Knowledge {
 pub(super) struct Issuer {
     name: String,
     url: Url,
+    clients: Arc<Clients>,
     client: Option<(String, Secret)>,
     knowledge: RwLock<Option<Arc<Knowledge>>>,
     /// Held during a fetch. It says whether the last one worked.
-    is_up: Mutex<bool>,
+    is_up: Arc<Mutex<bool>>,
     fetches: DefaultDirectRateLimiter,
 }
 
@@ -56,13 +57,18 @@ pub(super) fn unavailable(why: &str) -> Denied {
 }
 
 impl Issuer {
-    pub(super) fn new(name: &str, client: Option<(&str, &Secret)>) -> Result<Self, StartError> {
+    pub(super) fn new(
+        name: &str,
+        client: Option<(&str, &Secret)>,
+        clients: Arc<Clients>,
+    ) -> Result<Self, StartError> {
         Ok(Self {
             name: name.to_owned(),
             url: secure_url("the OAuth issuer", name)?,
             client: client.map(|(id, secret)| (id.to_owned(), secret.clone())),
             knowledge: RwLock::default(),
-            is_up: Mutex::new(true),
+            is_up: Arc::new(Mutex::new(true)),
+            clients,
             fetches: DefaultDirectRateLimiter::direct(FETCHES),
         })
     }
@@ -74,23 +80,36 @@ impl Issuer {
 
     /// What is known, fetched anew if it is old or does not suffice.
     pub(super) async fn knowledge(
-        &self,
-        clients: &Clients,
+        self: &Arc<Self>,
         suffices: impl Fn(&Knowledge) -> bool,
     ) -> Result<Arc<Knowledge>, Denied> {
         let asked = Instant::now();
-        let mut is_up = match (self.held().filter(|known| suffices(known)), self.is_up.try_lock()) {
-            (Some(known), Ok(turn)) if known.fetched.elapsed() > REFRESH_AFTER => turn,
-            (Some(known), _) => return Ok(known),
-            (None, Ok(turn)) => turn,
-            (None, Err(_)) => {
-                let turn = tokio::time::timeout(TIMEOUT, self.is_up.lock()).await;
-                turn.map_err(|_| unavailable("it is slow to give its keys"))?
+        if let Some(known) = self.held().filter(|known| suffices(known)) {
+            if known.fetched.elapsed() > REFRESH_AFTER
+                && let Ok(turn) = Arc::clone(&self.is_up).try_lock_owned()
+            {
+                tokio::spawn(Arc::clone(self).refresh(turn, asked));
             }
-        };
+            return Ok(known);
+        }
+        let turn = tokio::time::timeout(TIMEOUT, Arc::clone(&self.is_up).lock_owned()).await;
+        let turn = turn.map_err(|_| unavailable("it is slow to give its keys"))?;
+        // In a task of its own, so that a client that hangs up does not waste a fetch.
+        let is_up = tokio::spawn(Arc::clone(self).refresh(turn, asked)).await.unwrap_or(false);
+        // While the issuer is down, an unknown key may be a new one: that is no reason for a 401.
+        let known = self.held().filter(|known| is_up || suffices(known));
+        known.ok_or_else(|| {
+            Denied::Unavailable(
+                "The issuer's keys cannot be fetched now. Try again shortly.".into(),
+            )
+        })
+    }
+
+    /// Fetches, unless another did since `asked` or too many did. Says whether the issuer is up.
+    async fn refresh(self: Arc<Self>, mut is_up: OwnedMutexGuard<bool>, asked: Instant) -> bool {
         let is_fresh = self.held().is_some_and(|known| known.fetched > asked);
         if !is_fresh && self.fetches.check().is_ok() {
-            let fetched = self.fetch(clients).await;
+            let fetched = self.fetch().await;
             *is_up = fetched.is_ok();
             match fetched {
                 Ok(known) => {
@@ -100,21 +119,20 @@ impl Issuer {
                 Err(why) => tracing::warn!(why, "the issuer's keys could not be fetched"),
             }
         }
-        // While the issuer is down, an unknown key may be a new one: that is no reason for a 401.
-        let known = self.held().filter(|known| *is_up || suffices(known));
-        known.ok_or_else(|| {
-            Denied::Unavailable(
-                "The issuer's keys cannot be fetched now. Try again shortly.".into(),
-            )
-        })
+        *is_up
     }
 
-    async fn fetch(&self, clients: &Clients) -> Result<Knowledge, String> {
-        let metadata = self.discover(clients).await?;
+    fn request(&self, method: Method, url: Url) -> Result<RequestBuilder, String> {
+        let client = self.clients.for_url(&url).map_err(|failure| format!("{failure:?}"))?;
+        Ok(client.request(method, url).timeout(TIMEOUT).header(header::ACCEPT, "application/json"))
+    }
+
+    async fn fetch(&self) -> Result<Knowledge, String> {
+        let metadata = self.discover().await?;
         let mut keys = Vec::new();
         if metadata.get("jwks_uri").is_some() {
             let (status, set) =
-                answer(request(clients, Method::GET, endpoint(&metadata, "jwks_uri")?)?).await?;
+                answer(self.request(Method::GET, endpoint(&metadata, "jwks_uri")?)?).await?;
             let listed = set["keys"].as_array().filter(|_| status.is_success());
             keys.extend(
                 listed
@@ -127,7 +145,7 @@ impl Issuer {
     }
 
     /// The places of RFC 8414 and OpenID Connect, in the order that MCP gives them.
-    async fn discover(&self, clients: &Clients) -> Result<Value, String> {
+    async fn discover(&self) -> Result<Value, String> {
         let path = self.url.path().trim_end_matches('/');
         let mut places = vec![
             format!("/.well-known/oauth-authorization-server{path}"),
@@ -139,7 +157,7 @@ impl Issuer {
         for place in places {
             let mut url = self.url.clone();
             url.set_path(&place);
-            let (status, metadata) = answer(request(clients, Method::GET, url)?).await?;
+            let (status, metadata) = answer(self.request(Method::GET, url)?).await?;
             match metadata["issuer"].as_str().filter(|_| status.is_success()) {
                 Some(name) if name == self.name => return Ok(metadata),
                 Some(name) => why = format!("it calls itself {name:?}, not {:?}", self.name),
@@ -151,19 +169,17 @@ impl Issuer {
 
     /// Posts a form as the server's own client. The inner error is the issuer's `error` code.
     pub(super) async fn post(
-        &self,
+        self: &Arc<Self>,
         to: Endpoint,
         form: &[(&str, &str)],
-        clients: &Clients,
     ) -> Result<Result<Value, String>, Denied> {
         let name = match to {
             Endpoint::Token => "token_endpoint",
             Endpoint::Introspection => "introspection_endpoint",
         };
-        let known = self.knowledge(clients, |known| known.metadata.get(name).is_some()).await?;
+        let known = self.knowledge(|known| known.metadata.get(name).is_some()).await?;
         let posted = async {
-            let mut post =
-                request(clients, Method::POST, endpoint(&known.metadata, name)?)?.form(form);
+            let mut post = self.request(Method::POST, endpoint(&known.metadata, name)?)?.form(form);
             if let Some((id, secret)) = &self.client {
                 post = post
                     .basic_auth(Escape::All.apply(id), Some(Escape::All.apply(secret.expose())));
@@ -182,11 +198,6 @@ impl Issuer {
 fn endpoint(metadata: &Value, name: &str) -> Result<Url, String> {
     let url = metadata[name].as_str().ok_or(format!("its metadata has no {name}"))?;
     secure_url(name, url).map_err(|error| error.to_string())
-}
-
-fn request(clients: &Clients, method: Method, url: Url) -> Result<RequestBuilder, String> {
-    let client = clients.for_url(&url).map_err(|failure| format!("{failure:?}"))?;
-    Ok(client.request(method, url).timeout(TIMEOUT).header(header::ACCEPT, "application/json"))
 }
 
 /// A body that is not JSON is null.

@@ -1,5 +1,7 @@
 //! Verifies a JWT against its issuer's keys.
 
+use std::sync::Arc;
+
 use base64::Engine;
 use base64::engine::general_purpose::URL_SAFE_NO_PAD;
 use jsonwebtoken::errors::ErrorKind;
@@ -10,7 +12,6 @@ use serde_json::{Map, Value};
 use super::claims::Claims;
 use super::issuer::Issuer;
 use crate::access::Denied;
-use crate::upstream::Clients;
 
 /// How far the issuer's clock may be from ours.
 const LEEWAY_SECONDS: u64 = 5;
@@ -49,10 +50,9 @@ pub(super) fn looks_like_one(token: &str) -> bool {
 
 pub(super) async fn verify(
     token: &str,
-    issuer: &Issuer,
+    issuer: &Arc<Issuer>,
     issuer_url: &str,
     audiences: &[String],
-    clients: &Clients,
 ) -> Result<Claims, Denied> {
     let refused = |why: &str| Denied::Unauthorized(format!("The token {why}."));
     let header = jsonwebtoken::decode_header(token).map_err(|_| refused("is not a signed JWT"))?;
@@ -63,9 +63,8 @@ pub(super) async fn verify(
     validation.validate_nbf = true;
     validation.leeway = LEEWAY_SECONDS;
 
-    let known = issuer
-        .knowledge(clients, |known| known.keys.iter().any(|key| key.is_named_by(&header)))
-        .await?;
+    let known =
+        issuer.knowledge(|known| known.keys.iter().any(|key| key.is_named_by(&header))).await?;
     let usable = known.keys.iter().filter(|key| {
         key.is_named_by(&header) && key.algorithm.is_none_or(|only| only == header.alg)
     });

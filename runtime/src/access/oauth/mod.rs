@@ -5,6 +5,7 @@ mod exchange;
 mod issuer;
 mod jwt;
 
+use std::sync::Arc;
 use std::time::Duration;
 
 use serde_json::{Value, json};
@@ -27,7 +28,7 @@ pub(super) struct Protected {
     pub metadata: Value,
     config: OAuth,
     audiences: Vec<String>,
-    issuer: Issuer,
+    issuer: Arc<Issuer>,
     onward: Onward,
 }
 
@@ -39,7 +40,12 @@ enum Onward {
 }
 
 impl Protected {
-    pub(super) fn new(config: &OAuth, api: &Api, settings: &Resolved) -> Result<Self, StartError> {
+    pub(super) fn new(
+        config: &OAuth,
+        api: &Api,
+        settings: &Resolved,
+        clients: &Arc<Clients>,
+    ) -> Result<Self, StartError> {
         let public_url = settings.http.public_url.as_ref();
         let public_url = public_url.ok_or_else(|| {
             StartError::new("OAuth needs `public_url` (--public-url): tokens are issued for it")
@@ -78,7 +84,7 @@ impl Protected {
             }
             None => vec![resource],
         };
-        let issuer = Issuer::new(&config.issuer, client)?;
+        let issuer = Arc::new(Issuer::new(&config.issuer, client, Arc::clone(clients))?);
         Ok(Self {
             challenge,
             metadata,
@@ -93,17 +99,15 @@ impl Protected {
         Some(credential.secret()).filter(|token| jwt::looks_like_one(token))
     }
 
-    pub(super) async fn verify(&self, token: &str, clients: &Clients) -> Finding {
-        let claims =
-            jwt::verify(token, &self.issuer, &self.config.issuer, &self.audiences, clients).await?;
-        self.admit(token, &claims, JWT_VERDICT_LIFE, clients).await
+    pub(super) async fn verify(&self, token: &str) -> Finding {
+        let claims = jwt::verify(token, &self.issuer, &self.config.issuer, &self.audiences).await?;
+        self.admit(token, &claims, JWT_VERDICT_LIFE).await
     }
 
     /// `None` if introspection is off, or the issuer knows no such live token.
     pub(super) async fn introspect(
         &self,
         credential: &Credential,
-        clients: &Clients,
     ) -> Result<Option<(super::Known, Duration)>, Denied> {
         if !self.config.introspection {
             return Ok(None);
@@ -112,7 +116,7 @@ impl Protected {
         let form = [("token", token), ("token_type_hint", "access_token")];
         let claims = Claims(
             self.issuer
-                .post(Endpoint::Introspection, &form, clients)
+                .post(Endpoint::Introspection, &form)
                 .await?
                 .map_err(|error| issuer::unavailable(&error))?,
         );
@@ -121,22 +125,16 @@ impl Protected {
         }
         claims.check_introspected(&self.config.issuer, &self.audiences)?;
         let life = Duration::from_secs(self.config.cache_seconds.unwrap_or(lookup::CACHE_SECONDS));
-        self.admit(token, &claims, life, clients).await.map(Some)
+        self.admit(token, &claims, life).await.map(Some)
     }
 
-    async fn admit(
-        &self,
-        token: &str,
-        claims: &Claims,
-        life: Duration,
-        clients: &Clients,
-    ) -> Finding {
+    async fn admit(&self, token: &str, claims: &Claims, life: Duration) -> Finding {
         let mut known = claims.caller(&self.config)?;
         let mut life = claims.time_left().map_or(life, |left| left.min(life));
         known.caller.credential = match &self.onward {
             Onward::SameToken => Credential::from_key(token),
             Onward::Exchanged(exchange) => {
-                let (credential, left) = exchange.swap(token, &self.issuer, clients).await?;
+                let (credential, left) = exchange.swap(token, &self.issuer).await?;
                 life = life.min(left);
                 Some(credential)
             }
