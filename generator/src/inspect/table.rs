@@ -102,8 +102,11 @@ impl Inspection<'_> {
             Some(server) => format!("Calls go to {server}."),
             None => "No absolute server URL is known: serve with --base-url.".to_owned(),
         });
-        lines.push(format!("The credential goes in {}.", credential_place(&api.credential)));
-        lines.extend(Some(self.model.credential_note.clone()).filter(|note| !note.is_empty()));
+        let place = credential_place(&api.credential);
+        lines.push(match self.model.credential_note.as_str() {
+            "" => format!("The credential goes in {place}."),
+            note => format!("The credential goes in {place} ({note})."),
+        });
         let mut elsewhere = BTreeMap::<_, Vec<_>>::new();
         for tool in api.tools.iter() {
             if let Some(place) = &tool.credential {

@@ -28,7 +28,7 @@ fn json_has_definitions_and_what_was_skipped() {
     assert_eq!(tool["scopes"], json!([["read"]]));
     assert_eq!(tool["definition"]["annotations"]["readOnlyHint"], true);
     assert_eq!([&skipped["method"], &skipped["path"]], ["POST", "/pets"]);
-    assert!(skipped["reason"].as_str().unwrap().contains("x-mcp"));
+    assert!(skipped["reason"].as_str().unwrap().contains("REST only"));
     assert_eq!(report["warnings"], json!([]));
 }
 

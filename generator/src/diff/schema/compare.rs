@@ -150,16 +150,22 @@ impl Comparer {
                 return vec![Loss::Branch(format!("the object whose {name} is {value}")).into()];
             }
         }
-        open.sort_by_cached_key(|candidate| candidate.parts.last() != shape.parts.last());
+        if open.len() > 1 {
+            let (apart, near) = open.iter().partition(|other| disjoint::shapes(shape, other, kind));
+            open = if Vec::is_empty(&near) { apart } else { near };
+            open.sort_by_cached_key(|candidate| candidate.parts.last() != shape.parts.last());
+        }
 
-        let losses = |findings: &[Finding]| findings.iter().filter(|f| f.is_loss()).count();
+        let cost = |findings: &[Finding]| {
+            (findings.iter().filter(|finding| finding.is_loss()).count(), findings.len())
+        };
         let mut best: Option<Vec<Finding>> = None;
         for candidate in open {
             let findings = self.fit(shape, candidate, kind);
-            if losses(&findings) == 0 {
+            if findings.is_empty() {
                 return findings;
             }
-            if best.as_ref().is_none_or(|best| losses(&findings) < losses(best)) {
+            if best.as_ref().is_none_or(|best| cost(&findings) < cost(best)) {
                 best = Some(findings);
             }
         }

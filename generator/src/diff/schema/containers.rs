@@ -42,12 +42,11 @@ impl Comparer {
             }
         }
 
-        let (was_required, depended) = (from.required(), from.dependencies());
-        let required = to.required();
+        let (required, was_required) = (to.required(), from.certain(None));
         findings.extend(required.difference(&was_required).map(|name| at(name, Loss::Required)));
         let mut triggers = IndexMap::<_, Vec<_>>::new();
-        for &(given, needed) in to.dependencies().difference(&depended) {
-            if given != needed && !was_required.contains(needed) && can_have(given) {
+        for (given, needed) in to.dependencies() {
+            if !from.certain(Some(given)).contains(needed) && can_have(given) {
                 triggers.entry(needed).or_default().push(given.to_owned());
             }
         }

@@ -73,6 +73,19 @@ impl<'a> Shape<'a> {
             .collect()
     }
 
+    /// The properties that a value has for certain, if it has `given`.
+    pub(super) fn certain(&self, given: Option<&'a str>) -> IndexSet<&'a str> {
+        let mut names = self.required();
+        names.extend(given);
+        let mut next = 0;
+        while let Some(&name) = names.get_index(next) {
+            let needs = self.all("dependentRequired").flat_map(|needs| strings(&needs[name]));
+            names.extend(needs);
+            next += 1;
+        }
+        names
+    }
+
     /// Every property that the shape speaks of.
     pub(super) fn named(&self) -> IndexSet<&'a str> {
         let mut names = self.keys("properties");

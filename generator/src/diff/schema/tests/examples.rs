@@ -110,6 +110,26 @@ fn dependent_properties() {
 }
 
 #[test]
+fn dependencies_count_through_each_other() {
+    let needs = |dependencies: Value| with("object", "dependentRequired", dependencies);
+    same(
+        needs(json!({"a": ["b"], "b": ["a"], "c": ["a"]})),
+        needs(json!({"a": ["b"], "b": ["a"], "c": ["b"]})),
+    );
+}
+
+#[test]
+fn branches_that_differ_only_in_format_are_matched_by_it() {
+    let address = |format: &str| record(json!({"ip": with("string", "format", format)}), &[]);
+    let (four, six) = (address("ipv4"), address("ipv6"));
+    let (one, other) = (
+        json!({"anyOf": [four, six]}),
+        json!({"anyOf": [{"allOf": [six, {}]}, {"allOf": [four, {}]}]}),
+    );
+    same(one, other);
+}
+
+#[test]
 fn unions() {
     let (card, bank) = (branch("card", "number", "string"), branch("bank", "iban", "string"));
     let both = json!({"oneOf": [card, bank]});
