@@ -16,8 +16,9 @@ use super::site::{push_key, unescape};
 use super::{Document, MAX_DEPTH};
 use crate::diagnostic::Diagnostic;
 
-/// What all copies together may weigh, in bytes of memory, roughly.
-const MAX_COPIED: usize = 384 << 20;
+/// The memory that all copies may take, and how much more for each byte of the files.
+const BASE_WEIGHT: usize = 32 << 20;
+const WEIGHT_PER_BYTE: usize = 32;
 /// How many copies may be under way, one inside the other.
 const MAX_CHAIN: usize = 32;
 
@@ -179,7 +180,9 @@ impl Bundler<'_> {
         let tree = self.resolver.tree(target.file)?;
         let Some(value) = tree.pointer(&target.pointer) else { return Ok(None) };
         self.copied += weight(value);
-        if self.copied > MAX_COPIED {
+        if self.copied
+            > self.resolver.bytes_read.saturating_mul(WEIGHT_PER_BYTE).saturating_add(BASE_WEIGHT)
+        {
             let message = "references multiply the document to many times its size";
             return Err(Diagnostic::new(self.resolver.label(ROOT), message));
         }

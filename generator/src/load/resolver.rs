@@ -20,7 +20,7 @@ pub(super) struct Resolver<'a> {
     fence: Option<PathBuf>,
     files: Vec<SourceFile>,
     ids: HashMap<PathBuf, FileId>,
-    bytes_read: usize,
+    pub bytes_read: usize,
     pub warnings: Vec<Diagnostic>,
 }
 

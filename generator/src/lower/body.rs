@@ -8,71 +8,73 @@ use super::media::{self, Kind};
 use super::schema::{Edge, Member, Role, Schemas, Types};
 use super::wire::{self, Input, Place};
 
-/// The body's row and its inputs. Its members, if they are inputs, are not in the row yet.
+/// The body's row and its inputs. Members that are inputs are not in the row yet. `is_filled` knows
+/// the members that the server fills, which are inputs even where the body is one argument.
 pub(super) fn lower(
     body: &RequestBody,
     (name, media): (&str, &MediaType),
+    is_filled: impl Fn(&str) -> bool,
     schemas: &mut Schemas<'_>,
 ) -> (Body, Vec<Input>) {
     let (format, mut edge) = format_and_schema(name, media, schemas);
-    let media_type = match (format, media::concrete(name)) {
-        // The boundary is the server's to add.
-        (BodyFormat::Multipart, Some(name)) => media::essence(name),
-        (_, Some(name)) => name.into(),
-        (BodyFormat::Json, None) => "application/json".into(),
-        (BodyFormat::Multipart, None) => "multipart/form-data".into(),
-        (BodyFormat::Text, None) => "text/plain".into(),
-        (_, None) => "application/octet-stream".into(),
-    };
+    let media_type = content_type(body, name, format);
     let mut row =
         Body { media_type: media_type.into(), format, required: body.required, ..Body::EMPTY };
-    let member_row = |name: &str, edge: &Edge, schemas: &mut Schemas<'_>| match format {
-        BodyFormat::Form => wire::member(name, &media.encoding),
-        BodyFormat::Multipart => {
-            Parameter { file: schemas.holds_files(edge), ..wire::member(name, &media.encoding) }
-        }
-        _ => wire::member(name, &IndexMap::new()),
+    let input = |Member { name, edge, required }, schemas: &mut Schemas<'_>| {
+        let is_form = matches!(format, BodyFormat::Form | BodyFormat::Multipart);
+        let mut row = wire::member(&name, media.encoding.get(&name).filter(|_| is_form));
+        row.file = format == BodyFormat::Multipart && schemas.holds_files(&edge);
+        Input { name, place: Place::Member, required, edge, row }
     };
-
     let members = match format {
         BodyFormat::Json | BodyFormat::Form => schemas.plain_members(&edge),
         BodyFormat::Multipart => parts(&edge, media, schemas),
         _ => None,
     };
     if let Some(members) = members {
-        let input = |Member { name, edge, required }| {
-            let row = member_row(&name, &edge, schemas);
-            Input { name, place: Place::Member, required, edge, row }
-        };
-        return (row, members.into_iter().map(input).collect());
+        return (row, members.into_iter().map(|member| input(member, schemas)).collect());
     }
 
-    if matches!(format, BodyFormat::Form | BodyFormat::Multipart) {
-        let mut special = IndexMap::new();
-        for (name, edge) in schemas.possible_members(&edge) {
-            let member = member_row(&name, &edge, schemas);
-            if member.file
-                || !special.contains_key(&name) && member != wire::member(&name, &IndexMap::new())
-            {
-                special.insert(name, member);
-            }
+    let mut possible = IndexMap::new();
+    for (name, edge) in schemas.possible_members(&edge) {
+        let member = input(Member { name: name.clone(), edge, required: false }, schemas);
+        if member.row.file || !possible.contains_key(&name) {
+            possible.insert(name, member);
         }
-        row.members = special.into_values().collect();
+    }
+    let (mut inputs, given): (Vec<_>, Vec<_>) =
+        possible.into_values().partition(|member| is_filled(&member.name));
+    let rows = given.into_iter().map(|member| member.row);
+    row.members = rows.filter(|row| *row != wire::member(&row.name, None)).collect();
+    if !inputs.is_empty() {
+        edge =
+            schemas.without(edge, &inputs.iter().map(|one| one.name.as_str()).collect::<Vec<_>>());
     }
     edge.notes.describe(body.description.as_deref());
-    if matches!(format, BodyFormat::Text | BodyFormat::JsonLines)
-        && row.media_type.as_str() != "text/plain"
-    {
+    if format == BodyFormat::Text && row.media_type.as_str() != "text/plain" {
         edge.notes.remark(&format!("Sent as {}.", row.media_type));
     }
-    let whole = Input {
-        name: "body".into(),
-        place: Place::WholeBody,
-        required: body.required,
-        edge,
-        row: Parameter::EMPTY,
-    };
-    (row, vec![whole])
+    let (name, required) = ("body".into(), body.required);
+    inputs.push(Input { name, place: Place::WholeBody, required, edge, row: Parameter::EMPTY });
+    (row, inputs)
+}
+
+/// For a file it may be a list or a range, among which the file's name chooses.
+fn content_type(body: &RequestBody, chosen: &str, format: BodyFormat) -> String {
+    match (format, media::concrete(chosen)) {
+        (BodyFormat::Binary, _) if Kind::of(chosen) == Kind::Binary => {
+            let alike = body.content.keys().filter(|name| Kind::of(name) == Kind::Binary);
+            alike.filter(|name| media::is_sendable(name)).cloned().collect::<Vec<_>>().join(", ")
+        }
+        // The boundary is the server's to add.
+        (BodyFormat::Multipart, Some(name)) => media::essence(name),
+        (_, Some(name)) => name.into(),
+        (BodyFormat::Json, None) => "application/json".into(),
+        (BodyFormat::Form, None) => "application/x-www-form-urlencoded".into(),
+        (BodyFormat::Multipart, None) => "multipart/form-data".into(),
+        (BodyFormat::Text, None) => "text/plain".into(),
+        (_, None) => "application/octet-stream".into(),
+    }
 }
 
 /// The media type to send: the one that is wanted, or else the best. None if it is not offered.
@@ -125,9 +127,7 @@ fn format_and_schema(
         BodyFormat::Text if is_structured && kind != Kind::Yaml => schemas.string(),
         BodyFormat::JsonLines if types != Types::ARRAY => return (format, schemas.list_of(edge)),
         BodyFormat::Form | BodyFormat::Multipart if types == Types::ANY => {
-            let mut edge = edge;
-            edge.types = Types::OBJECT;
-            edge
+            edge.typed(Types::OBJECT)
         }
         _ => edge,
     };

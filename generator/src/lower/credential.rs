@@ -97,7 +97,7 @@ impl<'o> Credentials<'o> {
     }
 
     /// The keys that an operation needs beside the one in `place`, by its least demanding rule.
-    pub(super) fn unsent(
+    pub(super) fn other_keys(
         &self,
         operation: &openapiv3::Operation,
         place: &CredentialPlace,

@@ -83,11 +83,9 @@ pub(super) fn suspected(operation: &Operation<'_>) -> Option<(String, Effect)> {
     };
     // The verb is in the last part of `admin.users.remove`, and first in `getDeleteStatus`.
     let words = name.rsplit(['.', '/']).next()?.to_snake_case();
-    let mut verbs = words.split('_').filter_map(|word| Some((word, effect_of(word)?)));
-    let (verb, effect) = verbs.next()?;
-    // In `scale_set_list` the first is a noun.
-    let ends_in_read = words.ends_with("_get") || words.ends_with("_list");
-    let is_noun = ends_in_read && !words.starts_with(verb)
-        || verb == "set" && !words.starts_with(verb) && verbs.next().is_some();
+    let (verb, effect) = words.split('_').find_map(|word| Some((word, effect_of(word)?)))?;
+    // In `scale_set_list` and `system_update_view` it is a noun.
+    let last = words.rsplit('_').next().and_then(effect_of);
+    let is_noun = !words.starts_with(verb) && (verb == "set" || last == Some(Effect::Read));
     (effect > of_method(&operation.method) && !is_noun).then(|| (verb.to_owned(), effect))
 }

@@ -1,5 +1,7 @@
 //! What a media type's name says of its content, and which to prefer.
 
+use crate::normalise::is_token;
+
 /// From the most preferred for a request body to the least.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Kind {
@@ -54,9 +56,13 @@ pub(super) fn essence(name: &str) -> String {
 /// The name as a `Content-Type`, unless it is a range or no media type at all.
 pub(super) fn concrete(name: &str) -> Option<&str> {
     let name = name.split(',').next().unwrap_or(name).trim();
-    let essence = essence(name);
-    let (family, subtype) = essence.split_once('/')?;
-    let is_valid = [family, subtype].iter().all(|part| crate::normalise::is_token(part))
-        && name.bytes().all(|byte| byte == b' ' || byte.is_ascii_graphic());
-    (is_valid && !essence.contains('*')).then_some(name)
+    (is_sendable(name) && !essence(name).contains('*')).then_some(name)
+}
+
+/// Whether a text starts with a media type or a range, and can be a header's value.
+pub(super) fn is_sendable(text: &str) -> bool {
+    essence(text)
+        .split_once('/')
+        .is_some_and(|(family, subtype)| is_token(family) && is_token(subtype))
+        && text.bytes().all(|byte| byte == b' ' || byte.is_ascii_graphic())
 }

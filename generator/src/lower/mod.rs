@@ -63,10 +63,12 @@ pub(crate) fn model(
     let candidates = select::candidates(outline, config)?;
 
     let mut warnings = outline.warnings.clone();
-    let server = servers::url(outline.server.as_ref(), "", config).unwrap_or_else(|message| {
-        warnings.push(outline.document.site().problem(message).help("set `[server_variables]`"));
-        String::new()
-    });
+    let mut server = servers::url(outline.server.as_ref(), "", config);
+    if let Some(warning) = servers::unfilled(&server, &outline.document.site()) {
+        // Without a URL the server asks for `--base-url`, rather than start and fail each call.
+        server.clear();
+        warnings.push(warning);
+    }
     let mut lowering = Lowering {
         outline,
         config,

@@ -127,8 +127,9 @@ pub(super) fn service(operation: &Operation<'_>) -> String {
     let is_telling = |segment: &&str| {
         let is_version =
             segment.trim_start_matches(['v', 'V']).starts_with(|c: char| c.is_ascii_digit());
-        !(segment.is_empty() || segment.starts_with('{') || is_version)
-            && !["api", "apis", "rest"].iter().any(|word| segment.eq_ignore_ascii_case(word))
+        let is_prefix =
+            ["api", "apis", "rest"].iter().any(|word| segment.eq_ignore_ascii_case(word));
+        !(segment.is_empty() || segment.starts_with('{') || is_version || is_prefix)
     };
     let path = operation.path.split(['?', '#']).next().unwrap_or_default();
     let segment =

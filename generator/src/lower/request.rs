@@ -30,18 +30,12 @@ impl Lowering<'_> {
         let mut body = self.body(candidate, operation, &mut inputs)?;
 
         let place = self.assign_sources(operation, &mut inputs);
-        for key in self.credentials.unsent(operation, &place) {
-            let is_sent = inputs.iter().any(|input| input.row.name.eq_ignore_ascii_case(key))
-                || self.is_fixed_header(key)
-                || self
-                    .config
-                    .http
-                    .forward_headers
-                    .iter()
-                    .any(|name| name.eq_ignore_ascii_case(key));
+        for key in self.unsent_keys(operation, &place, &inputs) {
             let message = format!("an operation needs a second key, which is not sent: `{key}`");
-            let help = "name it under `[headers]` or in `http.forward_headers`";
-            self.schemas.warnings.extend((!is_sent).then(|| site.problem(message).help(help)));
+            self.warn(
+                site.problem(message)
+                    .help("name it under `[headers]` or in `http.forward_headers`"),
+            );
         }
         tool.credential = Some(place).filter(|place| *place != self.credentials.usual);
 
@@ -75,16 +69,13 @@ impl Lowering<'_> {
                 _ => {}
             }
         }
-        let rows = |wanted: fn(Place) -> bool| {
-            inputs
-                .iter()
-                .filter(|input| wanted(input.place))
-                .map(|input| input.row.clone())
-                .collect()
-        };
-        tool.parameters = rows(|place| place > Place::Member);
-        if let Some(body) = body.as_mut().filter(|body| body.argument.is_empty()) {
-            body.members = rows(|place| place == Place::Member);
+        let (members, parameters): (Vec<_>, Vec<_>) = (inputs.into_iter())
+            .filter(|input| input.place != Place::WholeBody)
+            .partition(|input| input.place == Place::Member);
+        tool.parameters = parameters.into_iter().map(|input| input.row).collect();
+        if let Some(body) = &mut body {
+            let rows = members.into_iter().map(|input| input.row);
+            body.members = body.members.iter().cloned().chain(rows).collect();
         }
         tool.body = body
             .filter(|body| body.required || !body.argument.is_empty() || !body.members.is_empty());
@@ -103,7 +94,12 @@ impl Lowering<'_> {
             declared.and_then(|all| Some((all, body::choose(all, wanted, &mut self.schemas)?)));
         match (chosen, wanted) {
             (Some((declared, media)), _) => {
-                let (row, more) = body::lower(declared, media, &mut self.schemas);
+                let config = self.config;
+                let is_filled = |name: &str| {
+                    config.pins.contains_key(name)
+                        || config.credential.parameters.iter().any(|one| one == name)
+                };
+                let (row, more) = body::lower(declared, media, is_filled, &mut self.schemas);
                 inputs.extend(more);
                 Ok(Some(row))
             }
@@ -160,7 +156,22 @@ impl Lowering<'_> {
         place
     }
 
-    pub(super) fn is_fixed_header(&self, name: &str) -> bool {
+    fn unsent_keys(
+        &self,
+        operation: &openapiv3::Operation,
+        place: &CredentialPlace,
+        inputs: &[Input],
+    ) -> Vec<String> {
+        let headers = self.config.headers.keys().chain(&self.config.http.forward_headers);
+        let sent =
+            headers.map(String::as_str).chain(inputs.iter().map(|input| input.row.name.as_str()));
+        let keys = self.credentials.other_keys(operation, place).into_iter();
+        keys.filter(|key| !sent.clone().any(|name| name.eq_ignore_ascii_case(key)))
+            .map(Into::into)
+            .collect()
+    }
+
+    fn is_fixed_header(&self, name: &str) -> bool {
         self.config.headers.keys().any(|fixed| fixed.eq_ignore_ascii_case(name))
     }
 }

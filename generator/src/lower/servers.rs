@@ -5,6 +5,7 @@ use openapiv3::Server;
 use super::deployment::check_url;
 use crate::config::Config;
 use crate::diagnostic::Diagnostic;
+use crate::load::Site;
 use crate::normalise::Outline;
 
 /// Refuses a key that names no server or variable of the document.
@@ -32,9 +33,8 @@ pub(super) fn check(config: &Config, outline: &Outline<'_>) -> Result<(), Diagno
     Ok(())
 }
 
-/// The URL to use for a server, with no slash at its end. It is relative if the document's is, and
-/// an error if a variable has no value.
-pub(super) fn url(server: Option<&Server>, base: &str, config: &Config) -> Result<String, String> {
+/// The URL to use for a server, with no slash at its end. It is relative if the document's is.
+pub(super) fn url(server: Option<&Server>, base: &str, config: &Config) -> String {
     let named = config
         .servers
         .iter()
@@ -44,17 +44,20 @@ pub(super) fn url(server: Option<&Server>, base: &str, config: &Config) -> Resul
         (None, Some(server)) => filled(server, config),
         (None, None) => base.into(),
     };
-    if url.contains(['{', '}']) {
-        return Err(format!(
-            "a server's variable has no value, so `--base-url` is needed: `{url}`"
-        ));
-    }
     let url = match url::Url::parse(base).and_then(|base| base.join(&url)) {
         _ if url.starts_with("//") => format!("https:{url}"),
         Ok(absolute) if url.starts_with('/') => absolute.into(),
         _ => url,
     };
-    Ok(url.trim_end_matches('/').into())
+    url.trim_end_matches('/').into()
+}
+
+/// A warning, if a URL still has a `{variable}`.
+pub(super) fn unfilled(url: &str, owner: &Site<'_>) -> Option<Diagnostic> {
+    url.contains(['{', '}']).then(|| {
+        (owner.problem(format!("a server's variable has no value: `{url}`")))
+            .help("give it one under `[server_variables]` in the config")
+    })
 }
 
 fn is_called(server: &Server, key: &str, config: &Config) -> bool {

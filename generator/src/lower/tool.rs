@@ -35,14 +35,6 @@ impl Lowering<'_> {
             let (first, rest) = description.split_once('\n').unwrap_or((&description, ""));
             description = format!("{first}\n{}", prose::deprecated(rest));
         }
-        let server = servers::url(typed.servers.first(), &self.server, self.config).unwrap_or_else(
-            |message| {
-                self.warn(operation.site.problem(message));
-                // A relative URL makes the server ask for one, where the API's would be wrong.
-                "/".into()
-            },
-        );
-        let has_own_server = !typed.servers.is_empty() && server != self.server;
         let is_idempotent =
             candidate.effect == Effect::Read || ["PUT", "DELETE"].contains(&&*operation.method);
 
@@ -63,20 +55,29 @@ impl Lowering<'_> {
             method: operation.method.as_str().into(),
             path: operation.path.into(),
             route: text(Some(request.route.as_str()).filter(|route| *route != operation.path)),
-            server: text(has_own_server.then_some(&server)),
+            server: text(self.own_server(candidate, typed).as_deref()),
             accept: response::accept(typed).into(),
             answer_headers: response::headers(typed),
             ..Tool::EMPTY
         };
-        if self.is_fixed_header("accept") {
-            tool.accept = Tool::EMPTY.accept;
-        }
         let takes_fields = self.request(candidate, typed, &mut tool)?;
         tool.shaping = takes_fields.then(|| self.shaping(candidate, typed));
         if self.config.output_schemas {
             tool.output_schema = self.output_schema(typed, tool.shaping.as_ref());
         }
         Ok(tool)
+    }
+
+    /// The operation's base URL, where it differs from the API's.
+    fn own_server(
+        &mut self,
+        candidate: &Candidate<'_, '_>,
+        operation: &openapiv3::Operation,
+    ) -> Option<String> {
+        let url = servers::url(Some(operation.servers.first()?), &self.server, self.config);
+        self.schemas.warnings.extend(servers::unfilled(&url, &candidate.operation.site));
+        // An empty one would mean the API's.
+        (url != self.server).then(|| if url.is_empty() { "/".into() } else { url })
     }
 
     fn shaping(&self, candidate: &Candidate<'_, '_>, operation: &openapiv3::Operation) -> Shaping {

@@ -1,6 +1,5 @@
 //! How each value goes into the request.
 
-use indexmap::IndexMap;
 use openapiv3::ParameterSchemaOrContent;
 use toolsmith_runtime::tables::{Location, Parameter, Style};
 
@@ -86,24 +85,24 @@ pub(super) fn parameter(parameter: &openapiv3::Parameter, schemas: &mut Schemas<
             })
         }
     };
-    let mut edge = schemas.edge(schema, Role::Input);
-    // A parameter has no way to say null.
-    edge.nullable = false;
+    let mut edge = schemas.edge(schema, Role::Input).without_null();
     edge.notes.describe(data.description.as_deref());
     edge.notes.deprecated |= data.deprecated == Some(true);
     Input { name: data.name.clone(), place, required: data.required, edge, row }
 }
 
 /// The row of a form's member, by its `encoding`.
-pub(super) fn member(name: &str, encodings: &IndexMap<String, openapiv3::Encoding>) -> Parameter {
+pub(super) fn member(name: &str, encoding: Option<&openapiv3::Encoding>) -> Parameter {
     let mut row = Parameter { name: name.into(), ..Parameter::EMPTY };
-    let Some(encoding) = encodings.get(name) else { return row };
+    let Some(encoding) = encoding else { return row };
     let beyond = Beyond::of(&encoding.extensions);
     row.allow_reserved = beyond.allow_reserved;
     // A stated style wins over the media type.
     if beyond.style.is_some() || beyond.explode.is_some() {
         (row.style, row.explode) = style(&beyond, Style::Form);
-    } else if let Some(media_type) = encoding.content_type.as_deref().and_then(media::concrete) {
+    } else if let Some(media_type) =
+        encoding.content_type.as_deref().filter(|name| media::is_sendable(name))
+    {
         row.media_type = media_type.into();
     }
     row

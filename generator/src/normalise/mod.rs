@@ -133,6 +133,9 @@ fn operations<'a>(
             operations.push(operation::read(method, path, &item, site, version)?);
         }
     }
+    if let Some(more) = root.get("x-ms-paths").filter(|more| more.members().next().is_some()) {
+        warnings.push(more.problem("`x-ms-paths` is not read").help("move its paths to `paths`"));
+    }
     if operations.is_empty() {
         warnings.push(root.problem("the document has no operations"));
     }

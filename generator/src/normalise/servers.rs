@@ -9,8 +9,11 @@ pub(super) fn first(owner: &Site<'_>, version: Version) -> Option<Server> {
     if version == Version::Swagger {
         return swagger(owner);
     }
-    let site = owner.items_of("servers").into_iter().next()?;
-    let url = site.text("url").or(site.value.as_str().map(Into::into))?;
+    let (url, site) = owner.items_of("servers").into_iter().find_map(|site| {
+        let url = site.text("url").or(site.value.as_str().map(Into::into))?;
+        let is_socket = ["ws:", "wss:"].iter().any(|scheme| url.starts_with(scheme));
+        (!is_socket).then_some((url, site))
+    })?;
     let variables = site.members_of("variables").filter_map(|(name, variable)| {
         let default =
             variable.text("default").or_else(|| variable.texts("enum").into_iter().next());

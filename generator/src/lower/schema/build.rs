@@ -3,9 +3,9 @@
 use indexmap::{IndexMap, IndexSet};
 use serde_json::Value;
 
-use super::gather::{Part, Recipe, Tag, branches};
+use super::gather::{Part, Recipe};
 use super::keywords::{constrains, distinct};
-use super::{Edge, Node, Role, Schemas, Slot, Types};
+use super::{Node, Role, Schemas, Slot, Types};
 use crate::load::{Site, unescape};
 
 impl<'a> Schemas<'a> {
@@ -29,6 +29,7 @@ impl<'a> Schemas<'a> {
         // Beside a list of the values, branches only say it again.
         if !node.keywords.contains_key("enum") {
             self.link_branches(recipe, &mut node);
+            self.link_subtypes(recipe, &mut node);
         }
         self.link_conditions(recipe, &mut node);
         if recipe.types.allows(Types::OBJECT) {
@@ -77,24 +78,6 @@ impl<'a> Schemas<'a> {
         if !required.is_empty() {
             node.keywords.insert("required".into(), distinct(required));
         }
-    }
-
-    /// The discriminating property of one branch, with the values that choose that branch.
-    fn tagged(&mut self, mut edge: Edge, tag: &Tag) -> Edge {
-        let values = distinct(tag.values.iter().cloned());
-        let node = self.node(edge.node);
-        let listed = node.keywords.get("enum").and_then(Value::as_array);
-        let fits = listed
-            .is_none_or(|all| tag.values.iter().all(|one| all.contains(&one.as_str().into())));
-        if tag.is_mapped && fits && edge.types.allows(Types::STRING) {
-            let keywords = [("enum".into(), values)].into_iter().collect();
-            let made = self.made(Types::STRING, Node { keywords, ..Node::default() });
-            (edge.node, edge.types) = (made.node, made.types);
-            (edge.notes.default, edge.notes.example) = (None, None);
-        } else if listed.is_none() && edge.types.allows(Types::STRING) {
-            edge.notes.example = edge.notes.example.or(values.get(0).cloned());
-        }
-        edge
     }
 
     fn link_other_properties(&mut self, recipe: &Recipe<'a>, node: &mut Node) {
@@ -159,41 +142,6 @@ impl<'a> Schemas<'a> {
         self.link("contains", &stated(recipe, "contains"), recipe.role, node);
     }
 
-    fn link_branches(&mut self, recipe: &Recipe<'a>, node: &mut Node) {
-        let open_parts = recipe.parts.iter().filter(|part| !part.is_chosen);
-        let choices = open_parts.flat_map(|part| [(&part.site, "oneOf"), (&part.site, "anyOf")]);
-        let mut is_first = true;
-        for (site, keyword) in choices {
-            let mut sites = branches(site, keyword).0;
-            if sites.len() < 2 {
-                continue;
-            }
-            sites.retain(|branch| *branch.value != false);
-            // The shapes under a real `oneOf` often overlap, and then it refuses what the API takes.
-            // Only branches that say which properties are given are sure to be meant as exclusive.
-            let only_requires =
-                |branch: &Site<'_>| branch.members().map(|(key, _)| key).eq(["required"]);
-            let keyword = if sites.iter().all(only_requires) { keyword } else { "anyOf" };
-            let links = sites
-                .iter()
-                .map(|branch| (Slot::Listed(keyword), self.branch(site, branch, recipe.role)));
-            let links: Vec<_> = links.collect();
-            if std::mem::take(&mut is_first) {
-                node.links.extend(links);
-            } else {
-                let choice = self.made(Types::ANY, Node { links, ..Node::default() });
-                node.links.push((Slot::Listed("allOf"), choice));
-            }
-        }
-    }
-
-    fn branch(&mut self, parent: &Site<'a>, branch: &Site<'a>, role: Role) -> Edge {
-        let mut edge = self.gather(std::slice::from_ref(branch), role, tag_of(parent, branch));
-        let title = branch.text("title").or_else(|| branch.follow().ok()?.text("title"));
-        edge.notes.title = title.map(|title| crate::lower::prose::title(&title));
-        edge
-    }
-
     fn link_conditions(&mut self, recipe: &Recipe<'a>, node: &mut Node) {
         // What is lost in conversion widens a schema, and so would narrow its negation.
         let is_whole = |site: &Site<'_>| site.follow().is_ok_and(|target| constrains(&target));
@@ -224,31 +172,8 @@ fn stated<'a>(recipe: &Recipe<'a>, keyword: &str) -> Vec<Site<'a>> {
     recipe.parts.iter().filter_map(|part| part.site.get(keyword)).collect()
 }
 
-/// What the discriminator of `parent`, if it has one, says of a branch.
-fn tag_of(parent: &Site<'_>, branch: &Site<'_>) -> Option<Tag> {
-    let discriminator = parent.get("discriminator")?;
-    let property = discriminator.text("propertyName")?.into_owned();
-    let target = branch.resolve(branch.reference()?).ok()?;
-    let leads_here = |reference: &str| {
-        // Most mappings spell a reference as the branch does, and need no look-up.
-        Some(reference) == branch.reference()
-            || !reference.starts_with('#')
-                && parent.resolve(reference).is_ok_and(|mapped| mapped.pointer == target.pointer)
-    };
-    let mapping =
-        discriminator.value.get("mapping").and_then(Value::as_object).into_iter().flatten();
-    let mapped = mapping.filter(|(_, reference)| reference.as_str().is_some_and(leads_here));
-    let values: Vec<_> = mapped.map(|(value, _)| value.clone()).collect();
-    let is_mapped = !values.is_empty();
-    Some(Tag {
-        property,
-        values: if is_mapped { values } else { vec![name_of(&target)] },
-        is_mapped,
-    })
-}
-
 /// The last step of a schema's pointer that its author chose.
-fn name_of(site: &Site<'_>) -> String {
+pub(super) fn name_of(site: &Site<'_>) -> String {
     let is_structure = |step: &&str| {
         ["allOf", "anyOf", "oneOf", "items", "schema", "additionalProperties"].contains(step)
             || step.contains("~1")

@@ -64,8 +64,9 @@ impl<'a> Schemas<'a> {
             found.sites.iter().filter(|site| !self.is_bare_reference(site)).collect();
         let hiding = if role == Role::Answer { "writeOnly" } else { "readOnly" };
         let hidden = found.forbidden || binding.iter().any(|site| site.is(hiding));
+        let extends = binding.iter().any(|site| site.value.get("allOf").is_some());
         let parts: Vec<_> = (binding.into_iter().filter(|site| keywords::constrains(site)))
-            .map(|site| Part { is_chosen: is_chosen(site, &found), site: site.clone() })
+            .map(|site| Part { is_chosen: extends && is_chosen(site, &found), site: site.clone() })
             .collect();
 
         let types = self.types(&parts);
@@ -207,7 +208,7 @@ fn is_chosen(site: &Site<'_>, found: &Found<'_>) -> bool {
     let listed = ["oneOf", "anyOf"].into_iter().map(|keyword| branches(site, keyword).0);
     let mut targets =
         listed.filter(|all| all.len() > 1).flatten().filter_map(|one| one.follow().ok());
-    found.sites.len() > 1 && targets.any(|target| found.seen.contains(&address(&target)))
+    targets.any(|target| found.seen.contains(&address(&target)))
 }
 
 /// Draft 2019-09's `$recursiveRef` leads to the schema around it that has a `$recursiveAnchor`.

@@ -5,9 +5,11 @@
 //! is said there. `gather` finds a node's parts, `build` merges them, and `plan` and `render` write
 //! out what one tool reaches.
 
+mod branches;
 mod build;
 mod gather;
 mod keywords;
+mod members;
 mod notes;
 mod pattern;
 mod plan;
@@ -24,7 +26,8 @@ use crate::diagnostic::Diagnostic;
 use crate::load::Document;
 use crate::normalise::{Outline, Version};
 use gather::{Recipe, RecipeKey};
-pub(super) use notes::Notes;
+pub(super) use members::Member;
+use notes::Notes;
 pub(super) use types::Types;
 
 /// The bytes that the schemas of all tools may share.
@@ -53,14 +56,14 @@ pub(super) struct Edge {
     node: NodeId,
     pub types: Types,
     pub notes: Notes,
-    pub nullable: bool,
+    nullable: bool,
     /// A property that is not for this role.
     hidden: bool,
     /// The node is the one branch of a `oneOf` or an `anyOf`.
     sole_branch: bool,
 }
 
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 struct Node {
     /// Its name under `$defs`, should it go there.
     name: String,
@@ -96,13 +99,6 @@ impl Slot {
 enum Entry<'a> {
     Waiting(Recipe<'a>),
     Built(Rc<Node>),
-}
-
-/// A property of an object.
-pub(super) struct Member {
-    pub name: String,
-    pub edge: Edge,
-    pub required: bool,
 }
 
 pub(super) struct Schemas<'a> {
@@ -170,7 +166,11 @@ impl<'a> Schemas<'a> {
     }
 
     pub(super) fn list_of(&mut self, item: Edge) -> Edge {
-        self.made(Types::ARRAY, Node { links: vec![(Slot::One("items"), item)], ..Node::default() })
+        self.holding(Types::ARRAY, Slot::One("items"), item)
+    }
+
+    fn holding(&mut self, types: Types, slot: Slot, inner: Edge) -> Edge {
+        self.made(types, Node { links: vec![(slot, inner)], ..Node::default() })
     }
 
     fn node(&mut self, id: NodeId) -> Rc<Node> {
@@ -183,78 +183,6 @@ impl<'a> Schemas<'a> {
             *entry = Entry::Built(Rc::clone(&node));
         }
         node
-    }
-
-    /// Whether the document's schemas are JSON Schema 2020-12 already.
-    pub(super) fn is_json_schema(&self) -> bool {
-        self.version == Version::OpenApi31
-    }
-
-    pub(super) fn says_nothing(&mut self, edge: &Edge) -> bool {
-        let node = self.node(edge.node);
-        edge.types == Types::ANY && node.keywords.is_empty() && node.links.is_empty()
-    }
-
-    /// Whether a string's content is bytes.
-    pub(super) fn is_binary(&mut self, edge: &Edge) -> bool {
-        self.node(edge.node).keywords.get("format").is_some_and(|format| format == "binary")
-    }
-
-    /// The properties of a plain object: one that names them all and is nothing else.
-    pub(super) fn plain_members(&mut self, edge: &Edge) -> Option<Vec<Member>> {
-        let node = self.node(edge.node);
-        let others = node.keywords.get("additionalProperties").and_then(Value::as_bool);
-        let only_properties =
-            |(slot, _): &(Slot, Edge)| matches!(slot, Slot::Named("properties", _));
-        let is_plain = [Types::OBJECT, Types::ANY].contains(&edge.types.without_null())
-            && (node.names_properties && others.is_none() || others == Some(false))
-            && node.links.iter().all(only_properties)
-            && !(edge.sole_branch || node.has_subtypes || node.is_file)
-            && !node.keywords.contains_key("enum");
-        if !is_plain {
-            return None;
-        }
-        let mut required: indexmap::IndexSet<_> = node.required().collect();
-        let mut members: Vec<_> = (node.properties())
-            .map(|(name, edge)| Member {
-                name: name.into(),
-                edge: edge.clone(),
-                required: required.swap_remove(name),
-            })
-            .collect();
-        for name in required {
-            let edge = self.made(Types::ANY, Node::default());
-            members.push(Member { name: name.into(), edge, required: true });
-        }
-        Some(members)
-    }
-
-    /// The properties that an object may have in any of its shapes.
-    pub(super) fn possible_members(&mut self, edge: &Edge) -> Vec<(String, Edge)> {
-        let nodes = self.alternatives(edge, false);
-        let properties = nodes.iter().flat_map(|node| node.properties());
-        properties.map(|(name, edge)| (name.into(), edge.clone())).collect()
-    }
-
-    /// Whether a part may be a file or a list of files.
-    pub(super) fn holds_files(&mut self, edge: &Edge) -> bool {
-        self.alternatives(edge, true).iter().any(|node| node.is_file)
-    }
-
-    /// A node and those that its value, or perhaps each of its items, may match in its place.
-    fn alternatives(&mut self, edge: &Edge, with_items: bool) -> Vec<Rc<Node>> {
-        let mut ids = indexmap::IndexSet::from([edge.node]);
-        let mut nodes = Vec::new();
-        while let Some(&id) = ids.get_index(nodes.len()) {
-            let node = self.node(id);
-            let follows =
-                |slot: &Slot| slot.is_in_place() || with_items && *slot == Slot::One("items");
-            ids.extend(
-                node.links.iter().filter(|(slot, _)| follows(slot)).map(|(_, edge)| edge.node),
-            );
-            nodes.push(node);
-        }
-        nodes
     }
 }
 
@@ -269,6 +197,17 @@ impl Role {
 }
 
 impl Edge {
+    #[must_use]
+    pub(super) fn typed(self, types: Types) -> Self {
+        Self { types, ..self }
+    }
+
+    /// For a place that has no way to say null.
+    #[must_use]
+    pub(super) fn without_null(self) -> Self {
+        Self { types: self.types.without_null(), nullable: false, ..self }
+    }
+
     fn new(node: NodeId, types: Types) -> Self {
         Self {
             node,

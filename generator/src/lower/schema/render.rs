@@ -81,14 +81,14 @@ impl Plan {
 }
 
 fn allow_null(schema: &mut Map<String, Value>, types: Types) {
-    let null = json!({"type": "null"});
+    let null_type = json!({"type": "null"});
     if ["$ref", "allOf", "oneOf", "not", "if"].iter().any(|key| schema.contains_key(*key)) {
         let inner = Value::from(std::mem::take(schema));
-        schema.insert("anyOf".into(), json!([inner, null]));
+        schema.insert("anyOf".into(), json!([inner, null_type]));
         return;
     }
     schema.extend(types.or(Types::NULL).keyword().map(|types| ("type".into(), types)));
-    for (keyword, addition) in [("enum", Value::Null), ("anyOf", null)] {
+    for (keyword, addition) in [("enum", Value::Null), ("anyOf", null_type)] {
         if let Some(Value::Array(list)) = schema.get_mut(keyword)
             && !list.contains(&addition)
         {

@@ -1,0 +1,113 @@
+//! What a body's schema says of its members, and so how the body becomes arguments.
+
+use std::collections::HashMap;
+use std::rc::Rc;
+
+use indexmap::IndexSet;
+use serde_json::Value;
+
+use super::{Edge, Entry, Node, NodeId, Schemas, Slot, Types};
+use crate::normalise::Version;
+
+/// A property of an object.
+pub(crate) struct Member {
+    pub name: String,
+    pub edge: Edge,
+    pub required: bool,
+}
+
+impl Schemas<'_> {
+    /// Whether the document's schemas are JSON Schema 2020-12 already.
+    pub(crate) fn is_json_schema(&self) -> bool {
+        self.version == Version::OpenApi31
+    }
+
+    pub(crate) fn says_nothing(&mut self, edge: &Edge) -> bool {
+        let node = self.node(edge.node);
+        edge.types == Types::ANY && node.keywords.is_empty() && node.links.is_empty()
+    }
+
+    /// Whether a string's content is bytes.
+    pub(crate) fn is_binary(&mut self, edge: &Edge) -> bool {
+        self.node(edge.node).keywords.get("format").is_some_and(|format| format == "binary")
+    }
+
+    /// The properties of a plain object: one that names them all and is nothing else.
+    pub(crate) fn plain_members(&mut self, edge: &Edge) -> Option<Vec<Member>> {
+        let node = self.node(edge.node);
+        let others = node.keywords.get("additionalProperties").and_then(Value::as_bool);
+        let only_properties =
+            |(slot, _): &(Slot, Edge)| matches!(slot, Slot::Named("properties", _));
+        let is_plain = [Types::OBJECT, Types::ANY].contains(&edge.types.without_null())
+            && (node.names_properties && others.is_none() || others == Some(false))
+            && node.links.iter().all(only_properties)
+            && !(edge.sole_branch || node.has_subtypes || node.is_file)
+            && !node.keywords.contains_key("enum");
+        if !is_plain {
+            return None;
+        }
+        let mut required: IndexSet<_> = node.required().collect();
+        let mut members: Vec<_> = (node.properties())
+            .map(|(name, edge)| Member {
+                name: name.into(),
+                edge: edge.clone(),
+                required: required.swap_remove(name),
+            })
+            .collect();
+        for name in required {
+            let edge = self.made(Types::ANY, Node::default());
+            members.push(Member { name: name.into(), edge, required: true });
+        }
+        Some(members)
+    }
+
+    /// The properties that an object may have in any of its shapes.
+    pub(crate) fn possible_members(&mut self, edge: &Edge) -> Vec<(String, Edge)> {
+        let nodes = self.alternatives(edge, false);
+        let properties = nodes.iter().flat_map(|(_, node)| node.properties());
+        properties.map(|(name, edge)| (name.into(), edge.clone())).collect()
+    }
+
+    /// Whether a part may be a file or a list of files.
+    pub(crate) fn holds_files(&mut self, edge: &Edge) -> bool {
+        self.alternatives(edge, true).iter().any(|(_, node)| node.is_file)
+    }
+
+    /// A node and those that its value, or perhaps each of its items, may match in its place.
+    fn alternatives(&mut self, edge: &Edge, with_items: bool) -> Vec<(NodeId, Rc<Node>)> {
+        let mut ids = IndexSet::from([edge.node]);
+        let mut nodes = Vec::new();
+        while let Some(&id) = ids.get_index(nodes.len()) {
+            let node = self.node(id);
+            let follows =
+                |slot: &Slot| slot.is_in_place() || with_items && *slot == Slot::One("items");
+            ids.extend(
+                node.links.iter().filter(|(slot, _)| follows(slot)).map(|(_, edge)| edge.node),
+            );
+            nodes.push((id, node));
+        }
+        nodes
+    }
+
+    /// The same object, in all its shapes, without these properties.
+    pub(crate) fn without(&mut self, mut edge: Edge, names: &[&str]) -> Edge {
+        let nodes = self.alternatives(&edge, false);
+        let first = self.entries.len();
+        let copies: HashMap<NodeId, NodeId> =
+            nodes.iter().map(|(id, _)| *id).zip(first..).collect();
+        let copy_of = |id| copies.get(&id).copied().unwrap_or(id);
+        for (_, node) in nodes {
+            let mut node = Node::clone(&node);
+            node.links.retain(|(slot, _)| !matches!(slot, Slot::Named("properties", name) if names.contains(&name.as_str())));
+            for (_, branch) in node.links.iter_mut().filter(|(slot, _)| slot.is_in_place()) {
+                branch.node = copy_of(branch.node);
+            }
+            if let Some(Value::Array(required)) = node.keywords.get_mut("required") {
+                required.retain(|name| !names.iter().any(|gone| name == gone));
+            }
+            self.entries.push(Entry::Built(Rc::new(node)));
+        }
+        edge.node = copy_of(edge.node);
+        edge
+    }
+}

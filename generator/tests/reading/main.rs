@@ -1,0 +1,18 @@
+//! From a document and a config to the tool model.
+
+#![cfg(test)]
+
+mod access;
+mod arguments;
+mod bodies;
+mod config;
+mod files;
+mod mutations;
+mod names;
+mod overlays;
+mod real;
+mod references;
+mod schemas;
+mod selection;
+mod slips;
+mod support;
