@@ -3,6 +3,7 @@
 mod add;
 mod baseline;
 mod bench;
+mod demo;
 mod regen;
 mod workspace;
 
@@ -19,6 +20,8 @@ enum Command {
     Regen(regen::Regen),
     /// Make specs/NAME from an OpenAPI document, and generate its crate
     Add(add::Add),
+    /// Regenerate, build and serve the records API, with sample data and a key to try it with
+    Demo(demo::Demo),
     /// Measure generated servers beside nginx and three peers
     Bench(bench::Bench),
 }
@@ -28,6 +31,7 @@ pub fn main() -> ExitCode {
     let outcome = match Command::parse() {
         Command::Regen(regen) => regen.run(),
         Command::Add(add) => add.run(),
+        Command::Demo(demo) => demo.run().map(|()| ExitCode::SUCCESS),
         Command::Bench(bench) => bench.run(),
     };
     outcome.unwrap_or_else(|error| {
