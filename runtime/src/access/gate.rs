@@ -91,10 +91,8 @@ impl Gate {
                 let credential = presented.ok_or_else(|| {
                     Denied::Unauthorized(format!("A credential is needed: {hint}."))
                 })?;
-                return checks
-                    .verdicts
-                    .get(credential.digest(), Box::pin(checks.find(core, &credential)))
-                    .await;
+                let find = async { Box::pin(checks.find(core, &credential)).await };
+                return Box::pin(checks.verdicts.get(credential.digest(), find)).await;
             }
         };
         Ok(Arc::new(Known::new(caller)))

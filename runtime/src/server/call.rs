@@ -159,11 +159,10 @@ impl Core {
             repeat(tool, context)
         };
         let origin = Origin { caller: Some(caller), peer: context.peer };
-        let answer = self
-            .upstream
-            .send(request, origin, self.settings.limits.answer_bytes)
-            .await
-            .map_err(|failure| failure.refusal(repeat))?;
+        let answer =
+            Box::pin(self.upstream.send(request, origin, self.settings.limits.answer_bytes))
+                .await
+                .map_err(|failure| failure.refusal(repeat))?;
         let scrub = |text: &mut String| {
             caller
                 .credential

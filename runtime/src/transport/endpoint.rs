@@ -65,8 +65,7 @@ impl Endpoint {
             header::ACCEPT,
             HeaderValue::from_static("application/json, text/event-stream"),
         );
-        self.protocol
-            .handle(http::Request::from_parts(request, Full::new(body)))
+        Box::pin(self.protocol.handle(http::Request::from_parts(request, Full::new(body))))
             .await
             .map(Body::new)
     }

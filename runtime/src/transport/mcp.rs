@@ -1,5 +1,6 @@
 //! The protocol's methods. The library builds a handler for each request, so this is one `Arc`.
 
+use std::pin::Pin;
 use std::sync::Arc;
 
 use http::request::Parts;
@@ -68,10 +69,11 @@ impl Mcp {
     }
 }
 
-/// Dropping the work ends its API call, when the client hangs up or cancels.
+/// Dropping the work ends its API call, when the client hangs up or cancels. It is boxed because the
+/// library moves a handler's future many times.
 async fn unless_cancelled<T>(
     request: &Request,
-    work: impl Future<Output = T>,
+    work: Pin<Box<impl Future<Output = T>>>,
 ) -> Result<T, ErrorData> {
     request
         .ct
@@ -128,7 +130,7 @@ impl ServerHandler for Mcp {
         }
         let output = unless_cancelled(
             &request,
-            self.0.call(context, &call.name, call.arguments.unwrap_or_default()),
+            Box::pin(self.0.call(context, &call.name, call.arguments.unwrap_or_default())),
         )
         .await?;
         let output = output.ok_or_else(|| {
