@@ -42,7 +42,13 @@ impl Crate {
         terminal::warn(&model);
         let out = workspace.path(GENERATED).join(name);
         let generated = Generated::new(&model, Some(Path::new(RUNTIME)))?;
-        let (contract, drift) = (Contract::of_model(&model)?, generated.check(&out)?);
+        let drift = generated.check(&out).map_err(|mut error| {
+            let help =
+                format!("move your own files out of {}, delete it, and try again", out.display());
+            error.help = Some(help);
+            error
+        })?;
+        let contract = Contract::of_model(&model)?;
         Ok(Self { name: name.to_owned(), out, contract, generated, drift })
     }
 

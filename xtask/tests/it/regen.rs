@@ -38,6 +38,8 @@ fn a_missing_or_damaged_crate_is_written_again() {
     assert_has(&scratch.xtask("regen", 0), &["damaged"]);
     assert_eq!(files.map(|file| scratch.read(file)), whole);
 
+    fs::remove_file(scratch.path("generated/zoo/.toolsmith")).unwrap();
+    assert_has(&scratch.xtask("regen", 2), &["out of generated/zoo, delete it"]);
     fs::remove_dir_all(scratch.path("generated")).unwrap();
     scratch.xtask("regen", 0);
     assert_eq!(files.map(|file| scratch.read(file)), whole);
