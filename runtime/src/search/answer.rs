@@ -1,13 +1,14 @@
 //! What `search_tools` answers.
 
-use serde_json::{Map, Value, json};
+use serde_json::{Map, Value};
 
 use super::definitions::{DEFAULT_LIMIT, MOST_MATCHES};
 use super::index::Index;
 use super::query::Vocabulary;
-use super::{rank, runner_name, suggest};
+use super::{named, rank, suggest};
 use crate::output::{Content, Output};
 use crate::refusal::Refusal;
+use crate::shape;
 use crate::tables::{Api, Tool};
 use crate::visible::Visible;
 
@@ -16,30 +17,19 @@ pub(crate) fn answer(
     api: &Api,
     visible: &Visible,
     arguments: &Map<String, Value>,
+    budget: Option<usize>,
 ) -> Result<Output, Refusal> {
     // Some models fill every argument, with an empty value where they mean none.
     let text = |name| arguments.get(name)?.as_str().map(str::trim).filter(|text| !text.is_empty());
     let names = arguments.get("names").and_then(Value::as_array).filter(|names| !names.is_empty());
     let limit = arguments.get("limit").and_then(Value::as_f64);
     let limit = limit.map_or(DEFAULT_LIMIT, |limit| limit as usize).min(MOST_MATCHES);
-    if let Some(names) = names {
-        return Ok(by_name(api, visible, names, text("query").is_some()));
-    }
-
-    let scope = Scope::new(api, visible, text("service"))?;
-    let (positions, hint) = match text("query") {
-        Some(query) => scope.search(query, limit),
-        None if scope.service.is_some() => scope.browse(limit),
-        None => {
-            return Err(Refusal::invalid(format!(
-                "Give `query` (a verb and a noun, such as \"list users\"), `service` or `names`.{}",
-                suggest::services_sentence(api, visible)
-            )));
-        }
+    let mut output = match names {
+        Some(names) => named::answer(api, visible, names, text("query").is_some(), budget),
+        None => Scope::new(api, visible, text("service"))?.matches(text("query"), limit)?,
     };
-    let cards: Vec<_> = positions.into_iter().filter_map(|at| scope.index.card(at)).collect();
-    let hint = hint.map(|hint| format!(r#","hint":{}"#, Value::from(hint))).unwrap_or_default();
-    Ok(Content::Json([r#"{"tools":["#, &cards.join(","), "]", &hint, "}"].concat()).into())
+    shape::apply(&mut output, &Tool::EMPTY, None, budget);
+    Ok(output)
 }
 
 /// The tools that one search looks among.
@@ -67,6 +57,22 @@ impl<'a> Scope<'a> {
             }
             _ => Ok(scope),
         }
+    }
+
+    fn matches(&self, query: Option<&str>, limit: usize) -> Result<Output, Refusal> {
+        let (positions, hint) = match query {
+            Some(query) => self.search(query, limit),
+            None if self.service.is_some() => self.browse(limit),
+            None => {
+                return Err(Refusal::invalid(format!(
+                    "Give `query` (a verb and a noun, such as \"list users\"), `service` or `names`.{}",
+                    suggest::services_sentence(self.api, self.visible)
+                )));
+            }
+        };
+        let cards: Vec<_> = positions.into_iter().filter_map(|at| self.index.card(at)).collect();
+        let hint = hint.map(|hint| format!(r#","hint":{}"#, Value::from(hint))).unwrap_or_default();
+        Ok(Content::Json([r#"{"tools":["#, &cards.join(","), "]", &hint, "}"].concat()).into())
     }
 
     /// The tool at this position, if it is in the service.
@@ -111,38 +117,4 @@ impl<'a> Scope<'a> {
         });
         (self.positions().take(limit).collect(), hint)
     }
-}
-
-fn by_name(api: &Api, visible: &Visible, names: &[Value], has_query: bool) -> Output {
-    let (mut tools, mut unknown) = (Vec::new(), Vec::new());
-    for name in names.iter().filter_map(Value::as_str) {
-        match suggest::find(api, visible, name).and_then(|position| api.tools.get(position)) {
-            Some(tool) => tools.push(whole(tool)),
-            None => unknown
-                .push(json!({"name": name, "similar": suggest::similar_tools(api, visible, name)})),
-        }
-    }
-    let mut answer = json!({"tools": tools});
-    if !unknown.is_empty() {
-        answer["notFound"] = unknown.into();
-        answer["hint"] = "Try a similar name, or search with `query` alone.".into();
-    } else if has_query {
-        answer["hint"] = "`query` was not used: send it without `names` to search.".into();
-    }
-    Output::json(&answer)
-}
-
-fn whole(tool: &Tool) -> Value {
-    let mut whole = json!({
-        "name": tool.name.as_str(),
-        "effect": tool.effect.as_str(),
-        "runner": runner_name(tool.effect),
-    });
-    if let (Some(whole), Value::Object(definition)) = (whole.as_object_mut(), tool.definition()) {
-        whole.extend(definition);
-    }
-    if let Some(shaping) = tool.shaping.as_ref().filter(|shaping| !shaping.returns.is_empty()) {
-        whole["returns"] = shaping.returns.iter().collect();
-    }
-    whole
 }

@@ -2,12 +2,12 @@
 
 use serde_json::{Value, json};
 
-use super::words::{first_sentence, split, stems};
+use super::words::{first_sentence, split, stems, within};
 use super::{runner_name, signature};
 use crate::tables::{Shaping, Tool};
 
 const DESCRIPTION_BYTES: usize = 130;
-const RETURNS_BYTES: usize = 190;
+const RETURNS_BYTES: usize = 250;
 
 /// The match's JSON text.
 pub(super) fn write(tool: &Tool, input: &Value) -> String {
@@ -15,13 +15,24 @@ pub(super) fn write(tool: &Tool, input: &Value) -> String {
         "name": tool.name.as_str(),
         "effect": tool.effect.as_str(),
         "runner": runner_name(tool.effect),
-        "description": one_line(tool.description.get().unwrap_or(&tool.title)),
+        "description": description(tool),
         "signature": signature::write(tool, input),
     });
     if let Some(shaping) = tool.shaping.as_ref().filter(|shaping| !shaping.returns.is_empty()) {
         card["returns"] = returns(shaping).into();
     }
     card.to_string()
+}
+
+/// Whether a line of the description starts by saying so.
+pub(super) fn is_deprecated(tool: &Tool) -> bool {
+    tool.description.lines().any(|line| split(line).next().is_some_and(|word| word == "deprecated"))
+}
+
+fn description(tool: &Tool) -> String {
+    let line = one_line(tool.description.get().unwrap_or(&tool.title)).replace('\n', " ");
+    let unsaid = is_deprecated(tool) && !split(&line).any(|word| word == "deprecated");
+    if unsaid { format!("Deprecated. {line}") } else { line }
 }
 
 /// The first sentence, and the second if it fits and says something new.
@@ -50,11 +61,7 @@ fn returns(shaping: &Shaping) -> Vec<String> {
         let links = words.last().is_some_and(|word| matches!(&**word, "url" | "uri" | "links"));
         (!identifies, !labels, links, words.len())
     });
-    let mut bytes = 0;
-    names.retain(|(_, name)| {
-        bytes += name.len() + r#""","#.len();
-        bytes <= RETURNS_BYTES
-    });
+    names.truncate(within(RETURNS_BYTES, names.iter().map(|(_, name)| name)).count());
     names.sort_unstable();
     let more = (names.len() < total).then(|| format!("… {} more", total - names.len()));
     names.into_iter().map(|(_, name)| name.to_owned()).chain(more).collect()
@@ -71,6 +78,12 @@ mod tests {
             one_line("Get a pet\n\nSold ones are hidden. More."),
             "Get a pet. Sold ones are hidden."
         );
+    }
+
+    #[test]
+    fn a_match_says_that_its_tool_is_deprecated() {
+        let tool = Tool::EMPTY.description("Get a pet\nDeprecated. Use another.");
+        assert_eq!(description(&tool), "Deprecated. Get a pet");
     }
 
     #[test]

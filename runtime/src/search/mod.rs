@@ -16,6 +16,8 @@ mod answer;
 #[cfg(feature = "server")]
 mod definitions;
 #[cfg(feature = "server")]
+mod named;
+#[cfg(feature = "server")]
 mod query;
 #[cfg(feature = "server")]
 mod rank;

@@ -2,11 +2,14 @@
 
 use serde_json::Value;
 
+use super::words::within;
 use crate::shape::FIELDS;
 use crate::tables::Tool;
 
-/// Optional arguments are shown up to here. Required ones are always shown, within reason.
-const SIGNATURE_BYTES: usize = 220;
+/// Optional arguments are shown with their types up to here, and by name alone for a while more.
+const TYPED_BYTES: usize = 240;
+const NAMED_BYTES: usize = 140;
+/// Required ones are always shown, within reason.
 const REQUIRED_BYTES: usize = 600;
 /// A type that is longer spelt out is shown by its plain name.
 const TYPE_BYTES: usize = 64;
@@ -15,18 +18,24 @@ const TYPE_DEPTH: usize = 4;
 pub(super) fn write(tool: &Tool, input: &Value) -> String {
     let mut arguments: Vec<_> = arguments(tool, input).collect();
     arguments.sort_by_key(|(name, _)| !is_required(input, name));
+    let optional = |name| if is_required(input, name) { "" } else { "?" };
     let mut shown = Vec::new();
     let mut bytes = 0;
     for (name, schema) in &arguments {
-        let (mark, room) =
-            if is_required(input, name) { ("", REQUIRED_BYTES) } else { ("?", SIGNATURE_BYTES) };
-        let argument = format!("{name}{mark}: {}", type_of(schema, input, TYPE_DEPTH));
+        let argument = format!("{name}{}: {}", optional(name), type_of(schema, input, TYPE_DEPTH));
         bytes += argument.len() + ", ".len();
-        if bytes > room {
-            shown.push(format!("… {} more", arguments.len() - shown.len()));
+        if bytes > if is_required(input, name) { REQUIRED_BYTES } else { TYPED_BYTES } {
             break;
         }
         shown.push(argument);
+    }
+    let rest = &arguments[shown.len()..];
+    if !rest.is_empty() {
+        let names = rest.iter().map(|(name, _)| format!("{name}{}", optional(name)));
+        let names: Vec<_> = within(NAMED_BYTES, names).collect();
+        let unnamed = (names.len() < rest.len()).then(|| "…".to_owned());
+        let names: Vec<_> = names.into_iter().chain(unnamed).collect();
+        shown.push(format!("… {} more: {}", rest.len(), names.join(" ")));
     }
     format!("({})", shown.join(", "))
 }
@@ -146,6 +155,7 @@ mod tests {
         let signature = write(&Tool::EMPTY, &json!({"properties": many, "required": ["a49"]}));
         let more = 50 - signature.matches(": string").count();
         assert!(signature.starts_with("(a49: string, a0?: string"), "{signature}");
-        assert!(signature.ends_with(&format!(", … {more} more)")), "{signature}");
+        assert!(signature.contains(&format!(", … {more} more: a{}? a", 49 - more)), "{signature}");
+        assert!(signature.ends_with("? …)"), "{signature}");
     }
 }

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use super::words::within;
 use crate::tables::{Api, Tool};
 use crate::visible::Visible;
 
@@ -40,12 +41,7 @@ pub(super) fn services<'a>(api: &'a Api, visible: &Visible) -> BTreeSet<&'a str>
 /// A sentence that names the caller's services, after a space. Empty if there are none.
 pub(super) fn services_sentence(api: &Api, visible: &Visible) -> String {
     let services = services(api, visible);
-    let mut bytes = 0;
-    let fitting = services.iter().copied().take_while(|name| {
-        bytes += name.len() + ", ".len();
-        bytes <= SERVICES_BYTES
-    });
-    let shown: Vec<_> = fitting.collect();
+    let shown: Vec<_> = within(SERVICES_BYTES, services.iter().copied()).collect();
     match services.len() - shown.len() {
         _ if shown.is_empty() => String::new(),
         0 => format!(" Services: {}.", shown.join(", ")),

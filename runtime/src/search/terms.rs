@@ -8,8 +8,8 @@ use std::iter;
 
 use serde_json::Value;
 
-use super::signature;
 use super::words::{first_sentence, stem, stems};
+use super::{card, signature};
 use crate::tables::{Effect, Tool};
 
 /// BM25's `k1`: how soon more mentions stop counting.
@@ -33,6 +33,8 @@ const ARGUMENT_NOTES: Field = Field(0.15, 40.0);
 
 /// What the earlier segments of a path are worth beside the last.
 const PATH_CONTEXT: f32 = 0.5;
+/// How far the name stands in for the title when coverage is measured.
+const NAME_SHARE: f32 = 0.3;
 /// What a deprecated tool's mentions are worth, so that its successor comes first.
 const DEPRECATED: f32 = 0.85;
 
@@ -73,9 +75,13 @@ pub(super) fn mentions(tool: &Tool, input: &Value) -> BTreeMap<String, Mention> 
         let each = weight / (1.0 - DILUTION + DILUTION * terms.len() as f32 / typical);
         terms.into_iter().for_each(|term| *frequencies.entry(term).or_default() += each);
     }
-    let standing = if tool.description.contains("Deprecated") { DEPRECATED } else { 1.0 };
+    let standing = if card::is_deprecated(tool) { DEPRECATED } else { 1.0 };
+    // Where summaries are prose, the name is the better title.
+    let name = shares(stems(&tool.name).zip(iter::repeat(1.0)));
     let mention = |(term, frequency): (String, f32)| {
-        let [title, path] = [&title, &path].map(|shares| shares.get(&term).copied().unwrap_or(0.0));
+        let [title, name, path] =
+            [&title, &name, &path].map(|shares| shares.get(&term).copied().unwrap_or(0.0));
+        let title = title + NAME_SHARE * (name - title);
         (term, Mention { strength: standing * frequency / (frequency + SATURATION), title, path })
     };
     frequencies.into_iter().map(mention).collect()

@@ -4,6 +4,8 @@ use rust_stemmers::{Algorithm, Stemmer};
 
 /// Longer runs of letters are hashes and tokens, which nobody searches for.
 const LONGEST_WORD: usize = 40;
+/// A shorter line was not broken for its width.
+const WRAPPED_LINE: usize = 60;
 
 /// The words of prose or of an identifier, in lower case: `listHTTPRoutes_v2` is `list`, `http`,
 /// `routes` and `v2`.
@@ -65,12 +67,30 @@ fn is_filler(word: &str) -> bool {
     )
 }
 
-/// Up to the first full stop that ends a sentence, or the end of the first line.
+/// Up to the first full stop or line break that ends a sentence.
 pub(super) fn first_sentence(text: &str) -> &str {
-    let line = text.trim_start().lines().next().unwrap_or_default();
-    let mut stops = line.match_indices(". ").map(|(at, _)| line.split_at(at + 1));
-    let end = stops.find(|(_, rest)| !rest.trim_start().starts_with(char::is_lowercase));
-    end.map_or(line, |(sentence, _)| sentence).trim_end()
+    let text = text.trim_start();
+    let mut breaks = text.match_indices(['.', '\n']).map(|(at, _)| text.split_at(at + 1));
+    let end = breaks.find(|(sentence, rest)| {
+        let goes_on = rest.trim_start().starts_with(char::is_lowercase);
+        if sentence.ends_with('.') {
+            rest.starts_with('\n') || rest.starts_with(' ') && !goes_on
+        } else {
+            !goes_on || sentence.len() < WRAPPED_LINE
+        }
+    });
+    end.map_or(text, |(sentence, _)| sentence).trim_end()
+}
+
+/// The first of these that a list of so many bytes has room for.
+pub(super) fn within<T: AsRef<str>>(
+    mut bytes: usize,
+    items: impl Iterator<Item = T>,
+) -> impl Iterator<Item = T> {
+    items.map_while(move |item| {
+        bytes = bytes.checked_sub(item.as_ref().len() + ", ".len())?;
+        Some(item)
+    })
 }
 
 #[cfg(test)]
@@ -95,5 +115,12 @@ mod tests {
     fn an_abbreviation_ends_no_sentence() {
         assert_eq!(first_sentence("Get a key, e.g. yours. Then use it."), "Get a key, e.g. yours.");
         assert_eq!(first_sentence("Get a key\n\nThen use it."), "Get a key");
+    }
+
+    #[test]
+    fn a_wrapped_line_ends_no_sentence() {
+        let wrapped = "word ".repeat(15) + "and\nmore.";
+        assert_eq!(first_sentence(&format!("{wrapped} Next.")), wrapped);
+        assert_eq!(first_sentence("Get a key\nreturns it"), "Get a key");
     }
 }

@@ -49,6 +49,7 @@ impl Core {
                         &self.api,
                         self.visible(&known),
                         &self.check_own(name, None, arguments)?,
+                        self.settings.limits.result_bytes,
                     );
                 }
                 Target::Runner(effect) => {

@@ -7,8 +7,10 @@ use crate::search::words::split;
 
 /// How many envelopes may lie around the records.
 const MOST_ENVELOPES: usize = 3;
-/// An object with more members than this, beside its list and its bookkeeping, is a record.
-const MOST_EXTRAS: usize = 2;
+/// The most members, bookkeeping aside, of an object that nothing else marks as an envelope.
+const SMALL_ENVELOPE: usize = 3;
+/// The same for one that seems to page. A record too may have a `next_run` or a `total`.
+const PAGED_ENVELOPE: usize = 5;
 
 /// The fields that stand in for `id`, in order of preference.
 const IDS: [&str; 7] = ["id", "_id", "$id", "sid", "uid", "uuid", "guid"];
@@ -88,35 +90,37 @@ pub fn identity<O: Outline>(members: &[(String, O)], list: Option<&str>) -> Opti
 
 /// The position of the member that this object is an envelope for.
 fn content<O: Outline>(members: &[(String, O)]) -> Option<usize> {
-    let paged = members.iter().any(|(name, _)| is_paging(name));
+    let all = members.iter().enumerate().map(|(at, (name, value))| (at, name, value.kind()));
+    let mut rest: Vec<_> = all.clone().filter(|(_, name, _)| !is_bookkeeping(name)).collect();
+    if rest.is_empty() {
+        // The resource itself may be called `errors`.
+        rest.extend(all.filter(|(.., kind)| *kind == Kind::Records));
+    }
+    let small = rest.len() <= SMALL_ENVELOPE;
+    let paged = rest.len() <= PAGED_ENVELOPE && members.iter().any(|(name, _)| is_paging(name));
+    // A member such as `ok` says that this object is about the call, not about a resource.
+    let reports = scalar(members, &["ok", "success"]).is_some();
     let identified = own_id(members).or_else(|| scalar(members, &NAMES)).is_some();
     if identified || !paged && leading_id(members).is_some() {
         return None;
     }
-    let rest: Vec<_> = (members.iter().enumerate())
-        .filter(|(_, (name, _))| !is_bookkeeping(name))
-        .map(|(position, (name, value))| (position, name, value.kind()))
-        .collect();
+
     let of_kind =
         |wanted| rest.iter().filter(move |(.., kind)| *kind == wanted).map(|(at, ..)| *at);
     let only = |kind| of_kind(kind).next().filter(|_| of_kind(kind).count() == 1);
-    let conventional = |wanted: fn(Kind) -> bool| {
+    let conventional = |kinds: &[Kind]| {
         CONTENT.iter().find_map(|content| {
             let mut named = rest.iter().filter(|(_, name, _)| name.eq_ignore_ascii_case(content));
-            named.find(|(.., kind)| wanted(*kind)).map(|(position, ..)| *position)
+            named.find(|(.., kind)| kinds.contains(kind)).map(|(at, ..)| *at)
         })
     };
-    let small = rest.len() <= 1 + MOST_EXTRAS;
-    // A member such as `ok` says that this object is about the call, not about a resource.
-    let reports = scalar(members, &["ok", "success"]).is_some();
-
-    conventional(|kind| matches!(kind, Kind::Records | Kind::UnknownList))
-        .or_else(|| conventional(|kind| kind == Kind::Object).filter(|_| small))
+    conventional(&[Kind::Records, Kind::UnknownList])
+        .or_else(|| conventional(&[Kind::Object]).filter(|_| small))
         .or_else(|| of_kind(Kind::Records).next().filter(|_| paged))
         .or_else(|| only(Kind::Records).filter(|_| small || reports))
         .or_else(|| only(Kind::Object).filter(|_| rest.len() == 1 || reports))
         .or_else(|| only(Kind::UnknownList).filter(|_| small || paged))
-        .or_else(|| only(Kind::Values).filter(|_| rest.len() == 1))
+        .or_else(|| only(Kind::Values).filter(|_| rest.len() == 1 || paged))
 }
 
 fn own_id<O: Outline>(members: &[(String, O)]) -> Option<String> {

@@ -29,12 +29,13 @@ pub(crate) fn shaping(schema: Option<&Value>, root: &Value, hints: &Hints<'_>) -
         None => shape::locate(answer),
     };
     let list = place.kind().is_list();
-    let fields = if list { place.item().members() } else { place.members() };
+    let fields = place.record().members();
     let identity = shape::identity(&fields, path.last().map(String::as_str));
 
-    // A field of no stated type may turn out to hold the records, which only the answer can tell.
-    let described = !fields.is_empty() && fields.iter().all(|(_, field)| field.is_described());
-    let certain = hints.records.is_some() || list || identity.is_some() || described;
+    // A member that the schema leaves open may hold the records, which only the answer can tell.
+    let described = fields.iter().all(|(_, field)| field.is_described());
+    let closed = !fields.is_empty() && described && !place.declares_more();
+    let certain = hints.records.is_some() || list || identity.is_some() || closed;
     Shaping {
         records: if certain { Shaping::place(&path) } else { Text::from("") },
         list,
@@ -42,7 +43,11 @@ pub(crate) fn shaping(schema: Option<&Value>, root: &Value, hints: &Hints<'_>) -
             [] => identity.into_iter().filter(|name| name != "id").collect(),
             named => named.iter().collect(),
         },
-        returns: fields.into_iter().map(|(name, _)| name).collect(),
+        returns: fields
+            .into_iter()
+            .filter(|_| certain || !place.declares_more())
+            .map(|(name, _)| name)
+            .collect(),
     }
 }
 

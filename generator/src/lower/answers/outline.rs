@@ -33,7 +33,19 @@ impl<'a> Schema<'a> {
         Self { parts, root }
     }
 
-    pub(super) fn item(&self) -> Self {
+    /// What this list holds, through a list within it too. Anything else is its own record.
+    pub(super) fn record(&self) -> Self {
+        let inside = |schema: Self| if schema.kind().is_list() { schema.item() } else { schema };
+        inside(inside(self.clone()))
+    }
+
+    /// Whether the object is said to hold members that are not named.
+    pub(super) fn declares_more(&self) -> bool {
+        let mut others = self.parts.iter().map(|part| &part["additionalProperties"]);
+        others.any(|others| *others == true || others.is_object())
+    }
+
+    fn item(&self) -> Self {
         Self::new(self.parts.iter().filter_map(|part| part.get("items")), self.root)
     }
 

@@ -52,6 +52,8 @@ fn what_the_schema_leaves_open_is_left_to_the_answer() {
     assert_eq!(shaping(None, &Value::Null, &Hints::default()), Shaping::EMPTY);
     assert_eq!(found(json!({"$ref": "#/schemas/Loop"})), " one [] []");
     assert_eq!(found(object(json!({"data": {"type": "object"}}))), " one [] []");
+    let open = json!({"properties": {"ok": {"type": "boolean"}}, "additionalProperties": true});
+    assert_eq!(found(open), " one [] []");
     assert_eq!(found(object(json!({"data": {}}))), r#" one [] ["data"]"#);
 }
 

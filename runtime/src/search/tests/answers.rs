@@ -95,3 +95,23 @@ fn an_index_of_other_tools_shows_none_of_them() {
     let found = ask(&api, &everything(&api), &json!({"query": "order"})).unwrap();
     assert!(found.starts_with(r#"{"tools":[],"#), "{found}");
 }
+
+#[test]
+fn named_tools_keep_to_the_budget_and_say_how() {
+    let tool = |name, notes| {
+        let member = json!({"type": "string", "description": "n".repeat(notes)});
+        let pet = json!({"description": "A pet", "properties": {"description": member}});
+        Tool {
+            input_schema: (&json!({"properties": {"pet": pet}})).into(),
+            ..Tool::EMPTY.name(name)
+        }
+    };
+    let api = api_of(vec![tool("a", 9000), tool("b", 2000), tool("c", 2000)]);
+    let told = ask(&api, &everything(&api), &json!({"names": ["a", "b", "c"]})).unwrap();
+    let told: Value = serde_json::from_str(&told).unwrap();
+    let pet = json!({"description": "A pet", "properties": {"description": {"type": "string"}}});
+    assert_eq!(told["tools"][0]["inputSchema"]["properties"]["pet"], pet);
+    assert_eq!(told["tools"][1]["inputSchema"], api.tools[1].input_schema.parse().unwrap());
+    let hint = told["hint"].as_str().unwrap();
+    assert!(hint.starts_with("a is too large") && hint.contains("no room for c"), "{hint}");
+}

@@ -48,6 +48,6 @@ fn everything(api: &Api) -> Visible {
 }
 
 fn ask(api: &Api, visible: &Visible, arguments: &Value) -> Result<String, Refusal> {
-    let output = answer(api, visible, arguments.as_object().unwrap())?;
+    let output = answer(api, visible, arguments.as_object().unwrap(), Some(4096))?;
     Ok(output.as_text().unwrap().to_owned())
 }

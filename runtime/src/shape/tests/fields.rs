@@ -17,6 +17,7 @@ fn records_are_found_in_the_envelopes_that_apis_use() {
         r#"{"kind":"List","metadata":{"continue":"c"},"items":[%]}"#,
         r#"{"calls":[%],"end":0,"next_page_uri":null,"start":0,"uri":"/"}"#,
         r#"{"threads":[%],"members":[{"b":2}],"has_more":false}"#,
+        r#"{"build_warnings":[%],"total_entries":1}"#,
         r#"{"Volumes":[%],"Warnings":[]}"#,
         r#"{"ok":true,"channel":%}"#,
         r#"{"ok":true,"messages":[%],"pin_count":0,"response_metadata":{"next_cursor":"c"}}"#,
@@ -50,6 +51,12 @@ fn an_object_with_an_identity_is_a_record_and_keeps_it() {
         keep(r#"{"job_runs":[{"job_id":1,"job_run_id":2,"state":"up"}]}"#, &["state"]),
         r#"{"job_runs":[{"job_run_id":2,"state":"up"}]}"#
     );
+}
+
+#[test]
+fn a_record_with_many_members_is_no_page_though_one_is_called_next() {
+    let job = r#"{"a":1,"b":2,"c":3,"d":4,"e":5,"next_run":6,"tags":[{"a":7}]}"#;
+    assert_eq!(keep(job, &["b"]), r#"{"b":2}"#);
 }
 
 #[test]
