@@ -49,6 +49,25 @@ impl Diagnostic {
         }
     }
 
+    /// Names what copying and pasting left on or just before the line of a syntax error, which a
+    /// parser reports only by its effect.
+    #[must_use]
+    pub(crate) fn pasted(self, text: &str, line: usize) -> Self {
+        let mut near = text.lines().take(line).skip(line.saturating_sub(2));
+        let help = near.find_map(|line| match line.trim_start_matches(' ') {
+            line if line.starts_with("```") => Some("remove the Markdown fence around the text"),
+            line if line.starts_with("//") => Some("remove the `//` comment"),
+            line if line.contains('\u{a0}') => {
+                Some("replace the no-break space (U+00A0) by a space")
+            }
+            line if line.starts_with('\t') && self.message.contains("YAML") => {
+                Some("indent with spaces, not tabs")
+            }
+            _ => None,
+        });
+        Self { help: self.help.clone().or(help.map(Into::into)), ..self }
+    }
+
     /// The message's kind and its particulars.
     fn parts(&self) -> (&str, &str) {
         self.message.split_once(": ").unwrap_or((&self.message, ""))

@@ -13,10 +13,14 @@ pub(crate) struct Origin {
 }
 
 impl Origin {
-    fn place(&self, offset: usize) -> String {
+    fn line_and_column(&self, offset: usize) -> (usize, usize) {
         let before = self.text.get(..offset).unwrap_or_default();
-        let line = before.matches('\n').count() + 1;
         let column = before.chars().rev().take_while(|&character| character != '\n').count() + 1;
+        (before.matches('\n').count() + 1, column)
+    }
+
+    fn place(&self, offset: usize) -> String {
+        let (line, column) = self.line_and_column(offset);
         format!("{}:{line}:{column}", self.label)
     }
 
@@ -39,7 +43,8 @@ impl Config {
             Ok(config) => Ok(Self { origin, ..config }),
             Err(error) => {
                 let offset = error.span().map_or(0, |span| span.start);
-                Err(explain(origin.place(offset), error.message()))
+                let line = origin.line_and_column(offset).0;
+                Err(explain(origin.place(offset), error.message()).pasted(&origin.text, line))
             }
         }
     }
@@ -62,7 +67,10 @@ pub(crate) fn explain(place: String, complaint: &str) -> Diagnostic {
         .find_map(|(start, noun)| Some((noun, complaint.strip_prefix(start)?)))
         .and_then(|(noun, rest)| Some((noun, rest.rsplit_once("`, expected ")?)));
     let Some((noun, (wrong, expected))) = unknown else {
-        return Diagnostic::new(place, complaint);
+        let plain = complaint
+            .replace("a nonzero u64", "a whole number above 0")
+            .replace("expected u64", "expected a whole number");
+        return Diagnostic::new(place, plain.replace("expected a sequence", "expected a list"));
     };
     Diagnostic::new(place, format!("unknown {noun} `{wrong}`"))
         .help(format!("expected {expected}"))

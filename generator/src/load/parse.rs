@@ -22,12 +22,15 @@ pub(crate) fn tree(
     text: &str,
     warnings: &mut Vec<Diagnostic>,
 ) -> Result<Value, Diagnostic> {
-    let (value, repeated_keys) = match text.trim_start().chars().next() {
-        None => return Err(Diagnostic::new(label, "the file is empty")),
-        Some('{' | '[') if label.to_ascii_lowercase().ends_with(".json") => json(label, text)?,
-        // YAML's flow style starts the same way.
-        Some('{') => json(label, text).or_else(|error| yaml(label, text).map_err(|_| error))?,
-        Some(_) => yaml(label, text)?,
+    let is_named_json = label.to_ascii_lowercase().ends_with(".json");
+    let (value, repeated_keys) = match (text.trim_start().chars().next(), is_named_json) {
+        (None, _) => return Err(Diagnostic::new(label, "the file is empty")),
+        (Some('{' | '['), true) => json(label, text)?,
+        // YAML's flow style starts as JSON does, and a download's name may be wrong.
+        (Some('{'), _) | (_, true) => {
+            json(label, text).or_else(|error| yaml(label, text).map_err(|_| error))?
+        }
+        _ => yaml(label, text)?,
     };
     warnings.extend(repeated_keys.iter().map(|key| {
         Diagnostic::new(label, format!("a key is given twice, and the last one counts: `{key}`"))
@@ -40,7 +43,9 @@ fn json(label: &str, text: &str) -> Result<(Value, Vec<String>), Diagnostic> {
     let mut parser = serde_json::Deserializer::from_str(text);
     match builder.deserialize(&mut parser).and_then(|value| parser.end().map(|()| value)) {
         Ok(value) => Ok((value, builder.repeated_keys)),
-        Err(error) => Err(refusal("JSON", label, Some((error.line(), error.column())), &error)),
+        Err(error) => {
+            Err(refusal("JSON", label, text, Some((error.line(), error.column())), &error))
+        }
     }
 }
 
@@ -56,7 +61,7 @@ fn yaml(label: &str, text: &str) -> Result<(Value, Vec<String>), Diagnostic> {
         .find(is_too_deep);
     too_deep.map_or_else(|| parse(text), Err).map_err(|error| {
         let position = error.location().map(|location| (location.line(), location.column()));
-        refusal("YAML", label, position, &error)
+        refusal("YAML", label, text, position, &error)
     })
 }
 
@@ -67,6 +72,7 @@ fn is_too_deep(error: &impl fmt::Display) -> bool {
 fn refusal(
     format: &str,
     label: &str,
+    text: &str,
     position: Option<(usize, usize)>,
     error: &impl fmt::Display,
 ) -> Diagnostic {
@@ -81,7 +87,8 @@ fn refusal(
     } else if cause.contains(ALIASES) || cause.contains("repetition limit exceeded") {
         Diagnostic::new(place, ALIASES).help("use `$ref` for what is shared")
     } else {
-        Diagnostic::new(place, format!("this is not valid {format}: {cause}"))
+        let line = position.map_or(0, |(line, _)| line);
+        Diagnostic::new(place, format!("this is not valid {format}: {cause}")).pasted(text, line)
     }
 }
 

@@ -109,9 +109,10 @@ fn format_and_schema(
     let role = if kind == Kind::Multipart { Role::Multipart } else { Role::Input };
     let edge = schemas.edge(media.schema.as_ref(), role);
     let types = edge.types.without_null();
+    let is_binary = schemas.keyword(&edge, "format").as_deref() == Some("binary");
     let format = match kind {
         Kind::Multipart => BodyFormat::Multipart,
-        _ if types.allows(Types::STRING) && schemas.is_binary(&edge) => BodyFormat::Binary,
+        _ if types.allows(Types::STRING) && is_binary => BodyFormat::Binary,
         Kind::Binary => BodyFormat::Binary,
         _ if kind.is_json() => BodyFormat::Json,
         Kind::Unknown if types != Types::STRING => BodyFormat::Binary,
@@ -145,13 +146,24 @@ fn parts(edge: &Edge, media: &MediaType, schemas: &mut Schemas<'_>) -> Option<Ve
     }
     let mut members = schemas.plain_members(edge)?;
     for Member { name, edge, .. } in &mut members {
-        // Since 3.1 a file needs no more than a media type and a schema that says nothing.
-        let stated = media.encoding.get(name).and_then(|encoding| encoding.content_type.as_deref());
-        let is_raw = stated.map(Kind::of).is_some_and(|kind| kind >= Kind::Text);
+        let stated = media.encoding.get(name).and_then(|encoding| encoding.content_type.clone());
+        let stated = stated.or_else(|| schemas.keyword(edge, "contentMediaType"));
+        let is_raw = stated.as_deref().is_some_and(|name| Kind::of(name) >= Kind::Text);
         if schemas.says_nothing(edge) && (is_raw || stated.is_none() && schemas.is_json_schema()) {
+            // Since 3.1 that is all it takes to say that a part is a file.
             let description = std::mem::take(&mut edge.notes.description);
             *edge = schemas.file();
             edge.notes.description = description;
+        } else if edge.types.without_null() == Types::STRING
+            && schemas
+                .keyword(edge, "format")
+                .or(schemas.keyword(edge, "contentEncoding"))
+                .is_none()
+            && (name.eq_ignore_ascii_case("file")
+                || is_raw && stated.as_deref() != Some("text/plain"))
+        {
+            // Many documents forget `format: binary`.
+            *edge = schemas.or_file(edge.clone());
         }
     }
     Some(members)

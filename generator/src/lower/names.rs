@@ -3,9 +3,9 @@
 use std::collections::{HashMap, HashSet};
 use std::path::Path;
 
-use heck::ToKebabCase;
 use sha2::{Digest, Sha256};
 
+use super::prose;
 use super::select::Candidate;
 use crate::config::Config;
 use crate::diagnostic::Diagnostic;
@@ -56,7 +56,8 @@ pub(super) fn server(
     }
     let stem = Path::new(&outline.document.label).file_stem().and_then(|stem| stem.to_str());
     let slugs = [outline.title.as_deref(), stem].into_iter().flatten().map(|text| {
-        let slug = joined(&deunicode::deunicode(text).to_lowercase(), "").to_kebab_case();
+        let slug = deunicode::deunicode(&prose::title(text)).to_lowercase();
+        let slug = joined(&slug, "").replace('_', "-");
         let slug = slug.trim_start_matches(|first: char| !first.is_ascii_alphabetic());
         let slug = slug.strip_suffix("-api").unwrap_or(slug);
         clipped(slug, MAX_SERVER_NAME).trim_end_matches('-').to_owned()

@@ -40,7 +40,7 @@ fn request(
     if !site.value.is_object() {
         return Err(site.problem("the operation is not an object"));
     }
-    let declared = parameters::declared(item, site, warnings)?;
+    let declared = parameters::declared(path, item, site, warnings)?;
     // Documents that were half converted to OpenAPI 3 still have these.
     let (in_body, declared): (Vec<_>, Vec<_>) =
         declared.into_iter().partition(|one| matches!(one.location, "body" | "formData"));

@@ -107,6 +107,7 @@ impl Restated {
 
 /// The path item's parameters and the operation's, which replace those of the same name and place.
 pub(super) fn declared<'a>(
+    path: &str,
     item: &Site<'a>,
     operation: &Site<'a>,
     warnings: &mut Vec<Diagnostic>,
@@ -115,7 +116,7 @@ pub(super) fn declared<'a>(
     for owner in [item, operation] {
         let mut own = IndexMap::new();
         for written in owner.items_of("parameters") {
-            let Some(parameter) = declare(&written, warnings)? else { continue };
+            let Some(parameter) = declare(path, &written, warnings)? else { continue };
             let name = match parameter.location {
                 "header" => parameter.name.to_ascii_lowercase(),
                 "body" => String::new(),
@@ -133,12 +134,22 @@ pub(super) fn declared<'a>(
 
 /// None for a parameter that cannot be sent and that a request can do without.
 fn declare<'a>(
+    path: &str,
     written: &Site<'a>,
     warnings: &mut Vec<Diagnostic>,
 ) -> Result<Option<Declared<'a>>, Diagnostic> {
     let site = written.follow()?;
     let stated = site.text("in").unwrap_or_default();
-    let location = LOCATIONS.into_iter().find(|known| known.eq_ignore_ascii_case(stated.trim()));
+    let mut location =
+        LOCATIONS.into_iter().find(|known| known.eq_ignore_ascii_case(stated.trim()));
+    if location.is_none()
+        && site.text("name").is_some_and(|name| path.contains(&format!("{{{name}}}")))
+    {
+        warnings.push(
+            site.problem("a parameter has no known location, and is taken to be in the path"),
+        );
+        location = Some("path");
+    }
     let fault = match (site.text("name"), location) {
         (Some(name), Some("header" | "cookie")) if !is_token(name.trim()) => {
             format!("`{name}` cannot be the name of a {stated}")

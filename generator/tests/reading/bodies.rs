@@ -62,6 +62,7 @@ fn a_file_is_known_in_the_words_of_each_version() {
     for part in [
         "{type: string, format: binary}",
         "{type: string, contentMediaType: image/png}",
+        "{type: string, contentMediaType: text/csv}",
         "{}",
         "{anyOf: [{type: string, format: binary}, {type: array, items: {type: string, format: binary}}]}",
     ] {
@@ -99,4 +100,14 @@ fn swaggers_form_with_a_file_is_multipart_whatever_it_consumes() {
     let tool = tool(&model, "a");
     assert_eq!(tool.body.as_ref().unwrap().format, Multipart);
     assert_eq!((input(tool)["required"].clone(), warnings(&model)), (yaml("[f]"), vec![]));
+}
+
+#[test]
+fn a_string_part_called_file_may_be_a_file() {
+    let content =
+        "multipart/form-data: {schema: {properties: {file: {type: string}, note: {type: string}}}}";
+    let model = read(&with_body("3.0.3", content, ""));
+    let verdicts = ["file: {text: hi}", "file: hi", "note: {text: hi}"]
+        .map(|given| accepts(tool(&model, "a"), given));
+    assert_eq!(verdicts, [true, true, false]);
 }

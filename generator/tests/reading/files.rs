@@ -66,3 +66,19 @@ fn a_path_that_is_given_twice_is_not_lost_in_silence() {
         toolsmith::read_text("a.yaml", &format!("{HEAD}{PATHS}  /a: {{put: {{}}}}"), "a").unwrap();
     assert_eq!(warnings(&model), ["a key is given twice, and the last one counts: `/a`"]);
 }
+
+#[test]
+fn what_pasting_leaves_behind_is_named() {
+    for (name, text, help) in [
+        ("a.yaml", "info:\n\ttitle: a", "indent with spaces, not tabs"),
+        (
+            "a.yaml",
+            "openapi:\u{a0}3.0.3\ninfo: {}",
+            "replace the no-break space (U+00A0) by a space",
+        ),
+        ("a.json", "// Pets\n{\n\"a\": 1\n}", "remove the `//` comment"),
+        ("a.toml", "```toml\nspec = 'a'\n```", "remove the Markdown fence around the text"),
+    ] {
+        assert!(told(read_files(&[(name, text)])).ends_with(help), "{text}");
+    }
+}

@@ -52,6 +52,7 @@ fn a_javascript_pattern_keeps_its_meaning() {
 fn a_path_key_and_its_parameters_are_made_to_agree() {
     for (key, parameters, route, wanted, warned) in [
         ("/a/{id}", "", "/a/{id}", &["id"][..], 1),
+        ("/a/{id}", "{name: id, in: url, required: true}", "/a/{id}", &["id"], 1),
         ("/a", "{name: id, in: path}", "/a", &[], 1),
         ("/a/{Id}", "{name: id, in: path}", "/a/{id}", &["id"], 0),
         ("a b", "", "/a%20b", &[], 1),

@@ -70,8 +70,7 @@ impl<'a> Schemas<'a> {
             .collect();
 
         let types = self.types(&parts);
-        let is_file =
-            role == Role::Part && parts.iter().any(|part| keywords::is_binary(&part.site));
+        let is_file = role == Role::Part && parts.iter().any(|part| keywords::is_file(&part.site));
         let is_file = is_file && types.allows(Types::STRING);
         // A subtype inherits the discriminator, but names all its properties.
         let has_subtypes =

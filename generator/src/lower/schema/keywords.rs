@@ -5,6 +5,7 @@ use serde_json::{Map, Number, Value};
 use super::gather::{Recipe, branches};
 use super::{Schemas, Types};
 use crate::load::Site;
+use crate::lower::media::Kind;
 
 /// Each with whether the higher of two values is the stricter.
 const BOUNDS: [(&str, &str, bool); 2] =
@@ -49,13 +50,19 @@ pub(super) fn constrains(site: &Site<'_>) -> bool {
     site.value.as_object().is_some_and(|keywords| keywords.iter().any(limits))
 }
 
-/// Whether a schema says, in the words of any version, that its value is raw bytes.
-pub(super) fn is_binary(site: &Site<'_>) -> bool {
+/// Whether a schema says that its value is raw bytes.
+fn is_binary(site: &Site<'_>) -> bool {
     let says = |key, word| site.text(key).is_some_and(|text| text.eq_ignore_ascii_case(word));
-    let is_raw = says("contentEncoding", "binary")
-        || site.get("contentEncoding").is_none()
-            && site.text("contentMediaType").is_some_and(|name| !name.contains("json"));
-    says("format", "binary") || says("format", "file") || says("type", "file") || is_raw
+    says("format", "binary")
+        || says("format", "file")
+        || says("type", "file")
+        || says("contentEncoding", "binary")
+}
+
+/// Whether a multipart body's part is a file, in the words of any version.
+pub(super) fn is_file(site: &Site<'_>) -> bool {
+    let content = site.text("contentMediaType").filter(|_| site.get("contentEncoding").is_none());
+    is_binary(site) || content.is_some_and(|name| Kind::of(&name) > Kind::Text)
 }
 
 impl Schemas<'_> {
@@ -66,7 +73,10 @@ impl Schemas<'_> {
             if is_binary(site) {
                 keywords.insert("format".into(), "binary".into());
             }
-            for key in ["format", "contentEncoding"].into_iter().filter(|_| !is_binary(site)) {
+            for key in ["format", "contentEncoding", "contentMediaType"]
+                .into_iter()
+                .filter(|_| !is_binary(site))
+            {
                 keywords.extend(site.text(key).map(|text| (key.into(), text.into())));
             }
             self.listed_values(site, recipe.types, &mut keywords);

@@ -27,9 +27,16 @@ impl Schemas<'_> {
         edge.types == Types::ANY && node.keywords.is_empty() && node.links.is_empty()
     }
 
-    /// Whether a string's content is bytes.
-    pub(crate) fn is_binary(&mut self, edge: &Edge) -> bool {
-        self.node(edge.node).keywords.get("format").is_some_and(|format| format == "binary")
+    /// The text of a keyword, such as `format`.
+    pub(crate) fn keyword(&mut self, edge: &Edge, key: &str) -> Option<String> {
+        Some(self.node(edge.node).keywords.get(key)?.as_str()?.into())
+    }
+
+    /// A string, or a file in its place.
+    pub(crate) fn or_file(&mut self, mut string: Edge) -> Edge {
+        let notes = std::mem::take(&mut string.notes);
+        let links = [self.file(), string].map(|edge| (Slot::Listed("anyOf"), edge)).into();
+        Edge { notes, ..self.made(Types::ANY, Node { links, ..Node::default() }) }
     }
 
     /// The properties of a plain object: one that names them all and is nothing else.
