@@ -61,8 +61,15 @@ fn properties(schema: &Value) -> impl Iterator<Item = (&String, &Value)> {
     schema["properties"].as_object().into_iter().flatten()
 }
 
+/// What an optional body requires counts too: documents often call a body optional that is not,
+/// and a call that follows the signature should pass.
 fn is_required(schema: &Value, name: &str) -> bool {
-    schema["required"].as_array().is_some_and(|names| names.iter().any(|known| known == name))
+    let has = |names: &Value| {
+        names.as_array().is_some_and(|names| names.iter().any(|known| known == name))
+    };
+    let dependents = schema["dependentRequired"].as_object().into_iter().flatten();
+    let mut others = dependents.filter(|(given, _)| *given != name).peekable();
+    has(&schema["required"]) || others.peek().is_some() && others.all(|(_, needs)| has(needs))
 }
 
 /// Null is left out: a model has no use for it until it reads the whole schema.
@@ -76,7 +83,10 @@ fn type_of(schema: &Value, root: &Value, depth: usize) -> String {
     } else if let Some(value) = schema.get("const") {
         value.to_string()
     } else if let Some(values) = schema["enum"].as_array() {
-        union(values.iter().take(TYPE_BYTES).map(Value::to_string))
+        let values = values.iter().filter(|value| !value.is_null()).map(Value::to_string);
+        let shown: Vec<_> = within(TYPE_BYTES, values.clone()).collect();
+        let cut = values.count() > shown.len();
+        return union(shown.into_iter().chain(cut.then(|| "…".to_owned())));
     } else if let Some(items) = schema.get("items").filter(|_| plain_type(schema) == "array") {
         let item = inner(items);
         let bare = !item.contains('|') || item.starts_with('{');
@@ -145,6 +155,18 @@ mod tests {
         assert_eq!(
             write(&Tool::EMPTY, &input),
             r#"(id: string, state?: "open"|"closed", labels?: (string|integer)[], owner?: {name, mail?}, loop?: any)"#
+        );
+    }
+
+    #[test]
+    fn what_an_optional_body_requires_is_shown_as_required() {
+        let input = json!({
+            "properties": {"note": {"type": "string"}, "how": {"enum": ["a".repeat(40), "b".repeat(40)]}},
+            "dependentRequired": {"note": ["how"]},
+        });
+        assert_eq!(
+            write(&Tool::EMPTY, &input),
+            format!(r#"(how: "{}"|…, note?: string)"#, "a".repeat(40))
         );
     }
 

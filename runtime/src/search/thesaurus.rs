@@ -109,18 +109,19 @@ const CLOSE: &[&str] = &[
     "finish complete end",
 ];
 
+const STATE_CHANGES: &str = "activate archive close configure deactivate disable enable hide mark \
+    move mute pause rename reopen replace resize resolve resume";
+
 /// Verbs that an API often has no operation for, after the plain verb that it has instead.
 const KINDS: &[(&str, &str)] = &[
     ("get", "check download export find"),
     ("list", "count filter find search"),
     (
         "create",
-        "allocate assign attach generate grant invite open post publish register send start submit upload write",
+        "allocate assign attach generate grant invite open post publish register send start \
+         submit upload write",
     ),
-    (
-        "update",
-        "activate archive close configure deactivate disable enable hide mark move mute pause rename reopen replace resize resolve resume",
-    ),
+    ("update", STATE_CHANGES),
     ("delete", "clear detach leave purge revoke uninstall wipe"),
 ];
 
@@ -159,6 +160,6 @@ pub(super) fn intended_effect(query: &str) -> Option<Effect> {
         | "download" | "who" | "what" | "which" | "is" => Some(Effect::Read),
         "create" | "add" | "update" | "edit" | "modify" | "change" | "set" => Some(Effect::Write),
         "delete" | "remove" => Some(Effect::Delete),
-        _ => None,
+        verb => STATE_CHANGES.split(' ').any(|change| change == verb).then_some(Effect::Write),
     }
 }

@@ -24,6 +24,7 @@ fn the_best_match_comes_first() {
         ("notes of an order, listed", "orders_list_notes"),
         ("remove order", "orders_delete"),
         ("edit order", "orders_update"),
+        ("close order", "orders_update"),
         ("cancel order", "orders_update"),
         ("create web hook", "hooks_create"),
         ("list shipmnets", "shipping_list"),
