@@ -13,8 +13,8 @@ use records_mcp::fields::fields_create::FieldType;
 use records_mcp::runtime::{Caller, Server, ToolArguments};
 use serde_json::{Value, json};
 use tokio::net::TcpListener;
-use tracing::Dispatch;
 use tracing::instrument::WithSubscriber;
+use tracing::subscriber::NoSubscriber;
 
 /// Each tender's name, buyer, due date and budget.
 const TENDERS: [(&str, &str, &str, u32); 5] = [
@@ -37,7 +37,7 @@ pub(crate) async fn prepare(database: &Database, port: u16) -> anyhow::Result<Tc
     let server = records::mcp::builder(database, records::api::router(database)).build()?;
     let caller = Caller::unrestricted().credential(&authorization);
     let sample = Sample { server, caller };
-    let unlogged = sample.fill().with_subscriber(Dispatch::none());
+    let unlogged = sample.fill().with_subscriber(NoSubscriber::new());
     unlogged.await.context("cannot add the sample data")?;
 
     let url = format!("http://{}/api/mcp", listener.local_addr()?);
