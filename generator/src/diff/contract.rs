@@ -10,7 +10,7 @@ use toolsmith_runtime::tables::{Cell, Column};
 use crate::{Diagnostic, Model};
 
 /// One version of a server, as agents see it. The default is a server with nothing.
-#[derive(Debug, Default, PartialEq, Deserialize)]
+#[derive(Debug, Default, Deserialize)]
 #[serde(default)]
 pub struct Contract {
     pub(super) name: String,
@@ -27,7 +27,7 @@ pub struct Contract {
     pub(super) tools: Vec<Tool>,
 }
 
-#[derive(Debug, Default, PartialEq, Deserialize)]
+#[derive(Debug, Default, Deserialize)]
 #[serde(default)]
 pub(super) struct Tool {
     pub(super) name: String,
@@ -41,9 +41,19 @@ pub(super) struct Tool {
     pub(super) integration: String,
     pub(super) method: String,
     pub(super) path: String,
+    pub(super) parameters: Vec<Parameter>,
     /// JSON text, parsed only if it differs.
     pub(super) input_schema: String,
     pub(super) output_schema: String,
+}
+
+#[derive(Debug, Default, Deserialize)]
+#[serde(default)]
+pub(super) struct Parameter {
+    pub(super) name: String,
+    /// Empty if it is `name`.
+    pub(super) argument: String,
+    pub(super) required: bool,
 }
 
 /// From the mildest to the strongest.
@@ -55,20 +65,20 @@ pub(super) enum Effect {
     Delete,
 }
 
-#[derive(Debug, Default, PartialEq, Deserialize)]
+#[derive(Debug, Default, Deserialize)]
 #[serde(default)]
 pub(super) struct Scopes {
     pub(super) all: Vec<String>,
 }
 
-#[derive(Debug, Default, PartialEq, Deserialize)]
+#[derive(Debug, Default, Deserialize)]
 #[serde(default)]
 pub(super) struct Implication {
     pub(super) scope: String,
     pub(super) implies: Vec<String>,
 }
 
-#[derive(Debug, Default, PartialEq, Deserialize)]
+#[derive(Debug, Default, Deserialize)]
 #[serde(default)]
 pub(super) struct Http {
     pub(super) path: String,
@@ -76,20 +86,20 @@ pub(super) struct Http {
     pub(super) former_hosts: Vec<String>,
 }
 
-#[derive(Debug, Default, PartialEq, Deserialize)]
+#[derive(Debug, Default, Deserialize)]
 #[serde(default)]
 pub(super) struct Limits {
     pub(super) reads_per_minute: Option<u64>,
     pub(super) writes_per_minute: Option<u64>,
 }
 
-#[derive(Debug, Default, PartialEq, Deserialize)]
+#[derive(Debug, Default, Deserialize)]
 #[serde(default)]
 pub(super) struct Lookup {
     pub(super) operations: String,
 }
 
-#[derive(Debug, Default, PartialEq, Deserialize)]
+#[derive(Debug, Default, Deserialize)]
 #[serde(default)]
 pub(super) struct OAuth {
     pub(super) issuer: String,
@@ -97,7 +107,7 @@ pub(super) struct OAuth {
     pub(super) organization_claim: String,
 }
 
-#[derive(Debug, Default, PartialEq, Deserialize)]
+#[derive(Debug, Default, Deserialize)]
 #[serde(default)]
 pub(super) struct Prompt {
     pub(super) name: String,
@@ -106,14 +116,14 @@ pub(super) struct Prompt {
     pub(super) arguments: Vec<PromptArgument>,
 }
 
-#[derive(Debug, Default, PartialEq, Deserialize)]
+#[derive(Debug, Default, Deserialize)]
 #[serde(default)]
 pub(super) struct PromptArgument {
     pub(super) name: String,
     pub(super) required: bool,
 }
 
-#[derive(Debug, Default, PartialEq, Deserialize)]
+#[derive(Debug, Default, Deserialize)]
 #[serde(default)]
 pub(super) struct Resource {
     pub(super) uri: String,

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use super::contract::{Contract, Effect, Scopes, Tool};
 use super::schema::{self, Role};
@@ -58,11 +58,18 @@ fn changes(old: &Tool, new: &Tool, server: &Contract) -> Subject {
     }
     access(&mut subject, old, new, server);
 
-    schemas(&mut subject, Role::Arguments, &old.input_schema, &new.input_schema);
+    if old.input_schema != new.input_schema {
+        schemas(&mut subject, Role::Arguments, [old, new].map(arguments));
+    }
     match (old.output_schema.is_empty(), new.output_schema.is_empty()) {
         (false, true) => subject.add(true, "no longer gives structured content"),
         (true, false) => subject.add(false, "now gives structured content"),
-        _ => schemas(&mut subject, Role::Answer, &old.output_schema, &new.output_schema),
+        _ if old.output_schema == new.output_schema => {}
+        _ => schemas(
+            &mut subject,
+            Role::Answer,
+            [old, new].map(|tool| tool.output_schema.parse().ok()),
+        ),
     }
     if old.description == new.description {
         subject.reworded("title", &old.title, &new.title);
@@ -106,17 +113,29 @@ fn describe_scopes(alternatives: &BTreeSet<Vec<String>>) -> String {
     alternatives.iter().map(describe).collect::<Vec<_>>().join(", or ")
 }
 
-fn schemas(subject: &mut Subject, role: Role, old: &str, new: &str) {
-    if old == new {
-        return;
+/// The input schema, with null taken out of each optional parameter: there it means omitted,
+/// whatever the schema says.
+fn arguments(tool: &Tool) -> Option<Value> {
+    let mut schema: Value = tool.input_schema.parse().ok()?;
+    let not_null = json!({"type": ["object", "array", "string", "number", "boolean"]});
+    for parameter in tool.parameters.iter().filter(|parameter| !parameter.required) {
+        let name =
+            if parameter.argument.is_empty() { &parameter.name } else { &parameter.argument };
+        if let Some(property) = schema.get_mut("properties").and_then(|all| all.get_mut(name)) {
+            *property = json!({"allOf": [property, not_null]});
+        }
     }
+    Some(schema)
+}
+
+fn schemas(subject: &mut Subject, role: Role, old_and_new: [Option<Value>; 2]) {
     let root = if role == Role::Arguments { "arguments" } else { "answer" };
     let mut add = |breaking, path: &str, message: &str| {
         let dot = if path.is_empty() || path.starts_with('[') { "" } else { "." };
         let path = Some(format!("{root}{dot}{path}"));
         subject.changes.push(Change { breaking, path, message: message.to_owned() });
     };
-    let (Ok(old), Ok(new)) = (serde_json::from_str::<Value>(old), serde_json::from_str(new)) else {
+    let [Some(old), Some(new)] = old_and_new else {
         return add(true, "", "changed, and cannot be compared");
     };
     let differences = schema::differences(&old, &new, role);

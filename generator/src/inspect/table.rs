@@ -61,9 +61,9 @@ impl Inspection<'_> {
                 lost.push(format!("warning: {operation} is not a tool: {}", skipped.reason));
             }
         }
-        let left_out = left_out
-            .into_iter()
-            .map(|(reason, operations)| format!("skipped: {}: {reason}", some_of(operations)));
+        let left_out = left_out.into_iter().flat_map(|(reason, operations)| {
+            [format!("skipped: {reason}"), format!("  --> {}", some_of(operations))]
+        });
         left_out.chain(lost).collect()
     }
 

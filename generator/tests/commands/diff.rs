@@ -73,6 +73,15 @@ fn arguments_at_any_depth() {
 }
 
 #[test]
+fn null_matters_in_a_body_and_not_in_an_optional_parameter() {
+    let nullable = json!({"type": ["string", "null"], "enum": ["cat", "dog", null]});
+    let folder = edited(|pets| pets["get"]["parameters"][0]["schema"] = nullable);
+    folder.run("diff new.json openapi.json", 0).prints("Nothing changed");
+    let line = "arguments.name now allows null";
+    check(|pets| body(pets)["properties"]["name"]["type"] = json!(["string", "null"]), line, 1);
+}
+
+#[test]
 fn effects_and_access() {
     let set = |settings: Value| move |pets: &mut Value| pets["get"]["x-mcp"] = settings;
     check(set(json!({"effect": "write"})), "BREAKING  now has the effect write instead of read", 0);
