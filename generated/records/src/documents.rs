@@ -289,10 +289,7 @@ pub(crate) const DOCUMENTS_LIST: Tool = Tool::EMPTY
               "minimum": 1,
               "maximum": 500
             },
-            "cursor": {
-              "type": ["string", "null"],
-              "description": "The last page's `meta.next_cursor`."
-            },
+            "cursor": {"type": "string", "description": "The last page's `meta.next_cursor`."},
             "trashed": {
               "type": "boolean",
               "description": "Look in the trash instead.",
@@ -333,8 +330,8 @@ pub mod documents_list {
         #[serde(skip_serializing_if = "Option::is_none")]
         pub limit: Option<u64>,
         /// The last page's `meta.next_cursor`.
-        #[serde(default, skip_serializing_if = "typed::Maybe::is_absent")]
-        pub cursor: typed::Maybe<String>,
+        #[serde(skip_serializing_if = "Option::is_none")]
+        pub cursor: Option<String>,
         /// Look in the trash instead.
         #[serde(skip_serializing_if = "Option::is_none")]
         pub trashed: Option<bool>,
