@@ -33,7 +33,8 @@ jobs:
       - run: cargo clippy --workspace --all-targets --locked -- -D warnings
       - run: cargo test --workspace --locked
       - name: The tests that need git and curl
-        run: cargo test --workspace --locked -- --ignored against:: init::
+        run: |
+          cargo test --workspace --locked -- --ignored against:: init::
       - name: The generator builds without its server
         run: cargo clippy --package toolsmith --no-default-features --locked -- -D warnings
 
