@@ -35,6 +35,15 @@ jobs:
       - name: The tests that need git and curl
         run: |
           cargo test --workspace --locked -- --ignored against:: init::
+      - uses: actions/setup-node@v5
+        with:
+          node-version: 22
+          package-manager-cache: false
+      - name: Real clients and a real authorization server
+        working-directory: e2e
+        run: |
+          npm ci
+          node --test oauth.test.js printed-configs.test.js
       - name: The generator builds without its server
         run: cargo clippy --package toolsmith --no-default-features --locked -- -D warnings
 
