@@ -3,7 +3,6 @@
 use std::convert::Infallible;
 use std::io;
 use std::net::SocketAddr;
-use std::num::NonZeroUsize;
 use std::pin::pin;
 use std::time::Duration;
 
@@ -16,17 +15,20 @@ use futures_util::FutureExt;
 use http::{HeaderValue, header};
 use hyper::server::conn::http1;
 use hyper_util::rt::{TokioIo, TokioTimer};
+use tokio::io::AsyncWriteExt;
 use tokio::net::{TcpListener, TcpStream};
-use tokio::runtime::Handle;
 use tokio::sync::watch;
 use tokio_io_timeout::TimeoutWriter;
 use tower::ServiceExt;
 
+use super::workers::Workers;
 use crate::server::Server;
 
 /// After the signal an idle connection stays open this long, and its next answer closes it. Closing
 /// it at once would lose a request that a proxy had just put on the wire.
 const IDLE_GRACE: Duration = Duration::from_secs(1);
+/// How long a closed connection is still read from.
+const LINGER: Duration = Duration::from_secs(5);
 
 #[derive(Clone, Copy)]
 struct Patience {
@@ -56,7 +58,7 @@ pub(super) async fn serve(
             }
         }
     };
-    accept(listener, Workers::new(), answer, patience, stop).await;
+    accept(listener, Workers::one_a_core(), answer, patience, stop).await;
     Ok(())
 }
 
@@ -65,14 +67,7 @@ pub async fn serve_router(listener: TcpListener, app: Router) -> io::Result<()> 
     let app = app.with_state(());
     let answer = move |request: Request| app.clone().oneshot(request).map(|Ok(response)| response);
     let patience = Patience { client: Duration::from_secs(30), drain: Duration::from_secs(35) };
-    accept(
-        listener,
-        Workers { handles: vec![Handle::current()], most: 1, turn: 0 },
-        answer,
-        patience,
-        stop_signal()?,
-    )
-    .await;
+    accept(listener, Workers::current_only(), answer, patience, stop_signal()?).await;
     Ok(())
 }
 
@@ -123,13 +118,32 @@ async fn connection<F, R>(
     peer: SocketAddr,
     answer: F,
     patience: Patience,
+    draining: watch::Receiver<bool>,
+) where
+    F: Fn(Request) -> R,
+    R: Future<Output = Response>,
+{
+    let Ok(mut stream) = stream.and_then(TcpStream::from_std) else { return };
+    let _ = stream.set_nodelay(true);
+    serve_requests(&mut stream, peer, answer, patience, draining).await;
+    // Closing with bytes unread resets the connection, and a client that is still sending an
+    // oversized body would never see its 413.
+    if stream.shutdown().await.is_ok() {
+        let _ = tokio::time::timeout(LINGER, tokio::io::copy(&mut stream, &mut tokio::io::sink()))
+            .await;
+    }
+}
+
+async fn serve_requests<F, R>(
+    stream: &mut TcpStream,
+    peer: SocketAddr,
+    answer: F,
+    patience: Patience,
     mut draining: watch::Receiver<bool>,
 ) where
     F: Fn(Request) -> R,
     R: Future<Output = Response>,
 {
-    let Ok(stream) = stream.and_then(TcpStream::from_std) else { return };
-    let _ = stream.set_nodelay(true);
     let mut stream = TimeoutWriter::new(stream);
     stream.set_timeout(Some(patience.client));
     let stream = Box::pin(stream);
@@ -159,42 +173,6 @@ async fn connection<F, R>(
         () = draining.wait_for(|&is_draining| is_draining).map(drop).then(|()| tokio::time::sleep(IDLE_GRACE)) => served.as_mut().graceful_shutdown(),
     }
     let _ = served.await;
-}
-
-/// A single-threaded runtime for each core, started as connections come. A call's tasks then stay on
-/// one thread, and none has to wake another.
-struct Workers {
-    handles: Vec<Handle>,
-    most: usize,
-    turn: usize,
-}
-
-impl Workers {
-    fn new() -> Self {
-        Self {
-            handles: vec![Handle::current()],
-            most: std::thread::available_parallelism().map_or(1, NonZeroUsize::get),
-            turn: 0,
-        }
-    }
-
-    fn next(&mut self) -> &Handle {
-        if self.turn == self.handles.len() && self.turn < self.most {
-            self.handles.extend(start_worker().ok());
-        }
-        let position = self.turn % self.handles.len();
-        self.turn = position + 1;
-        &self.handles[position]
-    }
-}
-
-fn start_worker() -> io::Result<Handle> {
-    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
-    let handle = runtime.handle().clone();
-    std::thread::Builder::new()
-        .name("worker".into())
-        .spawn(move || runtime.block_on(std::future::pending::<()>()))?;
-    Ok(handle)
 }
 
 #[cfg(unix)]

@@ -3,6 +3,7 @@
 mod client_configs;
 mod listen;
 mod logs;
+mod workers;
 
 use std::io::Write;
 use std::net::{SocketAddr, ToSocketAddrs};

@@ -93,7 +93,9 @@ impl Resolved {
                 .transpose()?
                 .unwrap_or_default(),
             http,
-            search_above: settings.search_above.or(api.search_above).map_or(40, size),
+            search_above: size(
+                settings.search_above.or(api.search_above).unwrap_or(tables::SEARCH_ABOVE),
+            ),
             relaxed: settings.relaxed.unwrap_or(api.relaxed),
             auth_cache: settings.auth_cache_seconds,
             oauth: oauth(api, settings)?,

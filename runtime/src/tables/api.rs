@@ -2,6 +2,9 @@
 
 use super::{Blob, Http, Json, Limits, List, Lookup, OAuth, Text, Texts, Tool};
 
+/// A caller with more tools than this gets search, unless `search_above` is set.
+pub const SEARCH_ABOVE: u64 = 40;
+
 row! {
     /// Everything that a server knows about one API. A generated crate exports it as `API`.
     struct Api {
