@@ -100,7 +100,7 @@ fn needs(tool: &Tool) -> String {
         false => scopes.all.iter().map(|s| format!("`{s}`")).collect::<Vec<_>>().join(" and "),
     });
     let scopes =
-        Some(alternatives.collect::<Vec<_>>().join(" or ")).filter(|text| !text.is_empty());
+        Some(alternatives.collect::<Vec<_>>().join(", or ")).filter(|text| !text.is_empty());
     let kind = tool.callers.map(|kind| format!("a {kind:?}").to_lowercase());
     let integration = tool.integration.get().map(|name| format!("the integration `{name}`"));
     [scopes, kind, integration].into_iter().flatten().collect::<Vec<_>>().join("; ")

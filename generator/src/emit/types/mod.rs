@@ -17,7 +17,7 @@ use super::names::Placed;
 pub(super) fn of(placed: &Placed, relaxed: bool) -> TokenStream {
     let schema = placed.tool.input_schema.parse();
     let schema = schema.unwrap_or_else(|| json!({"additionalProperties": true}));
-    let summary = placed.tool.description.split("\n\n").next().unwrap_or_default();
+    let summary = placed.tool.description.lines().next().unwrap_or_default();
     let definitions = infer::definitions(&schema, &placed.arguments, summary, relaxed);
     print::module(&definitions, placed)
 }
