@@ -1,8 +1,9 @@
 //! What changed beside the tools: how the server is reached, its prompts and its resources.
 
+use toolsmith_runtime::tables::SEARCH_ABOVE;
+
 use super::Subject;
 use super::contract::{Contract, Prompt, Resource};
-use crate::inspect::DEFAULT_SEARCH_ABOVE;
 
 pub(super) fn settings(old: &Contract, new: &Contract) -> Subject {
     let mut subject = Subject::new("server", &format!("{}-mcp", old.name));
@@ -16,9 +17,8 @@ pub(super) fn settings(old: &Contract, new: &Contract) -> Subject {
         let when = if old.relaxed { "now" } else { "no longer" };
         subject.add(old.relaxed, format!("{when} enforces enums, bounds and patterns"));
     }
-    let searches = |server: &Contract| {
-        server.tools.len() as u64 > server.search_above.unwrap_or(DEFAULT_SEARCH_ABOVE)
-    };
+    let searches =
+        |server: &Contract| server.tools.len() as u64 > server.search_above.unwrap_or(SEARCH_ABOVE);
     match (searches(old), searches(new)) {
         // A tool that is not listed can still be called by its name.
         (false, true) => subject.add(false, "now lists search_tools and runners, not every tool"),

@@ -10,8 +10,6 @@ use toolsmith_runtime::tables::{Carrier, CredentialPlace, Tool};
 use crate::model::Model;
 use advice::Advice;
 
-pub(crate) const DEFAULT_SEARCH_ABOVE: u64 = 40;
-
 /// A model, and what is worth saying about it.
 #[derive(Debug)]
 pub(crate) struct Inspection<'a> {

@@ -3,9 +3,9 @@
 use std::collections::BTreeMap;
 
 use toolsmith_runtime::Effect;
-use toolsmith_runtime::tables::Tool;
+use toolsmith_runtime::tables::{SEARCH_ABOVE, Tool};
 
-use super::{DEFAULT_SEARCH_ABOVE, Inspection, caller_kind, credential_place};
+use super::{Inspection, caller_kind, credential_place};
 use crate::diagnostic::render_warnings;
 use crate::wording::{count, printable, some_of};
 
@@ -92,7 +92,7 @@ impl Inspection<'_> {
             count(self.warning_count(), "warning"),
         )];
 
-        let threshold = api.search_above.unwrap_or(DEFAULT_SEARCH_ABOVE);
+        let threshold = api.search_above.unwrap_or(SEARCH_ABOVE);
         if api.tools.len() as u64 > threshold {
             lines.push(format!(
                 "A caller with more than {threshold} tools gets search_tools and the runners instead."

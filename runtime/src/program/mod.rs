@@ -83,7 +83,8 @@ fn start(api: &Api, flags: Flags) -> Result<(), StartError> {
         let _ = writeln!(std::io::stdout(), "{text}");
         return Ok(());
     }
-    logs::install(flags.log);
+    let cannot_start = |error| StartError::new(format!("cannot start: {error}"));
+    let _log = logs::install(flags.log).map_err(cannot_start)?;
     let (mut api, mut settings) = (api.clone(), flags.settings.clone());
     if flags.stdio {
         // MCP has no OAuth on stdio: the credential comes from the environment.
@@ -92,7 +93,7 @@ fn start(api: &Api, flags: Flags) -> Result<(), StartError> {
     let server = Server::builder(&api).settings(settings).build()?;
     let _exporter = export_traces(flags.otlp_endpoint.as_deref(), &server)?;
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();
-    let runtime = runtime.map_err(|error| StartError::new(format!("cannot start: {error}")))?;
+    let runtime = runtime.map_err(cannot_start)?;
     let outcome = runtime.block_on(async {
         if let Some(address) = &flags.metrics_listen {
             serve_metrics(address).await?;
