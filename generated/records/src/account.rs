@@ -49,8 +49,7 @@ pub mod me {
     use serde::{Deserialize, Serialize};
     use toolsmith_runtime::typed;
 
-    /// Show what this key may do Gives the key's team, its permissions now, its collections
-    /// and its expiry.
+    /// Show what this key may do
     #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
     #[serde(deny_unknown_fields)]
     pub struct Me {

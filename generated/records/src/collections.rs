@@ -44,8 +44,7 @@ pub mod collections_create {
     use serde::{Deserialize, Serialize};
     use toolsmith_runtime::typed;
 
-    /// Create a collection It starts with one field, `Name`, the title. Add others with
-    /// fields_create.
+    /// Create a collection
     #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
     #[serde(deny_unknown_fields)]
     pub struct CollectionsCreate {
@@ -102,8 +101,7 @@ pub mod collections_delete {
     use serde::{Deserialize, Serialize};
     use toolsmith_runtime::typed;
 
-    /// Delete a collection and all its documents, for good Refused while a relation field
-    /// of another collection points to it.
+    /// Delete a collection and all its documents, for good
     #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
     #[serde(deny_unknown_fields)]
     pub struct CollectionsDelete {
@@ -169,7 +167,7 @@ pub mod collections_list {
     use serde::{Deserialize, Serialize};
     use toolsmith_runtime::typed;
 
-    /// List the collections Every collection (table) that this key can reach, by name.
+    /// List the collections
     #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
     #[serde(deny_unknown_fields)]
     pub struct CollectionsList {

@@ -65,8 +65,7 @@ pub mod documents_create {
     use serde::{Deserialize, Serialize};
     use toolsmith_runtime::typed;
 
-    /// Create a document Always adds one. To avoid duplicates, or to add many, use
-    /// documents_upsert.
+    /// Create a document
     #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
     #[serde(deny_unknown_fields)]
     pub struct DocumentsCreate {
@@ -162,7 +161,7 @@ pub mod documents_get {
     use serde::{Deserialize, Serialize};
     use toolsmith_runtime::typed;
 
-    /// Get one document Also follows a relation, whose value is a document's id.
+    /// Get one document
     #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
     #[serde(deny_unknown_fields)]
     pub struct DocumentsGet {
@@ -310,8 +309,7 @@ pub mod documents_list {
     use serde::{Deserialize, Serialize};
     use toolsmith_runtime::typed;
 
-    /// List a collection's documents The same as documents_query, as a GET. Prefer that one
-    /// for long filters.
+    /// List a collection's documents
     #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
     #[serde(deny_unknown_fields)]
     pub struct DocumentsList {
@@ -608,8 +606,7 @@ pub mod documents_query {
     use serde::{Deserialize, Serialize};
     use toolsmith_runtime::typed;
 
-    /// Find documents by filters, sorted and paged Gives one page. While `meta.next_cursor`
-    /// is not null, call again with it as `cursor` and the same filters and sorts.
+    /// Find documents by filters, sorted and paged
     #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
     #[serde(deny_unknown_fields)]
     pub struct DocumentsQuery {
@@ -867,8 +864,7 @@ pub mod documents_trash {
     use serde::{Deserialize, Serialize};
     use toolsmith_runtime::typed;
 
-    /// Move a document to the trash It leaves queries and cannot be changed until
-    /// documents_restore brings it back.
+    /// Move a document to the trash
     #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
     #[serde(deny_unknown_fields)]
     pub struct DocumentsTrash {
@@ -949,7 +945,7 @@ pub mod documents_update {
     use serde::{Deserialize, Serialize};
     use toolsmith_runtime::typed;
 
-    /// Change a document's title or values Fields that are not named keep their values.
+    /// Change a document's title or values
     #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
     #[serde(deny_unknown_fields)]
     pub struct DocumentsUpdate {
@@ -1083,10 +1079,7 @@ pub mod documents_upsert {
     use serde::{Deserialize, Serialize};
     use toolsmith_runtime::typed;
 
-    /// Update the documents that match, and add the rest Takes the rows in order, in one
-    /// transaction. A row that is wrong or matches several documents is listed in `errors`
-    /// and the others are still written, so always read `errors`. Trashed documents never
-    /// match.
+    /// Update the documents that match, and add the rest
     #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
     #[serde(deny_unknown_fields)]
     pub struct DocumentsUpsert {

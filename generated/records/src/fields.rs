@@ -70,8 +70,7 @@ pub mod fields_create {
     use serde::{Deserialize, Serialize};
     use toolsmith_runtime::typed;
 
-    /// Add a field to a collection Its type cannot change later. A collection holds at most
-    /// 100 fields.
+    /// Add a field to a collection
     #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
     #[serde(deny_unknown_fields)]
     pub struct FieldsCreate {
@@ -177,8 +176,7 @@ pub mod fields_delete {
     use serde::{Deserialize, Serialize};
     use toolsmith_runtime::typed;
 
-    /// Delete a field and its value in every document, for good The title field cannot be
-    /// deleted.
+    /// Delete a field and its value in every document, for good
     #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
     #[serde(deny_unknown_fields)]
     pub struct FieldsDelete {
@@ -264,8 +262,7 @@ pub mod fields_list {
     use serde::{Deserialize, Serialize};
     use toolsmith_runtime::typed;
 
-    /// List a collection's fields Read this before you filter or write. The `primary_key`
-    /// field is the title.
+    /// List a collection's fields
     #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
     #[serde(deny_unknown_fields)]
     pub struct FieldsList {
@@ -352,7 +349,7 @@ pub mod fields_update {
     use serde::{Deserialize, Serialize};
     use toolsmith_runtime::typed;
 
-    /// Rename or describe a field The title field keeps its name.
+    /// Rename or describe a field
     #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
     #[serde(deny_unknown_fields)]
     pub struct FieldsUpdate {
