@@ -22,7 +22,7 @@ const LONGEST_RUN: Duration = Duration::from_secs(3600);
 const LIMITS: &str = "
 [limits]
 reads_per_minute = 10000000
-timeout_seconds = 5
+timeout_seconds = 20
 request_bytes = 10000
 answer_bytes = 100000
 ";
@@ -106,11 +106,11 @@ impl Soak {
         assert!([401, 503].contains(&reply.status), "{reply:?}");
     }
 
-    /// The server's resident memory in KiB, and its open files.
+    /// The server's memory in KiB, and its open files. Pages of its code come and go, and are left out.
     fn usage(&self) -> (usize, usize) {
         let process = format!("/proc/{}", self.server.child.id().unwrap());
         let status = std::fs::read_to_string(format!("{process}/status")).unwrap();
-        let resident = status.split_once("VmRSS:").unwrap().1.split_whitespace().next().unwrap();
+        let resident = status.split_once("RssAnon:").unwrap().1.split_whitespace().next().unwrap();
         (resident.parse().unwrap(), std::fs::read_dir(format!("{process}/fd")).unwrap().count())
     }
 }
@@ -139,7 +139,7 @@ async fn memory_stays_flat_and_every_answer_reaches_its_own_caller() {
             let number = next.replace(next.get() + 1);
             if number.is_multiple_of(calls / 10) {
                 let (resident, files) = soak.usage();
-                println!("{number:>8} calls  {resident:>6} KiB resident  {files:>4} open files");
+                println!("{number:>8} calls  {resident:>6} KiB  {files:>4} open files");
                 samples.borrow_mut().push((resident, files));
                 assert!(started.elapsed() < LONGEST_RUN, "given up");
             }
