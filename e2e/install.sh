@@ -24,8 +24,9 @@ for package in toolsmith toolsmith-runtime; do
   tar --extract --file packaged/package/"$package"-[0-9]*.crate --directory "$package" --strip-components 1
 done
 # The runtime's archive stands in for its release on the registry.
-cargo install --quiet --debug --locked --root from-archives --path toolsmith \
-  --config "patch.crates-io.toolsmith-runtime.path='$work/toolsmith-runtime'"
+patch="patch.crates-io.toolsmith-runtime.path='$work/toolsmith-runtime'"
+cargo update --quiet --workspace --manifest-path toolsmith/Cargo.toml --config "$patch"
+cargo install --quiet --debug --locked --root from-archives --path toolsmith --config "$patch"
 rm -rf toolsmith toolsmith-runtime
 
 requests='{"jsonrpc":"2.0","id":1,"method":"initialize","params":{"protocolVersion":"2025-11-25","capabilities":{},"clientInfo":{"name":"install","version":"1"}}}
