@@ -1,0 +1,240 @@
+//! A custom API as its author writes it, and the tool that agents see of it.
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value, json};
+use url::Url;
+
+use super::template;
+use crate::connectors::Auth;
+use crate::definition::Definition;
+use crate::error::{Error, Result};
+use crate::secrets::{HoldsSecrets, Slot, names_credential};
+use crate::store::{Kind, Settings};
+
+pub(super) type Pairs = BTreeMap<String, String>;
+
+#[derive(Clone, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct CustomApi {
+    pub(super) name: String,
+    pub(super) description: String,
+    pub(super) request: Request,
+    #[serde(default)]
+    pub(super) variables: Vec<Variable>,
+}
+
+impl Settings for CustomApi {
+    const KIND: Kind = Kind::Api;
+    const NOUN: &'static str = "custom API";
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(super) struct Request {
+    pub(super) method: Method,
+    pub(super) url: String,
+    #[serde(default)]
+    pub(super) auth: Auth,
+    #[serde(default)]
+    pub(super) headers: Pairs,
+    #[serde(default)]
+    pub(super) params: Pairs,
+    #[serde(default, skip_serializing_if = "Value::is_null")]
+    pub(super) body: Value,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "UPPERCASE")]
+pub(super) enum Method {
+    Get,
+    Head,
+    Post,
+    Put,
+    Patch,
+    Delete,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase", deny_unknown_fields)]
+pub(super) struct Variable {
+    pub(super) name: String,
+    #[serde(default, rename = "type")]
+    pub(super) kind: Type,
+    #[serde(default)]
+    pub(super) description: String,
+    #[serde(default)]
+    pub(super) required: bool,
+    #[serde(default)]
+    pub(super) source: Source,
+    #[serde(default, skip_serializing_if = "Value::is_null")]
+    pub(super) value: Value,
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub(super) write_only: bool,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(super) context: Option<ContextKey>,
+}
+
+#[derive(Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub(super) enum Type {
+    #[default]
+    String,
+    Number,
+    Integer,
+    Boolean,
+    Array,
+    Object,
+}
+
+#[derive(Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub(super) enum Source {
+    #[default]
+    Ai,
+    Constant,
+    Context,
+}
+
+#[derive(Clone, Copy, Serialize, Deserialize)]
+pub(super) enum ContextKey {
+    #[serde(rename = "agent.id")]
+    AgentId,
+    #[serde(rename = "agent.name")]
+    AgentName,
+    #[serde(rename = "workspace.id")]
+    WorkspaceId,
+    #[serde(rename = "workspace.name")]
+    WorkspaceName,
+}
+
+impl Method {
+    pub(super) fn as_str(self) -> &'static str {
+        match self {
+            Self::Get => "GET",
+            Self::Head => "HEAD",
+            Self::Post => "POST",
+            Self::Put => "PUT",
+            Self::Patch => "PATCH",
+            Self::Delete => "DELETE",
+        }
+    }
+
+    pub(super) fn is_read(self) -> bool {
+        matches!(self, Self::Get | Self::Head)
+    }
+
+    pub(super) fn is_idempotent(self) -> bool {
+        !matches!(self, Self::Post | Self::Patch)
+    }
+}
+
+impl Type {
+    pub(super) fn admits(self, value: &Value) -> bool {
+        match self {
+            Self::String => value.is_string(),
+            Self::Number => value.is_number(),
+            Self::Integer => value.as_f64().is_some_and(|number| number.fract() == 0.0),
+            Self::Boolean => value.is_boolean(),
+            Self::Array => value.is_array(),
+            Self::Object => value.is_object(),
+        }
+    }
+}
+
+impl Request {
+    /// The URL's scheme and authority, its path and its query, each as written.
+    pub(super) fn url_parts(&self) -> (&str, &str, &str) {
+        let (head, query) = self.url.trim().split_once('?').unwrap_or((self.url.trim(), ""));
+        let path_start = head.match_indices('/').nth(2).map_or(head.len(), |(at, _)| at);
+        let (origin, path) = head.split_at(path_start);
+        (origin, path, query)
+    }
+
+    /// Where every request goes, whatever the variables are.
+    pub(super) fn origin(&self) -> Result<Url> {
+        let (origin, ..) = self.url_parts();
+        let invalid = |problem: &str| Error::invalid(format!("request.url: {problem}"));
+        if origin.contains("{{") {
+            return Err(invalid("a placeholder cannot be in the scheme, the host or the port"));
+        }
+        if !origin.contains("://") || self.url.contains(['#', '\\']) {
+            return Err(invalid("must be like https://host/path, with no `#` and no backslash"));
+        }
+        Url::parse(origin).map_err(|cause| invalid(&format!("not a URL ({cause})")))
+    }
+
+    pub(super) fn content_type(&self) -> &str {
+        let named = self.headers.iter().find(|(name, _)| name.eq_ignore_ascii_case("content-type"));
+        named.map_or("application/json", |(_, value)| value)
+    }
+}
+
+impl CustomApi {
+    pub(super) fn ai_variables(&self) -> impl Iterator<Item = &Variable> {
+        self.variables.iter().filter(|variable| variable.source == Source::Ai)
+    }
+
+    /// A path has no way to leave a part out.
+    pub(super) fn requires(&self, variable: &Variable) -> bool {
+        let (_, path, _) = self.request.url_parts();
+        variable.required || template::names(path).any(|name| name == variable.name)
+    }
+
+    pub(super) fn definition(&self) -> Result<Definition> {
+        let mut properties = Map::new();
+        for variable in self.ai_variables() {
+            let Variable { name, kind, description, .. } = variable;
+            if description.trim().is_empty() {
+                return Err(Error::invalid(format!(
+                    "variables.{name}: an enabled tool needs a description for each `ai` variable"
+                )));
+            }
+            let mut schema = json!({"type": kind, "description": description});
+            // The strictest hosts refuse an array with no `items`.
+            if *kind == Type::Array {
+                schema["items"] = json!({});
+            }
+            properties.insert(name.clone(), schema);
+        }
+        let required = self.ai_variables().filter(|variable| self.requires(variable));
+        let method = self.request.method;
+        Ok(Definition {
+            name: self.name.clone(),
+            description: self.description.clone(),
+            input_schema: json!({
+                "type": "object",
+                "properties": properties,
+                "required": required.map(|variable| &variable.name).collect::<Vec<_>>(),
+                "additionalProperties": false,
+            }),
+            annotations: Some(json!({
+                "readOnlyHint": method.is_read(),
+                "destructiveHint": method == Method::Delete,
+                "idempotentHint": method.is_idempotent(),
+            })),
+            ..Definition::default()
+        })
+    }
+}
+
+impl HoldsSecrets for CustomApi {
+    fn slots(&mut self) -> Vec<Slot<'_>> {
+        let Request { auth, headers, params, .. } = &mut self.request;
+        let mut slots = auth.slots();
+        for (field, pairs) in [("headers", headers), ("params", params)] {
+            for (name, value) in pairs {
+                if names_credential(name) && !value.contains("{{") {
+                    slots.push((format!("request.{field}.{name}"), value));
+                }
+            }
+        }
+        for variable in self.variables.iter_mut().filter(|variable| variable.write_only) {
+            if let Value::String(secret) = &mut variable.value {
+                slots.push((format!("variables.{}.value", variable.name), secret));
+            }
+        }
+        slots
+    }
+}

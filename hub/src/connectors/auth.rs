@@ -1,0 +1,138 @@
+//! A connector's credential.
+
+use std::collections::BTreeMap;
+
+use axum::http::{HeaderName, HeaderValue};
+use base64::Engine;
+use base64::prelude::BASE64_STANDARD;
+use serde::{Deserialize, Serialize};
+
+use crate::error::{Error, Result};
+use crate::secrets::{HoldsSecrets, Slot};
+
+/// They frame or route a request, so only the HTTP client sets them.
+const CLIENT_HEADERS: [&str; 8] = [
+    "accept-encoding",
+    "connection",
+    "content-length",
+    "expect",
+    "host",
+    "te",
+    "transfer-encoding",
+    "upgrade",
+];
+
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+#[serde(tag = "type", rename_all = "lowercase", rename_all_fields = "camelCase")]
+#[serde(deny_unknown_fields)]
+pub(crate) enum Auth {
+    /// With braces, so that a token given beside it is refused and not ignored.
+    None {},
+    Bearer {
+        token: String,
+    },
+    Basic {
+        username: String,
+        #[serde(default)]
+        password: String,
+    },
+    Headers {
+        headers: BTreeMap<String, String>,
+    },
+    OAuth {
+        #[serde(skip_serializing_if = "Option::is_none")]
+        client_id: Option<String>,
+        #[serde(skip_serializing_if = "Option::is_none")]
+        client_secret: Option<String>,
+        #[serde(default, skip_serializing_if = "Vec::is_empty")]
+        scopes: Vec<String>,
+    },
+}
+
+impl Default for Auth {
+    fn default() -> Self {
+        Self::None {}
+    }
+}
+
+impl Auth {
+    pub(crate) fn is_oauth(&self) -> bool {
+        matches!(self, Self::OAuth { .. })
+    }
+
+    /// The headers that carry it. OAuth's token is not stored here, so it has none.
+    pub(crate) fn headers(&self) -> Vec<(String, String)> {
+        let authorization = |value| vec![("Authorization".to_owned(), value)];
+        match self {
+            Self::None {} | Self::OAuth { .. } => Vec::new(),
+            Self::Bearer { token } => authorization(format!("Bearer {}", token.trim())),
+            Self::Basic { username, password } => {
+                let encoded = BASE64_STANDARD.encode(format!("{username}:{password}"));
+                authorization(format!("Basic {encoded}"))
+            }
+            Self::Headers { headers } => headers.clone().into_iter().collect(),
+        }
+    }
+
+    pub(crate) fn check(&self) -> Result<()> {
+        match self {
+            Self::Bearer { token } if token.trim().is_empty() => {
+                Err(Error::invalid("auth.token: must not be empty"))
+            }
+            Self::OAuth { client_id: None, client_secret: Some(_), .. } => {
+                Err(Error::invalid("auth.clientSecret: needs a clientId"))
+            }
+            _ => self
+                .headers()
+                .iter()
+                .try_for_each(|(name, value)| parse_header("auth", name, value).map(drop)),
+        }
+    }
+
+    /// For the connectors that have no sign-in.
+    pub(crate) fn check_static(&self) -> Result<()> {
+        if self.is_oauth() {
+            return Err(Error::invalid("auth.type: `oauth` is for MCP servers only"));
+        }
+        self.check()
+    }
+}
+
+impl HoldsSecrets for Auth {
+    fn slots(&mut self) -> Vec<Slot<'_>> {
+        match self {
+            Self::None {} | Self::OAuth { client_secret: None, .. } => Vec::new(),
+            Self::Bearer { token } => vec![("auth.token".into(), token)],
+            // Some APIs take their key as the user name, with no password.
+            Self::Basic { username, password } if password.is_empty() => {
+                vec![("auth.username".into(), username)]
+            }
+            Self::Basic { password, .. } => vec![("auth.password".into(), password)],
+            Self::Headers { headers } => headers
+                .iter_mut()
+                .map(|(name, value)| (format!("auth.headers.{name}"), value))
+                .collect(),
+            Self::OAuth { client_secret: Some(secret), .. } => {
+                vec![("auth.clientSecret".into(), secret)]
+            }
+        }
+    }
+}
+
+/// An error quotes neither a value nor a bad name, since either may be a secret.
+pub(super) fn parse_header(
+    field: &str,
+    name: &str,
+    value: &str,
+) -> Result<(HeaderName, HeaderValue)> {
+    let invalid = |problem: &str| Error::invalid(format!("{field}: {problem}"));
+    let name = HeaderName::try_from(name).map_err(|_| invalid("a header's name is not valid"))?;
+    if CLIENT_HEADERS.contains(&name.as_str()) {
+        return Err(invalid(&format!("the hub sets the header {name} itself")));
+    }
+    let mut value = HeaderValue::try_from(value).map_err(|_| {
+        invalid(&format!("the header {name} cannot hold a line break or a control character"))
+    })?;
+    value.set_sensitive(true);
+    Ok((name, value))
+}

@@ -1,0 +1,151 @@
+//! Why an exchange with a remote MCP server failed, in words that a user can act on.
+
+use rmcp::model::{ErrorCode, ErrorData};
+use rmcp::service::{ClientInitializeError, ServiceError};
+use rmcp::transport::DynamicTransportError;
+use rmcp::transport::streamable_http_client::StreamableHttpError;
+use toolsmith_runtime::{Code, Refusal};
+
+use crate::error::Error;
+use crate::outbound::{self, Blocked, LARGEST_ANSWER};
+use crate::secrets::Scrubber;
+use crate::text::cut;
+
+const LONGEST_MESSAGE: usize = 500;
+
+#[derive(Clone)]
+pub(super) struct Failure {
+    pub(super) cause: Cause,
+    pub(super) refusal: Refusal,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Cause {
+    /// The server refused the credential, and so did nothing.
+    Unauthorized,
+    /// There is no token to send until a person signs in.
+    SignedOut,
+    /// The server is well, and refused this one call.
+    Declined,
+    /// The server refused the request in a way that a lost session would explain.
+    Rejected,
+    /// The server is down, slow, huge or not MCP.
+    Broken,
+}
+
+impl Failure {
+    pub(super) fn new(cause: Cause, message: impl Into<String>) -> Self {
+        Self { cause, refusal: Refusal::new(Code::UpstreamError, message) }
+    }
+
+    pub(super) fn signed_out(why: &str) -> Self {
+        let advice = "A person must sign in to the MCP server: call start_mcp_server_oauth";
+        Self::new(Cause::SignedOut, format!("{why}. {advice}"))
+    }
+
+    pub(super) fn too_large() -> Self {
+        let message = format!("The server's answer is over {} MiB", LARGEST_ANSWER >> 20);
+        Refusal::new(Code::ResponseTooLarge, message).into()
+    }
+
+    /// Cut only after it is scrubbed, since a cut could go through a secret.
+    pub(super) fn scrubbed(self, scrubber: &Scrubber) -> Self {
+        let mut refusal = scrubber.refusal(self.refusal);
+        refusal.message = cut(&refusal.message, LONGEST_MESSAGE);
+        Self { refusal, ..self }
+    }
+
+    fn not_mcp(cause: Cause, detail: impl std::fmt::Display) -> Self {
+        Self::new(
+            cause,
+            format!("The server does not answer as MCP over Streamable HTTP: {detail}"),
+        )
+    }
+}
+
+impl From<Refusal> for Failure {
+    fn from(refusal: Refusal) -> Self {
+        Self { cause: Cause::Broken, refusal }
+    }
+}
+
+impl From<Blocked> for Failure {
+    fn from(blocked: Blocked) -> Self {
+        Refusal::from(blocked).into()
+    }
+}
+
+impl From<Error> for Failure {
+    fn from(error: Error) -> Self {
+        Refusal::from(error).into()
+    }
+}
+
+impl From<ErrorData> for Failure {
+    fn from(error: ErrorData) -> Self {
+        let (cause, code) = match error.code {
+            ErrorCode::INVALID_PARAMS => (Cause::Declined, Code::InvalidInput),
+            ErrorCode::METHOD_NOT_FOUND | ErrorCode::INTERNAL_ERROR => {
+                (Cause::Declined, Code::UpstreamError)
+            }
+            _ => (Cause::Rejected, Code::UpstreamError),
+        };
+        let message = format!("The server answered error {}: {}", error.code.0, error.message);
+        Self { cause, refusal: Refusal::new(code, message) }
+    }
+}
+
+impl From<ClientInitializeError> for Failure {
+    fn from(error: ClientInitializeError) -> Self {
+        match error {
+            ClientInitializeError::LegacyFallbackFailed { fallback, .. } => (*fallback).into(),
+            ClientInitializeError::TransportError { error, .. } => error.into(),
+            ClientInitializeError::JsonRpcError(error) => {
+                Self::not_mcp(Cause::Broken, error.message)
+            }
+            other => Self::not_mcp(Cause::Broken, other),
+        }
+    }
+}
+
+impl From<ServiceError> for Failure {
+    fn from(error: ServiceError) -> Self {
+        match error {
+            ServiceError::McpError(error) => error.into(),
+            ServiceError::TransportSend(error) => error.into(),
+            // rmcp does not tell these two causes apart.
+            ServiceError::TransportClosed => {
+                let limit = LARGEST_ANSWER >> 20;
+                let message = format!("The server's answer broke off, or is over {limit} MiB");
+                Self::new(Cause::Broken, message)
+            }
+            other => Self::new(Cause::Broken, format!("The exchange broke off: {other}")),
+        }
+    }
+}
+
+impl From<DynamicTransportError> for Failure {
+    fn from(error: DynamicTransportError) -> Self {
+        type Http = StreamableHttpError<reqwest::Error>;
+        let unauthorized = || {
+            let message = "The server wants a credential, or refused this one (HTTP 401)";
+            Self::new(Cause::Unauthorized, message)
+        };
+        match error.error.downcast_ref::<Http>() {
+            Some(Http::Client(error)) => outbound::failed(error).into(),
+            Some(Http::AuthRequired(_)) => unauthorized(),
+            Some(Http::UnexpectedServerResponse(text)) if text.starts_with("HTTP 401") => {
+                unauthorized()
+            }
+            Some(Http::InsufficientScope(_)) => {
+                Self::new(Cause::Declined, "The credential does not allow this (HTTP 403)")
+            }
+            Some(Http::HttpStatus(error)) => {
+                Self::new(Cause::Broken, format!("The server answered HTTP {}", error.status))
+            }
+            Some(Http::ResponseBodyTooLarge { .. }) => Self::too_large(),
+            Some(Http::UnexpectedServerResponse(text)) => Self::not_mcp(Cause::Rejected, text),
+            _ => Self::not_mcp(Cause::Broken, error.error),
+        }
+    }
+}

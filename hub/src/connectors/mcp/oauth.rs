@@ -1,0 +1,216 @@
+//! Signing in to a remote MCP server: the authorization code flow, with PKCE.
+//!
+//! rmcp finds the authorization server and registers the hub there. What is stored between the
+//! steps has types of our own, since it must outlive any version of that library.
+
+use std::sync::Arc;
+
+use jiff::{SignedDuration, Timestamp};
+use rmcp::transport::auth::{
+    AuthError, AuthorizationManager, AuthorizationMetadata, InMemoryStateStore, OAuthClientConfig,
+    OAuthHttpClient, OAuthHttpClientFuture, OAuthHttpRequest, StateStore,
+};
+use serde::{Deserialize, Serialize};
+use toolsmith_runtime::{Code, Refusal};
+use url::Url;
+
+use super::Remote;
+use super::tokens::{self, Client};
+use crate::connectors::Auth;
+use crate::error::{Error, Result};
+use crate::hub::Hub;
+use crate::outbound::{self, Outbound, Redirects};
+use crate::store::{Connector, Status};
+use crate::text::cut;
+
+pub(crate) const CALLBACK_PATH: &str = "/oauth/callback";
+const TIME_TO_SIGN_IN: SignedDuration = SignedDuration::from_mins(10);
+
+/// A sign-in that waits for its callback.
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Attempt {
+    workspace_id: String,
+    server_id: String,
+    client: Client,
+    redirect_uri: String,
+    verifier: String,
+    issuer: Option<String>,
+    /// The issuer has said that it names itself in the callback (RFC 9207).
+    names_issuer: bool,
+}
+
+/// What the authorization server puts in the callback's query.
+#[derive(Deserialize)]
+pub(crate) struct Callback {
+    state: String,
+    code: Option<String>,
+    iss: Option<String>,
+    error: Option<String>,
+}
+
+/// The URL for a person to open, and when it stops working.
+pub(crate) async fn start(hub: &Hub, server: &Connector<Remote>) -> Result<(Url, Timestamp)> {
+    let prepared = hub.outbound.in_time(prepare(hub, server)).await;
+    let (url, state, attempt) =
+        prepared.map_err(|refusal| server.settings.scrubber().refusal(refusal))?;
+    let expires_at = Timestamp::now() + TIME_TO_SIGN_IN;
+    let mut change = hub.store.change(&server.workspace_id).await?;
+    hub.store.connector::<Remote>(&server.workspace_id, &server.id).await?;
+    change.add_attempt(&server.id, &state, &attempt, expires_at).await?;
+    change.commit().await?;
+    Ok((url, expires_at))
+}
+
+/// Trades the code for tokens, and asks the server for its tools. Answers the server's name.
+pub(crate) async fn finish(hub: &Hub, callback: Callback) -> Result<String> {
+    let attempt: Attempt = hub.store.take_attempt(&callback.state).await?.ok_or_else(|| {
+        Error::invalid("This sign-in is unknown, already used or out of date. Start it again")
+    })?;
+    let is_from_issuer = match (&callback.iss, &attempt.issuer) {
+        (Some(named), Some(issuer)) => named == issuer,
+        (named, _) => named.is_some() || !attempt.names_issuer,
+    };
+    if !is_from_issuer {
+        return Err(Error::invalid("The answer is not from the server where the sign-in began"));
+    }
+    let Some(code) = callback.code.filter(|_| callback.error.is_none()) else {
+        let reason = cut(callback.error.as_deref().unwrap_or("it sent no code"), 100);
+        return Err(Error::invalid(format!("The authorization server refused: {reason}")));
+    };
+    let form = [
+        ("grant_type", "authorization_code"),
+        ("code", &code),
+        ("code_verifier", &attempt.verifier),
+        ("redirect_uri", &attempt.redirect_uri),
+    ];
+    let grant = tokens::request(&hub.outbound, attempt.client, &form).await?;
+
+    let mut change = hub.store.change(&attempt.workspace_id).await?;
+    let mut server =
+        hub.store.connector::<Remote>(&attempt.workspace_id, &attempt.server_id).await?;
+    (server.status, server.last_error) = (Status::Connected, None);
+    change.put_connector(&mut server).await?;
+    change.sign_in(&server.id, &grant).await?;
+    change.commit().await?;
+    super::refresh(hub, &server).await?;
+    Ok(server.name)
+}
+
+/// The URL to open, its `state`, and what the callback will need.
+async fn prepare(hub: &Hub, server: &Connector<Remote>) -> Result<(Url, String, Attempt), Refusal> {
+    let Auth::OAuth { client_id, client_secret, scopes } = &server.settings.auth else {
+        return Err(Refusal::invalid("This server's auth is not `oauth`: see update_mcp_server"));
+    };
+    let (mut manager, metadata) = find_issuer(&hub.outbound, &server.settings.url).await?;
+    let scopes = match scopes.as_slice() {
+        [] => manager.select_initial_scopes(&[]).await,
+        chosen => chosen.to_vec(),
+    };
+    let scopes: Vec<&str> = scopes.iter().map(String::as_str).collect();
+    let redirect_uri = format!("{}{CALLBACK_PATH}", hub.public_url);
+    let (id, secret) = match client_id {
+        Some(id) => (id.clone(), client_secret.clone()),
+        None => register(&mut manager, &redirect_uri, &scopes).await?,
+    };
+
+    let states = InMemoryStateStore::new();
+    manager.set_state_store(states.clone());
+    manager.configure_client(OAuthClientConfig::new(&id, &redirect_uri)).map_err(failed)?;
+    let url = manager.get_authorization_url(&scopes).await.map_err(failed)?;
+    let mut url = Url::parse(&url).map_err(Error::internal)?;
+    // OpenID Connect issuers drop `offline_access`, and so the refresh token, without this.
+    if scopes.contains(&"offline_access") {
+        url.query_pairs_mut().append_pair("prompt", "consent");
+    }
+    let member = |name: &str| {
+        let found = url.query_pairs().filter(|(key, _)| key == name).last();
+        found.map(|(_, value)| value.into_owned()).unwrap_or_default()
+    };
+    let (state, resource) = (member("state"), member("resource"));
+    let pending = states.load(&state).await.map_err(failed)?;
+    let pending = pending.ok_or_else(|| Error::internal("a sign-in has no PKCE verifier"))?;
+
+    let posts_secret =
+        takes(&metadata, "client_secret_post") && !takes(&metadata, "client_secret_basic");
+    let attempt = Attempt {
+        workspace_id: server.workspace_id.clone(),
+        server_id: server.id.clone(),
+        client: Client {
+            id,
+            secret,
+            posts_secret,
+            token_endpoint: metadata.token_endpoint,
+            resource,
+        },
+        redirect_uri,
+        verifier: pending.pkce_verifier,
+        issuer: pending.expected_issuer,
+        names_issuer: pending.require_issuer,
+    };
+    Ok((url, state, attempt))
+}
+
+async fn find_issuer(
+    outbound: &Outbound,
+    url: &str,
+) -> Result<(AuthorizationManager, AuthorizationMetadata), Refusal> {
+    // The URL may become the `resource` that a person sees, and its query may hold a key.
+    let url = url.split_once('?').map_or(url, |(bare, _)| bare);
+    let manager = AuthorizationManager::new_with_oauth_http_client(url, Arc::new(outbound.clone()));
+    let mut manager = manager.await.map_err(failed)?;
+    let metadata = manager.resolve_metadata().await.map_err(failed)?.metadata;
+    // The remote server chose these, and a person's browser opens the first.
+    for endpoint in [&metadata.authorization_endpoint, &metadata.token_endpoint] {
+        let refused = |why: String| Refusal::new(Code::UpstreamError, why);
+        let url = outbound.parse_url("An endpoint of the authorization server", endpoint);
+        let url = url.map_err(|error| refused(error.to_string()))?;
+        if url.scheme() != "https" && !outbound.guard.allow_private {
+            return Err(refused("The authorization server must use https".into()));
+        }
+    }
+    manager.set_metadata(metadata.clone());
+    Ok((manager, metadata))
+}
+
+/// The new client's id and secret (RFC 7591).
+async fn register(
+    manager: &mut AuthorizationManager,
+    redirect_uri: &str,
+    scopes: &[&str],
+) -> Result<(String, Option<String>), Refusal> {
+    // Issuers allow a plain http callback only to a native client, and often https only to a web one.
+    let kind = if redirect_uri.starts_with("https:") { "web" } else { "native" };
+    let template = OAuthClientConfig::new("", redirect_uri).with_application_type(kind);
+    manager.configure_client(template).map_err(failed)?;
+    let registered = manager.register_client("toolsmith hub", redirect_uri, scopes).await;
+    let registered = registered.map_err(|error| {
+        let advice = "If the issuer does not register clients, set auth.clientId";
+        Refusal::new(Code::UpstreamError, format!("{}. {advice}", failed(error).message))
+    })?;
+    Ok((registered.client_id, registered.client_secret))
+}
+
+fn takes(metadata: &AuthorizationMetadata, method: &str) -> bool {
+    let methods = metadata.additional_fields.get("token_endpoint_auth_methods_supported");
+    methods.and_then(|methods| methods.as_array()).is_some_and(|all| all.contains(&method.into()))
+}
+
+fn failed(error: AuthError) -> Refusal {
+    let cause = match error {
+        AuthError::DiscoveryRequestFailed { source, .. } => source.to_string(),
+        other => other.to_string(),
+    };
+    Refusal::new(Code::UpstreamError, format!("The sign-in cannot start: {}", cut(&cause, 500)))
+}
+
+/// Every URL that discovery and registration come upon passes the address guard.
+impl OAuthHttpClient for Outbound {
+    fn execute(&self, request: OAuthHttpRequest) -> OAuthHttpClientFuture<'_> {
+        Box::pin(async move {
+            let request = reqwest::Request::try_from(request.request)?;
+            let client = self.client(request.url(), Redirects::None)?;
+            Ok(outbound::read_small(client.execute(request).await).await?)
+        })
+    }
+}

@@ -1,0 +1,100 @@
+//! What a REST call fails with.
+
+use std::fmt::Display;
+
+use axum::Json;
+use axum::http::{StatusCode, header};
+use axum::response::{IntoResponse, Response};
+use serde_json::json;
+use toolsmith_runtime::{Code, Refusal};
+
+pub(crate) type Result<T, E = Error> = std::result::Result<T, E>;
+
+/// A failure whose message is fit for the caller to read.
+#[derive(Clone, Debug, thiserror::Error)]
+#[error("{message}")]
+pub(crate) struct Error {
+    status: StatusCode,
+    code: &'static str,
+    message: String,
+}
+
+impl Error {
+    pub(crate) fn new(status: StatusCode, code: &'static str, message: impl Into<String>) -> Self {
+        Self { status, code, message: message.into() }
+    }
+
+    pub(crate) fn invalid(message: impl Into<String>) -> Self {
+        Self::new(StatusCode::BAD_REQUEST, "INVALID_INPUT", message)
+    }
+
+    pub(crate) fn unauthorized(message: &str) -> Self {
+        Self::new(StatusCode::UNAUTHORIZED, "UNAUTHORIZED", message)
+    }
+
+    /// Another workspace's things get the same words as things that never were.
+    pub(crate) fn not_found(noun: &str) -> Self {
+        Self::new(StatusCode::NOT_FOUND, "NOT_FOUND", format!("There is no such {noun}"))
+    }
+
+    pub(crate) fn conflict(message: impl Into<String>) -> Self {
+        Self::new(StatusCode::CONFLICT, "CONFLICT", message)
+    }
+
+    /// The cause goes to the log alone.
+    pub(crate) fn internal(cause: impl Display) -> Self {
+        tracing::error!(%cause, "a request failed");
+        let message = "The hub failed; its log has the cause";
+        Self::new(StatusCode::INTERNAL_SERVER_ERROR, "INTERNAL_ERROR", message)
+    }
+
+    pub(crate) fn status(&self) -> StatusCode {
+        self.status
+    }
+}
+
+impl From<sqlx::Error> for Error {
+    fn from(error: sqlx::Error) -> Self {
+        Self::internal(error)
+    }
+}
+
+/// Only for JSON that the hub wrote itself: a caller's goes through `rest::extract`.
+impl From<serde_json::Error> for Error {
+    fn from(error: serde_json::Error) -> Self {
+        // Its message may quote a secret.
+        Self::internal(format_args!("stored JSON is unreadable ({:?})", error.classify()))
+    }
+}
+
+impl From<Refusal> for Error {
+    fn from(refusal: Refusal) -> Self {
+        let status = match refusal.code {
+            Code::InvalidInput => StatusCode::BAD_REQUEST,
+            Code::UpstreamTimeout => StatusCode::GATEWAY_TIMEOUT,
+            _ => StatusCode::BAD_GATEWAY,
+        };
+        Self::new(status, refusal.code.as_str(), refusal.message)
+    }
+}
+
+impl From<Error> for Refusal {
+    fn from(error: Error) -> Self {
+        let code = match error.status {
+            StatusCode::BAD_REQUEST => Code::InvalidInput,
+            StatusCode::NOT_FOUND => Code::NotFound,
+            _ => Code::UpstreamError,
+        };
+        Self::new(code, error.message)
+    }
+}
+
+impl IntoResponse for Error {
+    fn into_response(self) -> Response {
+        let challenge = (self.status == StatusCode::UNAUTHORIZED)
+            .then_some([(header::WWW_AUTHENTICATE, "Bearer")]);
+        let body =
+            json!({"status": self.status.as_u16(), "code": self.code, "message": self.message});
+        (self.status, challenge, Json(body)).into_response()
+    }
+}

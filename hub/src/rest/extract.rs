@@ -1,0 +1,91 @@
+//! Reads a request's parts, and refuses bad ones in the API's own error shape.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use axum::body::Bytes;
+use axum::extract::{FromRequest, FromRequestParts, Request};
+use axum::http::StatusCode;
+use axum::http::request::Parts;
+use serde::de::DeserializeOwned;
+
+use crate::error::{Error, Result};
+use crate::hub::Hub;
+use crate::secrets::keys;
+use crate::store::Workspace;
+use crate::text::cut;
+
+pub(crate) const NEEDS_WORKSPACE_KEY: &str =
+    "Send a workspace key, from `toolsmith-hub key`, as `Authorization: Bearer KEY`";
+const TIME_FOR_BODY: Duration = Duration::from_secs(60);
+
+/// A handler that takes a workspace serves only a caller who holds one of its keys.
+impl FromRequestParts<Arc<Hub>> for Workspace {
+    type Rejection = Error;
+
+    async fn from_request_parts(parts: &mut Parts, hub: &Arc<Hub>) -> Result<Self> {
+        let workspace = hub.store.workspace_with_key(keys::presented(&parts.headers)).await?;
+        workspace.ok_or_else(|| Error::unauthorized(NEEDS_WORKSPACE_KEY))
+    }
+}
+
+pub(crate) struct Path<T>(pub(crate) T);
+
+impl<T: DeserializeOwned + Send, S: Send + Sync> FromRequestParts<S> for Path<T> {
+    type Rejection = Error;
+
+    async fn from_request_parts(parts: &mut Parts, state: &S) -> Result<Self> {
+        let read = axum::extract::Path::from_request_parts(parts, state).await;
+        read.map(|path| Self(path.0)).map_err(|rejection| Error::invalid(rejection.body_text()))
+    }
+}
+
+pub(super) struct Query<T>(pub(super) T);
+
+impl<T: DeserializeOwned, S: Send + Sync> FromRequestParts<S> for Query<T> {
+    type Rejection = Error;
+
+    async fn from_request_parts(parts: &mut Parts, _: &S) -> Result<Self> {
+        let read = axum::extract::Query::try_from_uri(&parts.uri);
+        read.map(|query| Self(query.0)).map_err(|rejection| Error::invalid(rejection.body_text()))
+    }
+}
+
+/// A JSON body, whatever its Content-Type says. An empty one is `{}`.
+pub(super) struct Body<T>(pub(super) T);
+
+impl<T: DeserializeOwned, S: Send + Sync> FromRequest<S> for Body<T> {
+    type Rejection = Error;
+
+    async fn from_request(request: Request, state: &S) -> Result<Self> {
+        let received = tokio::time::timeout(TIME_FOR_BODY, Bytes::from_request(request, state));
+        let bytes = match received.await {
+            Ok(Ok(bytes)) => bytes,
+            Ok(Err(rejection)) if rejection.status() == StatusCode::PAYLOAD_TOO_LARGE => {
+                let message = "The body is too large: the limit is 2 MiB, and 64 MiB for an app";
+                return Err(Error::new(rejection.status(), "REQUEST_TOO_LARGE", message));
+            }
+            Ok(Err(_)) | Err(_) => return Err(Error::invalid("The body did not arrive whole")),
+        };
+        let json = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&bytes);
+        let mut reader =
+            serde_json::Deserializer::from_slice(if json.is_empty() { b"{}" } else { json });
+        let value = serde_path_to_error::deserialize(&mut reader)
+            .map_err(|error| unreadable(&error.path().to_string(), error.inner()))?;
+        reader.end().map_err(|error| unreadable(".", &error))?;
+        Ok(Self(value))
+    }
+}
+
+/// serde quotes a value of the wrong type, which may be a secret in the wrong place.
+fn unreadable(path: &str, error: &serde_json::Error) -> Error {
+    let message = error.to_string();
+    let problem = match message.rsplit_once(", expected ") {
+        Some((found, wanted)) if !found.starts_with("unknown field") => {
+            format!("expected {wanted}")
+        }
+        _ => message,
+    };
+    let place = if matches!(path, "." | "?") { "The JSON body" } else { path };
+    Error::invalid(cut(&format!("{place}: {problem}"), 500))
+}

@@ -1,0 +1,27 @@
+//! Small rules for text that people and models read.
+
+use crate::error::{Error, Result};
+
+const LONGEST_NAME: usize = 100;
+
+/// At most `limit` characters, and an ellipsis if there were more.
+pub(crate) fn cut(text: &str, limit: usize) -> String {
+    let mut characters = text.chars();
+    let kept = characters.by_ref().take(limit).collect::<String>();
+    if characters.next().is_some() { kept + "…" } else { kept }
+}
+
+/// The name of a workspace, an agent, an MCP server or an app, trimmed.
+pub(crate) fn display_name(name: &str) -> Result<String> {
+    let name = name.trim();
+    if name.is_empty() || name.chars().count() > LONGEST_NAME || name.contains(char::is_control) {
+        let rule = format!("name: must be one line of 1 to {LONGEST_NAME} characters");
+        return Err(Error::invalid(rule));
+    }
+    Ok(name.to_owned())
+}
+
+/// Whether every MCP host takes this character in a tool's name.
+pub(crate) fn suits_tool_name(character: char) -> bool {
+    character.is_ascii_alphanumeric() || matches!(character, '_' | '-')
+}
