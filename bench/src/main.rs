@@ -39,8 +39,11 @@ struct Options {
     /// Write a chart of the CPU per call, as SVG
     #[arg(long, value_name = "FILE")]
     chart: Option<PathBuf>,
-    /// Where builds and peers are kept from run to run
-    #[arg(long, value_name = "DIR", default_value = "target/bench")]
+    /// A release build of the generator, in place of building one
+    #[arg(long, value_name = "FILE")]
+    toolsmith: Option<PathBuf>,
+    /// Where crates and peers are kept from run to run. It must be outside any cargo workspace
+    #[arg(long, value_name = "DIR", default_value_os_t = std::env::temp_dir().join("toolsmith-bench"))]
     work: PathBuf,
 }
 
@@ -57,7 +60,7 @@ async fn main() -> Result<()> {
         documents.push(Document { name: "GitHub", file, is_large: true });
     }
 
-    let toolsmith = Toolsmith::build(&work)?;
+    let toolsmith = Toolsmith::new(options.toolsmith, &work)?;
     let api = nginx::Api::start(&work).await?;
     let mut contenders: Vec<Contender> = vec![api.proxy(&work)?];
     for document in &documents {

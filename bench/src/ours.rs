@@ -1,11 +1,11 @@
 //! Generates and builds our servers as a user would: outside the workspace, in release.
 
-use std::fs;
-use std::path::{Path, PathBuf};
+use std::path::{self, Path, PathBuf};
 use std::process::Command;
 use std::time::Duration;
+use std::{env, fs};
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 
 use crate::client::Work;
 use crate::measure::{Contender, Document, Family};
@@ -16,20 +16,20 @@ const TOOL: &str = "repos_get";
 
 pub(crate) struct Toolsmith {
     program: PathBuf,
-    /// The target folder of this very program, whose dependencies the servers share.
+    /// The workspace's own, so that dependencies are shared where they can be.
     target: PathBuf,
     work: PathBuf,
 }
 
 impl Toolsmith {
-    pub(crate) fn build(work: &Path) -> Result<Self> {
-        eprintln!("building toolsmith");
-        let target =
-            std::env::current_exe()?.ancestors().nth(2).context("no target folder")?.to_owned();
-        run(cargo()
-            .args(["build", "--release", "--package", "toolsmith", "--target-dir"])
-            .arg(&target))?;
-        Ok(Self { program: target.join("release/toolsmith"), target, work: work.to_owned() })
+    pub(crate) fn new(built: Option<PathBuf>, work: &Path) -> Result<Self> {
+        let target = path::absolute(env::var_os("CARGO_TARGET_DIR").unwrap_or("target".into()))?;
+        if built.is_none() {
+            eprintln!("building toolsmith");
+            run(cargo().args(["build", "--release", "--package", "toolsmith"]))?;
+        }
+        let program = built.unwrap_or_else(|| target.join("release/toolsmith"));
+        Ok(Self { program, target, work: work.to_owned() })
     }
 
     /// The folder of the crate, and the CPU that writing it took.
