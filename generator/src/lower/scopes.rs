@@ -40,6 +40,25 @@ pub(super) fn needed(
     alternatives.into_iter().map(|all| Scopes { all: all.into_iter().collect() }).collect()
 }
 
+/// A warning, if `scopes.schemes` has set aside all that guarded an operation.
+pub(super) fn unguarded(
+    candidate: &Candidate<'_, '_>,
+    operation: &openapiv3::Operation,
+    rules: &ScopeRules,
+) -> Option<Diagnostic> {
+    let is_set_aside =
+        operation.security.iter().flatten().next().is_some() && stated(operation, rules).is_empty();
+    let is_settled =
+        candidate.settings.scopes.is_some() || rules.defaults.contains_key(&candidate.effect);
+    (is_set_aside && !is_settled).then(|| {
+        (candidate
+            .operation
+            .site
+            .problem("none of an operation's schemes counts, so every caller sees it"))
+        .help("give it `scopes`, set `scopes.defaults`, or exclude it")
+    })
+}
+
 /// The scopes of each `security` alternative that counts.
 fn stated(operation: &openapiv3::Operation, rules: &ScopeRules) -> Vec<Vec<String>> {
     let counts = |scheme: &String| rules.schemes.is_empty() || rules.schemes.contains(scheme);

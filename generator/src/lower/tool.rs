@@ -60,6 +60,7 @@ impl Lowering<'_> {
             answer_headers: response::headers(typed),
             ..Tool::EMPTY
         };
+        self.schemas.warnings.extend(scopes::unguarded(candidate, typed, &self.config.scopes));
         let takes_fields = self.request(candidate, typed, &mut tool)?;
         tool.shaping = takes_fields.then(|| self.shaping(candidate, typed));
         if self.config.output_schemas {

@@ -89,6 +89,16 @@ fn scopes_follow_the_document_and_the_rules() {
 }
 
 #[test]
+fn an_operation_with_no_scheme_that_counts_is_warned_of() {
+    let warned = |security, more| {
+        secured(security, &format!("scopes.schemes = ['oauth']\n{more}")).warnings.len()
+    };
+    assert_eq!(warned("[{query: []}]", ""), 1);
+    assert_eq!(warned("[{query: []}]", "scopes.defaults.write = ['w']"), 0);
+    assert_eq!(warned("[]", ""), 0);
+}
+
+#[test]
 fn implied_scopes_are_closed_even_in_a_circle() {
     let model = secured("[]", "scopes.implies = {admin = ['write'], write = ['read', 'admin']}");
     assert!(model.api.implied_scopes[0].implies.iter().eq(["write", "read"]));
