@@ -1,35 +1,55 @@
 //! A bare connection, for what no HTTP client would do.
 
-use serde_json::json;
-use tokio::io::{AsyncReadExt, AsyncWriteExt};
+use tokio::io::{AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader};
 use tokio::net::{TcpSocket, TcpStream};
 
 use super::{Served, patiently};
 
-pub(crate) struct Socket(TcpStream);
+const POST: &str = "POST /mcp HTTP/1.1\r\nhost: localhost\r\ncontent-type: application/json";
+
+pub(crate) struct Socket(BufReader<TcpStream>);
 
 impl Socket {
     pub(crate) async fn to(server: &Served) -> Self {
-        Self(TcpStream::connect(server.address()).await.unwrap())
+        Self(BufReader::new(TcpStream::connect(server.address()).await.unwrap()))
     }
 
     /// Sends the head of a POST to the MCP endpoint, with these header lines.
     pub(crate) async fn post(server: &Served, headers: &str) -> Self {
         let mut socket = Self::to(server).await;
-        let head = "POST /mcp HTTP/1.1\r\nhost: localhost\r\ncontent-type: application/json";
-        socket.send(format!("{head}\r\n{headers}\r\n\r\n")).await;
+        socket.send(format!("{POST}\r\n{headers}\r\n\r\n")).await;
         socket
     }
 
-    /// Sends a whole call of `GET /things/{id}`, and leaves its answer unread.
+    /// Connects, calls `GET /things/{id}`, and leaves the answer unread.
     pub(crate) async fn read_thing(server: &Served, key: &str, id: &str) -> Self {
-        let params = json!({"name": "things_get", "arguments": {"id": id}});
-        let body = json!({"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": params});
-        let body = body.to_string();
-        let headers = format!("authorization: Bearer {key}\r\ncontent-length: {}", body.len());
-        let mut socket = Self::post(server, &headers).await;
-        socket.send(body).await;
+        let mut socket = Self::to(server).await;
+        socket.send_read(key, id).await;
         socket
+    }
+
+    pub(crate) async fn send_read(&mut self, key: &str, id: &str) {
+        let params = format!(r#"{{"name":"things_get","arguments":{{"id":"{id}"}}}}"#);
+        let body = format!(r#"{{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{params}}}"#);
+        let headers = format!("authorization: Bearer {key}\r\ncontent-length: {}", body.len());
+        self.send(format!("{POST}\r\n{headers}\r\n\r\n{body}")).await;
+    }
+
+    /// Reads one whole answer.
+    pub(crate) async fn body(&mut self) -> String {
+        patiently("an answer", async {
+            let (mut line, mut body) = (String::new(), Vec::new());
+            while line != "\r\n" {
+                line.clear();
+                assert_ne!(self.0.read_line(&mut line).await.unwrap(), 0, "the connection closed");
+                if let Some(length) = line.strip_prefix("content-length: ") {
+                    body = vec![0; length.trim_end().parse().unwrap()];
+                }
+            }
+            self.0.read_exact(&mut body).await.unwrap();
+            String::from_utf8(body).unwrap()
+        })
+        .await
     }
 
     /// False if the server has closed the connection.
