@@ -39,7 +39,7 @@ pub(crate) enum Auth {
     Headers {
         headers: BTreeMap<String, String>,
     },
-    OAuth {
+    Oauth {
         #[serde(skip_serializing_if = "Option::is_none")]
         client_id: Option<String>,
         #[serde(skip_serializing_if = "Option::is_none")]
@@ -57,14 +57,14 @@ impl Default for Auth {
 
 impl Auth {
     pub(crate) fn is_oauth(&self) -> bool {
-        matches!(self, Self::OAuth { .. })
+        matches!(self, Self::Oauth { .. })
     }
 
     /// The headers that carry it. OAuth's token is not stored here, so it has none.
     pub(crate) fn headers(&self) -> Vec<(String, String)> {
         let authorization = |value| vec![("Authorization".to_owned(), value)];
         match self {
-            Self::None {} | Self::OAuth { .. } => Vec::new(),
+            Self::None {} | Self::Oauth { .. } => Vec::new(),
             Self::Bearer { token } => authorization(format!("Bearer {}", token.trim())),
             Self::Basic { username, password } => {
                 let encoded = BASE64_STANDARD.encode(format!("{username}:{password}"));
@@ -79,7 +79,7 @@ impl Auth {
             Self::Bearer { token } if token.trim().is_empty() => {
                 Err(Error::invalid("auth.token: must not be empty"))
             }
-            Self::OAuth { client_id: None, client_secret: Some(_), .. } => {
+            Self::Oauth { client_id: None, client_secret: Some(_), .. } => {
                 Err(Error::invalid("auth.clientSecret: needs a clientId"))
             }
             _ => self
@@ -101,7 +101,7 @@ impl Auth {
 impl HoldsSecrets for Auth {
     fn slots(&mut self) -> Vec<Slot<'_>> {
         match self {
-            Self::None {} | Self::OAuth { client_secret: None, .. } => Vec::new(),
+            Self::None {} | Self::Oauth { client_secret: None, .. } => Vec::new(),
             Self::Bearer { token } => vec![("auth.token".into(), token)],
             // Some APIs take their key as the user name, with no password.
             Self::Basic { username, password } if password.is_empty() => {
@@ -112,7 +112,7 @@ impl HoldsSecrets for Auth {
                 .iter_mut()
                 .map(|(name, value)| (format!("auth.headers.{name}"), value))
                 .collect(),
-            Self::OAuth { client_secret: Some(secret), .. } => {
+            Self::Oauth { client_secret: Some(secret), .. } => {
                 vec![("auth.clientSecret".into(), secret)]
             }
         }

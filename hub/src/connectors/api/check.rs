@@ -66,7 +66,7 @@ fn is_variable_name(name: &str) -> bool {
 
 fn auth_texts(auth: &Auth) -> Vec<&str> {
     match auth {
-        Auth::None {} | Auth::OAuth { .. } => Vec::new(),
+        Auth::None {} | Auth::Oauth { .. } => Vec::new(),
         Auth::Bearer { token } => vec![token],
         Auth::Basic { username, password } => vec![username, password],
         Auth::Headers { headers } => headers.values().map(String::as_str).collect(),

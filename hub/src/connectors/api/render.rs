@@ -131,6 +131,6 @@ fn fill_auth(auth: &Auth, values: &Arguments) -> Auth {
             Auth::Basic { username: text(username), password: text(password) }
         }
         Auth::Headers { headers } => Auth::Headers { headers: fill_headers(headers, values) },
-        Auth::None {} | Auth::OAuth { .. } => auth.clone(),
+        Auth::None {} | Auth::Oauth { .. } => auth.clone(),
     }
 }

@@ -99,7 +99,7 @@ pub(crate) async fn finish(hub: &Hub, callback: Callback) -> Result<String> {
 
 /// The URL to open, its `state`, and what the callback will need.
 async fn prepare(hub: &Hub, server: &Connector<Remote>) -> Result<(Url, String, Attempt), Refusal> {
-    let Auth::OAuth { client_id, client_secret, scopes } = &server.settings.auth else {
+    let Auth::Oauth { client_id, client_secret, scopes } = &server.settings.auth else {
         return Err(Refusal::invalid("This server's auth is not `oauth`: see update_mcp_server"));
     };
     let (mut manager, metadata) = find_issuer(&hub.outbound, &server.settings.url).await?;
