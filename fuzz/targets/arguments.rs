@@ -1,0 +1,81 @@
+//! No arguments can send a request elsewhere, add a header, or stand in for the credential.
+//!
+//! An input is a tool of `arguments.yaml`, a space, and its arguments as JSON.
+
+#![no_main]
+
+use std::sync::LazyLock;
+
+use serde_json::Value;
+use toolsmith_runtime::tables::{Carrier, Location, Tool};
+use toolsmith_runtime::{Api, Code, Server, Settings};
+use url::Url;
+
+const ORIGIN: &str = "http://127.0.0.1:9";
+const PREFIX: &str = "/v1";
+const OWN_HEADERS: [&str; 5] = ["accept", "content-length", "content-type", "cookie", "user-agent"];
+
+static API: LazyLock<Api> = LazyLock::new(|| {
+    toolsmith::read_text("arguments.yaml", include_str!("arguments.yaml"), "fuzz").unwrap().api
+});
+
+static SERVER: LazyLock<Server> = LazyLock::new(|| {
+    let mut settings = Settings::default();
+    settings.api_key = Some("the-key".into());
+    Server::builder(&API).settings(settings).base_url(format!("{ORIGIN}{PREFIX}")).build().unwrap()
+});
+
+libfuzzer_sys::fuzz_target!(|text: &str| {
+    let Some((name, arguments)) = text.split_once(' ') else { return };
+    let (Some(position), Ok(arguments)) = (API.position(name), serde_json::from_str(arguments))
+    else {
+        return;
+    };
+    let tool = &API.tools[position];
+    let request = match SERVER.preview(name, arguments) {
+        Ok(request) => request,
+        Err(refusal) => return assert_eq!(refusal.code, Code::InvalidInput),
+    };
+    let url = Url::parse(&request.uri().to_string()).unwrap();
+    let header = |name| request.headers().get(name).map(|value| value.as_bytes());
+
+    assert_eq!(request.method().as_str(), tool.method.as_str());
+    assert_eq!(url.path(), request.uri().path(), "a URL parser reads another path");
+    check_target(tool, &url);
+    for name in request.headers().keys().map(|name| name.as_str()) {
+        let mut declared = tool.parameters.iter().filter(|one| one.location == Location::Header);
+        let is_declared = declared.any(|one| one.name.eq_ignore_ascii_case(name));
+        assert!(is_declared || OWN_HEADERS.contains(&name), "the header {name} was added");
+    }
+    check_credential(tool, &url, &String::from_utf8_lossy(header("cookie").unwrap_or_default()));
+    if header("content-type") == Some(b"application/json") {
+        serde_json::from_slice::<Value>(request.body()).unwrap();
+    }
+});
+
+fn check_target(tool: &Tool, url: &Url) {
+    assert_eq!(url.origin().ascii_serialization(), ORIGIN);
+    assert_eq!(url.fragment(), None);
+    let template: Vec<&str> = tool.path.split('/').collect();
+    let segments: Vec<&str> = url.path().strip_prefix(PREFIX).unwrap().split('/').collect();
+    assert!(segments[1..].iter().all(|segment| !segment.is_empty()), "{url}");
+    let takes_slashes =
+        tool.parameters.iter().any(|one| one.location == Location::Path && one.allow_reserved);
+    assert!(segments.len() == template.len() || takes_slashes && segments.len() > template.len());
+    for (segment, wanted) in segments.iter().zip(template) {
+        assert!(wanted.contains('{') || *segment == wanted, "{url}");
+    }
+}
+
+/// An API that finds two of the credential's name may take the wrong one.
+fn check_credential(tool: &Tool, url: &Url, cookies: &str) {
+    let place = tool.credential.as_ref().unwrap_or(&API.credential);
+    let pairs: Vec<(String, String)> = if place.carrier == Carrier::Query {
+        url.query_pairs().into_owned().collect()
+    } else {
+        let cookies = cookies.split(';').filter_map(|cookie| cookie.split_once('='));
+        cookies.map(|(name, value)| (name.trim_matches([' ', '\t']).into(), value.into())).collect()
+    };
+    let found = pairs.iter().filter(|(name, _)| *name == *place.name).map(|(_, value)| value);
+    assert_eq!(found.collect::<Vec<_>>(), ["REDACTED"], "{url} {cookies}");
+}
