@@ -12,7 +12,6 @@ use std::process::ExitCode;
 use clap::{Args, Command, FromArgMatches};
 use tokio::net::TcpListener;
 
-use crate::access::Gate;
 use crate::server::Server;
 use crate::settings::{Settings, StartError, ignore_empty_variable};
 use crate::tables::Api;
@@ -113,9 +112,7 @@ async fn serve_stdio(server: &Server) -> Result<(), StartError> {
 
 async fn serve_http(server: Server, address: SocketAddr) -> Result<(), StartError> {
     let core = server.core();
-    let holds_credential =
-        core.settings.api_key.is_some() || !core.settings.fixed_credentials.is_empty();
-    if !address.ip().is_loopback() && matches!(core.gate, Gate::Open) && holds_credential {
+    if !address.ip().is_loopback() && core.lends_credential() {
         return Err(StartError::new(format!(
             "this server holds a credential of its own and has no `[auth]`, so anyone who reached {address} could use it: \
              listen on loopback, add `[auth]`, or let each caller bring a credential"

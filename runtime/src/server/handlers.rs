@@ -140,7 +140,7 @@ impl NewTool {
         {
             return fail("needs a name of 1 to 64 letters, digits, `_` and `-`");
         }
-        if search::input_schema(name).is_some() {
+        if search::OWN_TOOLS.contains(&name) {
             return fail("has the name of one of the server's own tools");
         }
         if self.row.input_schema.parse().is_none_or(|schema| schema["type"] != "object") {

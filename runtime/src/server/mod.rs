@@ -55,6 +55,14 @@ pub(crate) struct Core {
     every_tool: OnceLock<Visible>,
 }
 
+impl Core {
+    /// Whether it holds a credential of its own, and does not ask who is calling.
+    pub(crate) fn lends_credential(&self) -> bool {
+        matches!(self.gate, Gate::Open)
+            && (self.settings.api_key.is_some() || !self.settings.fixed_credentials.is_empty())
+    }
+}
+
 /// What a call takes from the MCP request that carried it.
 #[derive(Clone, Debug)]
 pub(crate) struct Context {

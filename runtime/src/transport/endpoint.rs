@@ -18,6 +18,9 @@ use super::{failure, with_header};
 use crate::access::{Credential, Denied};
 use crate::server::{Context, Core};
 
+const ONLY_LOOPBACK: &str = "This server holds a credential of its own and does not ask who is calling, so it \
+    serves only clients whose `ConnectInfo` is on loopback. Its operator can add `[auth]` or `Authenticate`.";
+
 pub(crate) struct Endpoint {
     pub core: Arc<Core>,
     pub(super) admission: Admission,
@@ -47,6 +50,13 @@ impl Endpoint {
             );
             return with_header(refused, header::ALLOW, "POST");
         }
+        let peer = request.extensions.get::<ConnectInfo<SocketAddr>>().map(|info| info.0);
+        // A server that runs alone has refused to start so. In an app it cannot know where it listens.
+        if self.core.lends_credential()
+            && !peer.is_some_and(|peer| peer.ip().to_canonical().is_loopback())
+        {
+            return failure(StatusCode::FORBIDDEN, ONLY_LOOPBACK);
+        }
         let (body, _seat) = match self.admission.receive(body).await {
             Ok(received) => received,
             Err((status, message)) => return failure(status, &message),
@@ -55,7 +65,7 @@ impl Endpoint {
             Ok(known) => known,
             Err(denied) => return self.deny(&request, &denied),
         };
-        let peer = request.extensions.get::<ConnectInfo<SocketAddr>>().map(|info| info.0);
+
         let context = Context { known, forwarded: self.forwarded(&request.headers), peer };
         request.extensions.insert(context);
         // The library logs whole requests at its finer levels.

@@ -1,15 +1,20 @@
 //! What an app can do with its embedded server, with no edit to generated code.
 
+use std::net::SocketAddr;
 use std::sync::{Arc, Mutex};
 
-use axum::extract::Request;
+use axum::body::Body;
+use axum::extract::{ConnectInfo, Request};
 use axum::middleware::map_request;
 use records::keys::Scope;
 use records_mcp::account::Me;
 use records_mcp::documents::{DocumentsCreate, DocumentsQuery, DocumentsTrash};
-use records_mcp::runtime::{Builder, Call, Caller, Effect, NewTool, Output, Refusal};
+use records_mcp::runtime::{
+    Builder, Call, Caller, Effect, NewTool, Output, Refusal, Server, Settings,
+};
 use serde::Deserialize;
 use serde_json::{Value, json};
+use tower::ServiceExt;
 
 use crate::app::{App, Door, in_tenders, key_with, values};
 
@@ -57,6 +62,32 @@ async fn a_typed_call_obeys_both_the_callers_rights_and_its_key() {
         assert_eq!(output.parse::<Value>().unwrap()["error"]["code"], code);
     }
     assert_eq!(app.names(json!({})).await, ["A"]);
+}
+
+#[tokio::test]
+async fn a_credential_of_the_servers_own_is_lent_only_on_loopback() {
+    let app = App::with_tenders(Door::Rest).await;
+    let mut settings = Settings::default();
+    settings.api_key = Some(app.key.as_str().into());
+    let api = records::api::router(&app.database);
+    let server = Server::builder(&records_mcp::API).settings(settings).embed(api).build().unwrap();
+    let call = json!({"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": {"name": "me"}});
+
+    for (peer, status) in [
+        (Some("127.0.0.1:1"), 200),
+        (Some("[::ffff:127.0.0.1]:1"), 200),
+        (Some("192.0.2.1:1"), 403),
+        (None, 403),
+    ] {
+        let mut request = Request::post("http://localhost/api/mcp")
+            .header("content-type", "application/json")
+            .body(Body::from(call.to_string()))
+            .unwrap();
+        if let Some(peer) = peer {
+            request.extensions_mut().insert(ConnectInfo::<SocketAddr>(peer.parse().unwrap()));
+        }
+        assert_eq!(server.router().oneshot(request).await.unwrap().status(), status, "{peer:?}");
+    }
 }
 
 #[tokio::test]
