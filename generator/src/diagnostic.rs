@@ -1,8 +1,10 @@
 //! Errors and warnings, as a compiler words them.
 
-use std::fmt::{self, Write};
+use std::fmt;
 
 use indexmap::IndexMap;
+
+use crate::wording::printable_lines;
 
 /// How many places a group of warnings shows.
 const PLACES_SHOWN: usize = 3;
@@ -83,29 +85,20 @@ impl Diagnostic {
 
 impl fmt::Display for Diagnostic {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}\n  --> {}", Printable(&self.message), Printable(&self.location()))?;
+        write!(
+            f,
+            "{}\n  --> {}",
+            printable_lines(&self.message),
+            printable_lines(&self.location())
+        )?;
         match &self.help {
-            Some(help) => write!(f, "\n  = help: {}", Printable(help)),
+            Some(help) => write!(f, "\n  = help: {}", printable_lines(help)),
             None => Ok(()),
         }
     }
 }
 
 impl std::error::Error for Diagnostic {}
-
-/// A document's text, with the characters that would steer a terminal escaped.
-struct Printable<'a>(&'a str);
-
-impl fmt::Display for Printable<'_> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.0.chars().try_for_each(|character| match character {
-            control if control.is_control() && control != '\n' => {
-                write!(f, "{}", control.escape_default())
-            }
-            other => f.write_char(other),
-        })
-    }
-}
 
 /// The warnings as text, with those of one kind as one. Each ends in a blank line.
 pub(crate) fn render_warnings(warnings: &[Diagnostic]) -> String {
@@ -134,7 +127,7 @@ fn render_group(kind: &str, group: &[&Diagnostic]) -> String {
     }
     let help = group.first().and_then(|warning| warning.help.as_ref());
     lines.extend(help.map(|help| format!("  = help: {help}")));
-    Printable(&lines.join("\n")).to_string()
+    printable_lines(&lines.join("\n"))
 }
 
 #[cfg(test)]

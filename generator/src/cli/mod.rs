@@ -7,6 +7,7 @@ mod download;
 mod generate;
 mod init;
 mod inspect;
+mod output;
 mod scaffold;
 #[cfg(feature = "serve")]
 mod serve;
@@ -18,7 +19,7 @@ use std::process::ExitCode;
 use clap::{CommandFactory, Parser, Subcommand};
 
 pub use crate::diff::{Contract, Format, Report};
-pub use generate::{Drift, Generated};
+pub use output::{Drift, Generated};
 pub use scaffold::{CONFIG_FILE, Scaffold, Written};
 
 use crate::{Diagnostic, Model};

@@ -4,6 +4,7 @@ use std::collections::{HashMap, HashSet};
 use std::path::Path;
 
 use sha2::{Digest, Sha256};
+use toolsmith_runtime::search::OWN_TOOLS;
 
 use super::prose;
 use super::select::Candidate;
@@ -16,8 +17,6 @@ pub(super) const MAX_NAME: usize = 64;
 /// So that NAME-mcp is a package name that registries take.
 const MAX_SERVER_NAME: usize = 60;
 const HASH_BYTES: usize = 4;
-/// The tools that a server with many tools shows in their place.
-const RESERVED: [&str; 4] = ["search_tools", "run_read_tool", "run_write_tool", "run_delete_tool"];
 
 /// The runs of ASCII letters, digits and `extra` in a text, joined by underscores.
 pub(super) fn joined(text: &str, extra: &str) -> String {
@@ -84,7 +83,7 @@ pub(super) fn assign(candidates: &mut [Candidate<'_, '_>]) -> Result<(), Diagnos
     for candidate in candidates.iter_mut().filter(|candidate| candidate.is_enabled()) {
         let operation = candidate.operation;
         let name = candidate.settings.name.clone().unwrap_or_else(|| natural(operation));
-        let fault = if RESERVED.contains(&name.as_str()) {
+        let fault = if OWN_TOOLS.contains(&name.as_str()) {
             "a tool's name is one of the server's own"
         } else if name.len() > MAX_NAME {
             "a tool's name is over 64 characters"

@@ -2,6 +2,7 @@
 
 use openapiv3::ReferenceOr;
 use serde_json::Map;
+use toolsmith_runtime::shape::{FIELDS, fields_schema};
 use toolsmith_runtime::tables::{Body, Carrier, CredentialPlace, Source, Tool};
 
 use super::credential::Bearing;
@@ -10,9 +11,6 @@ use super::wire::{self, Input, Place};
 use super::{Lowering, arguments, body};
 use crate::config::Effect;
 use crate::diagnostic::Diagnostic;
-
-/// The argument by which a caller asks for less of an answer.
-const FIELDS: &str = "fields";
 
 impl Lowering<'_> {
     /// Sets a tool's parameters, body, credential and input schema. True if the schema has the
@@ -44,7 +42,7 @@ impl Lowering<'_> {
         let names = arguments::name(&mut asked);
         let takes_fields =
             candidate.effect == Effect::Read && !names.iter().any(|name| name == FIELDS);
-        let own = takes_fields.then(|| (FIELDS.into(), toolsmith_runtime::search::fields_schema()));
+        let own = takes_fields.then(|| (FIELDS.into(), fields_schema()));
         let body_is_required = body.as_ref().is_some_and(|body| body.required);
         let (schema, is_cut) = arguments::schema(
             &names,

@@ -1,6 +1,7 @@
 //! `toolsmith serve` between a client and an API on loopback, either of which may misbehave.
 
-#![cfg(all(test, unix, feature = "serve"))]
+#![cfg(test)]
+#![cfg(all(unix, feature = "serve"))]
 
 mod answers;
 mod client_configs;

@@ -2,14 +2,13 @@
 
 use std::collections::HashMap;
 
+use toolsmith_runtime::search::OWN_TOOLS;
+use toolsmith_runtime::tables::SEARCH_ABOVE;
+
 use crate::secrets::keys;
 use crate::store::ActiveTool;
 use crate::text::suits_tool_name;
 
-/// Above this many tools the runtime lists its search and its runners instead.
-const SEARCH_ABOVE: usize = 40;
-const SEARCH_TOOLS: [&str; 4] =
-    ["search_tools", "run_read_tool", "run_write_tool", "run_delete_tool"];
 const LONGEST_NAME: usize = 64;
 const LONGEST_SUFFIX: usize = 24;
 
@@ -17,7 +16,7 @@ const LONGEST_SUFFIX: usize = 24;
 /// name after its own, or failing that a digest of its id. None keeps the plain name, which would
 /// pass to another tool when that one is disconnected.
 pub(super) fn assign(tools: &[ActiveTool]) -> Vec<String> {
-    let reserved = if tools.len() > SEARCH_ABOVE { &SEARCH_TOOLS[..] } else { &[] };
+    let reserved = if tools.len() as u64 > SEARCH_ABOVE { &OWN_TOOLS[..] } else { &[] };
     let mut names: Vec<String> = tools.iter().map(|tool| tool.name.clone()).collect();
     let suffixes: [fn(&ActiveTool) -> String; 2] = [
         |tool| tool.connector_name.clone(),
@@ -85,7 +84,8 @@ mod tests {
     #[test]
     fn a_remote_search_tool_gives_way_only_to_the_hubs_own() {
         assert_eq!(names(&[("search_tools", "Big")]), ["search_tools"]);
-        let many = [&[("search_tools", "Big")], &[("other", "Big"); SEARCH_ABOVE][..]].concat();
+        let many =
+            [&[("search_tools", "Big")], &[("other", "Big"); SEARCH_ABOVE as usize][..]].concat();
         assert_eq!(names(&many)[0], "search_tools_Big");
     }
 }

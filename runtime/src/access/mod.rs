@@ -17,4 +17,4 @@ pub use caller::{Authenticate, Caller, Denied};
 pub(crate) use credential::{Credential, Digest};
 pub(crate) use gate::Gate;
 pub(crate) use rate::RateLimits;
-pub(crate) use rule::{may_use, scopes_needed};
+pub(crate) use rule::may_use;

@@ -1,7 +1,5 @@
 //! The one rule for what a caller sees. Listing, calling, search, runners and resources all ask it.
 
-use std::collections::BTreeSet;
-
 use super::Caller;
 use crate::tables::{Api, Tool};
 
@@ -25,13 +23,4 @@ pub(crate) fn may_use(api: &Api, caller: &Caller, tool: &Tool) -> bool {
             .operations
             .as_ref()
             .is_none_or(|allowed| allowed.contains(tool.operation_id.get().unwrap_or(&tool.name)))
-}
-
-/// Every scope that some tool asks for.
-pub(crate) fn scopes_needed(api: &Api) -> BTreeSet<&str> {
-    api.tools
-        .iter()
-        .flat_map(|tool| tool.security.iter())
-        .flat_map(|alternative| alternative.all.iter())
-        .collect()
 }

@@ -3,12 +3,10 @@
 use serde_json::{Value, json};
 
 use super::runner::{EFFECTS, runner_effect};
-use super::runner_name;
 use super::suggest::{services_sentence, visible_tools};
+use super::{SEARCH_TOOL, runner_name};
 use crate::tables::{Api, Effect, Tool};
 use crate::visible::Visible;
-
-pub(crate) const SEARCH_TOOL: &str = "search_tools";
 
 pub(super) const DEFAULT_LIMIT: usize = 10;
 pub(super) const MOST_MATCHES: usize = 50;

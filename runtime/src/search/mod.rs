@@ -28,19 +28,28 @@ mod suggest;
 #[cfg(feature = "server")]
 mod thesaurus;
 
-pub use crate::shape::fields_schema;
 pub use index::build_index;
 #[cfg(feature = "server")]
 pub(crate) use {
     answer::answer,
-    definitions::{SEARCH_TOOL, definitions, input_schema},
+    definitions::{definitions, input_schema},
     runner::{resolve_run, runner_effect},
 };
 
 use crate::tables::Effect;
 
+pub(crate) const SEARCH_TOOL: &str = "search_tools";
+
+/// The tools that a caller with many tools is shown in their place.
+pub const OWN_TOOLS: [&str; 4] = [
+    SEARCH_TOOL,
+    runner_name(Effect::Read),
+    runner_name(Effect::Write),
+    runner_name(Effect::Delete),
+];
+
 /// The tool that runs the tools of this effect.
-fn runner_name(effect: Effect) -> &'static str {
+const fn runner_name(effect: Effect) -> &'static str {
     match effect {
         Effect::Read => "run_read_tool",
         Effect::Write => "run_write_tool",
@@ -48,5 +57,6 @@ fn runner_name(effect: Effect) -> &'static str {
     }
 }
 
-#[cfg(all(test, feature = "server"))]
+#[cfg(test)]
+#[cfg(feature = "server")]
 mod tests;

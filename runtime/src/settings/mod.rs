@@ -1,6 +1,7 @@
 //! What is decided when a server starts, and not when it is generated.
 
 mod http;
+mod limits;
 mod resolved;
 mod secret;
 mod servers;

@@ -1,14 +1,13 @@
 //! The config's defaults and the deploy-time settings, merged and checked.
 
-use std::num::NonZeroU32;
 use std::path::Path;
-use std::time::Duration;
 
 use http::header::{self, HeaderMap, HeaderName, HeaderValue};
 use reqwest::Certificate;
 use serde_json::Value;
 
 use super::http::chosen;
+use super::limits::{Limits, size};
 use super::servers::Servers;
 use super::{HttpSettings, Secret, Settings, StartError};
 use crate::access::Credential;
@@ -42,18 +41,6 @@ pub(crate) struct Resolved {
     pub oauth_client_secret: Option<Secret>,
     pub limits: Limits,
     pub redis_url: Option<Secret>,
-}
-
-#[derive(Debug)]
-pub(crate) struct Limits {
-    pub reads_per_minute: Option<NonZeroU32>,
-    pub writes_per_minute: Option<NonZeroU32>,
-    pub timeout: Duration,
-    pub receive: Duration,
-    pub request_bytes: usize,
-    pub answer_bytes: usize,
-    pub result_bytes: Option<usize>,
-    pub calls_in_flight: usize,
 }
 
 impl Resolved {
@@ -109,64 +96,6 @@ impl Resolved {
             server_name,
         })
     }
-}
-
-impl Limits {
-    fn new(config: &tables::Limits, settings: &Settings) -> Result<Self, StartError> {
-        // Also bounded above, so that no sum or deadline made from one can overflow.
-        let positive = |name: &str, flag: Option<u64>, config: Option<u64>| {
-            let check = |value| {
-                let fits = u32::try_from(value).ok().and_then(NonZeroU32::new);
-                fits.ok_or_else(|| {
-                    StartError::new(format!("the limit `{name}` must be from 1 to {}", u32::MAX))
-                })
-            };
-            flag.or(config).map(check).transpose()
-        };
-        let or = |limit: Option<NonZeroU32>, default: u64| {
-            limit.map_or(default, |limit| limit.get().into())
-        };
-        Ok(Self {
-            reads_per_minute: positive(
-                "reads_per_minute",
-                settings.reads_per_minute,
-                config.reads_per_minute,
-            )?,
-            writes_per_minute: positive(
-                "writes_per_minute",
-                settings.writes_per_minute,
-                config.writes_per_minute,
-            )?,
-            timeout: Duration::from_secs(or(
-                positive("timeout_seconds", settings.timeout_seconds, config.timeout_seconds)?,
-                30,
-            )),
-            receive: Duration::from_secs(or(
-                positive("receive_seconds", settings.receive_seconds, config.receive_seconds)?,
-                30,
-            )),
-            request_bytes: size(or(
-                positive("request_bytes", settings.request_bytes, config.request_bytes)?,
-                16 << 20,
-            )),
-            answer_bytes: size(or(
-                positive("answer_bytes", settings.answer_bytes, config.answer_bytes)?,
-                32 << 20,
-            )),
-            result_bytes: Some(
-                settings.result_bytes.or(config.result_bytes).map_or(64 << 10, size),
-            )
-            .filter(|&bytes| bytes > 0),
-            calls_in_flight: size(or(
-                positive("calls_in_flight", settings.calls_in_flight, config.calls_in_flight)?,
-                1024,
-            )),
-        })
-    }
-}
-
-fn size(number: u64) -> usize {
-    usize::try_from(number).unwrap_or(usize::MAX)
 }
 
 fn given(lines: &[Secret]) -> impl Iterator<Item = &str> {

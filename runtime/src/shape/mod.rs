@@ -25,7 +25,7 @@ pub(crate) use apply::{apply, take_fields};
 pub use locate::{Kind, Outline, identity, locate};
 
 /// The argument that chooses a record's fields.
-pub(crate) const FIELDS: &str = "fields";
+pub const FIELDS: &str = "fields";
 /// The member that names the fields left out of a long list.
 pub const OMITTED_FIELDS: &str = "omittedFields";
 /// The member that holds a bare list, where an object is needed.
@@ -41,5 +41,6 @@ pub fn fields_schema() -> Value {
     })
 }
 
-#[cfg(all(test, feature = "server"))]
+#[cfg(test)]
+#[cfg(feature = "server")]
 mod tests;

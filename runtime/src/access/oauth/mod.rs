@@ -5,13 +5,14 @@ mod exchange;
 mod issuer;
 mod jwt;
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 use std::time::Duration;
 
 use serde_json::{Value, json};
 
 use super::verdicts::Finding;
-use super::{Credential, Denied, lookup, scopes_needed};
+use super::{Credential, Denied, lookup};
 use crate::settings::{Resolved, StartError, secure_url};
 use crate::tables::{Api, OAuth, UpstreamMode};
 use crate::upstream::Clients;
@@ -174,6 +175,15 @@ impl Onward {
             }
         }
     }
+}
+
+/// Every scope that some tool asks for.
+fn scopes_needed(api: &Api) -> BTreeSet<&str> {
+    api.tools
+        .iter()
+        .flat_map(|tool| tool.security.iter())
+        .flat_map(|alternative| alternative.all.iter())
+        .collect()
 }
 
 /// RFC 6749, section 3.3. Anything else would break the challenge, and no issuer grants it.
