@@ -21,7 +21,7 @@ libfuzzer_sys::fuzz_target!(|text: &str| {
 });
 
 fn check_tools(api: &Api) {
-    assert!(api.tools.is_sorted_by(|one, next| one.name < next.name), "names repeat");
+    assert!(api.tools.is_sorted_by(|one, next| *one.name < *next.name), "names repeat");
     let server = Server::builder(api).base_url("http://127.0.0.1:9").build().unwrap();
     for tool in api.tools.iter() {
         assert!(is_name(&tool.name, "_-"), "the tool name {:?}", tool.name);

@@ -67,9 +67,23 @@ fn is_required(schema: &Value, name: &str) -> bool {
     let has = |names: &Value| {
         names.as_array().is_some_and(|names| names.iter().any(|known| known == name))
     };
-    let dependents = schema["dependentRequired"].as_object().into_iter().flatten();
-    let mut others = dependents.filter(|(given, _)| *given != name).peekable();
-    has(&schema["required"]) || others.peek().is_some() && others.all(|(_, needs)| has(needs))
+    let dependents = &schema["dependentRequired"];
+    // Each member needs the body's first required one, and only that one names the rest.
+    let leads_to_it = |needs: &Value| {
+        has(needs) || needs[0].as_str().is_some_and(|first| has(&dependents[first]))
+    };
+    let others = dependents.as_object().into_iter().flatten().filter(|(given, _)| *given != name);
+    let mut needs = others.map(|(_, needs)| needs).peekable();
+    has(&schema["required"]) || needs.peek().is_some() && needs.all(leads_to_it)
+}
+
+/// Plain text sent in its place may be taken without complaint. Documents often say so only in
+/// words; in quotes, the word is more likely a value to choose.
+fn is_base64(schema: &Value) -> bool {
+    let names_it =
+        |word: &str| word.get(..6).is_some_and(|start| start.eq_ignore_ascii_case("base64"));
+    let says = |key| schema[key].as_str().is_some_and(|text| text.split_whitespace().any(names_it));
+    schema["format"] == "byte" || ["format", "contentEncoding", "description"].into_iter().any(says)
 }
 
 /// Null is left out: a model has no use for it until it reads the whole schema.
@@ -104,6 +118,8 @@ fn type_of(schema: &Value, root: &Value, depth: usize) -> String {
     } else if let Some(first) = schema["allOf"].get(0).filter(|_| schema["allOf"].get(1).is_none())
     {
         inner(first)
+    } else if plain_type(schema) == "string" && is_base64(schema) {
+        "string(base64)".to_owned()
     } else {
         plain_type(schema)
     };
@@ -167,6 +183,30 @@ mod tests {
         assert_eq!(
             write(&Tool::EMPTY, &input),
             format!(r#"(how: "{}"|…, note?: string)"#, "a".repeat(40))
+        );
+    }
+
+    #[test]
+    fn every_member_that_an_optional_body_requires_is_shown_as_required() {
+        let input = json!({
+            "properties": {"color": {}, "note": {}, "name": {}, "size": {}},
+            "dependentRequired": {"color": ["name", "size"], "note": ["color"], "name": ["color"], "size": ["color"]},
+        });
+        assert_eq!(write(&Tool::EMPTY, &input), "(color: any, name: any, size: any, note?: any)");
+    }
+
+    #[test]
+    fn a_string_that_must_be_base64_says_so() {
+        let input = json!({"properties": {
+            "a": {"type": "string", "format": "byte"},
+            "b": {"type": ["string", "null"], "contentEncoding": "base64"},
+            "c": {"type": "string", "description": "The file, Base64-encoded."},
+            "d": {"type": "string", "description": "Either `text` or `base64`."},
+            "e": {"type": "boolean", "description": "Whether it is base64."},
+        }});
+        assert_eq!(
+            write(&Tool::EMPTY, &input),
+            "(a?: string(base64), b?: string(base64), c?: string(base64), d?: string, e?: boolean)"
         );
     }
 
