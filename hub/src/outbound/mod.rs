@@ -75,7 +75,7 @@ impl Outbound {
             ..Limits::EMPTY
         };
         let builder = Server::builder(&Api { limits, ..api }).base_url(base_url.as_str());
-        let server = builder.client(self.client(base_url, Redirects::None)?).build();
+        let server = builder.client(self.client(base_url, Redirects::None)?).unrecorded().build();
         server.map_err(|error| Refusal::invalid(error.to_string()))
     }
 

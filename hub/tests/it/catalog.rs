@@ -183,3 +183,15 @@ async fn a_bad_body_is_refused_with_its_place_and_without_its_secret() {
     let long = json!({"name": "x".repeat(2 << 20)});
     assert_says(admin.refused(413, "POST /agents", long).await, "2 MiB");
 }
+
+#[tokio::test]
+async fn a_call_is_logged_once_under_its_agent() {
+    let (hub, admin, ids) = with_things(1).await;
+    let agent = admin.agent(&ids).await;
+    agent.answer("get_thing_0", json!({})).await;
+
+    let log = hub.process.log();
+    let calls: Vec<&str> = log.lines().filter(|line| line.contains("get_thing_0")).collect();
+    assert_eq!(calls.len(), 1, "{log}");
+    assert_says(calls[0], &format!("agent:{}", agent.id));
+}

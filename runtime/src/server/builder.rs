@@ -32,6 +32,7 @@ pub struct Builder {
     added: Vec<NewTool>,
     handlers: Vec<(String, Handler)>,
     fallback: Option<Handler>,
+    records_calls: bool,
 }
 
 impl Builder {
@@ -46,6 +47,7 @@ impl Builder {
             added: Vec::new(),
             handlers: Vec::new(),
             fallback: None,
+            records_calls: true,
         }
     }
 
@@ -114,6 +116,12 @@ impl Builder {
         Self { client: Some(client), ..self }
     }
 
+    /// For a server that works behind another, which already logs and counts each call.
+    #[doc(hidden)]
+    pub fn unrecorded(self) -> Self {
+        Self { records_calls: false, ..self }
+    }
+
     /// Checks the configuration, and makes the server. It opens no connection.
     pub fn build(mut self) -> Result<Server, StartError> {
         let knows_callers =
@@ -144,6 +152,7 @@ impl Builder {
             rates: RateLimits::new(&settings)?,
             handlers,
             fallback: self.fallback,
+            records_calls: self.records_calls,
             checkers: api.tools.iter().map(|_| OnceLock::new()).collect(),
             search_checkers: Default::default(),
             every_tool: OnceLock::new(),

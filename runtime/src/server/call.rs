@@ -39,7 +39,8 @@ impl Core {
     ) -> Option<Output> {
         let target = self.target(&context.known, name)?;
         let known = Arc::clone(&context.known);
-        let mut record = Record::start(name, &known, &mut context.forwarded);
+        let mut record =
+            self.records_calls.then(|| Record::start(name, &known, &mut context.forwarded));
         let outcome = async {
             let (position, arguments) = match target {
                 Target::Tool(position) => (position, arguments),
@@ -58,7 +59,9 @@ impl Core {
                 }
             };
             let tool = &self.api.tools[position];
-            record.tool = &tool.name;
+            if let Some(record) = &mut record {
+                record.tool = &tool.name;
+            }
             self.rates.spend(&known.account, tool.effect).await?;
             let mut arguments = self.check(position, arguments)?;
             let fields = shape::take_fields(tool, &mut arguments);
@@ -70,7 +73,9 @@ impl Core {
         let crashed =
             |_| Err(Refusal::new(Code::UpstreamError, "The API failed while it was answering."));
         let outcome = AssertUnwindSafe(outcome).catch_unwind().await.unwrap_or_else(crashed);
-        record.finish(&outcome);
+        if let Some(record) = record {
+            record.finish(&outcome);
+        }
         Some(outcome.unwrap_or_else(|refusal| self.refuse(refusal)))
     }
 

@@ -48,6 +48,7 @@ pub(crate) struct Core {
     handlers: HashMap<usize, Handler>,
     /// Answers for every tool that has no handler of its own.
     fallback: Option<Handler>,
+    records_calls: bool,
     /// One for each tool, compiled on its first call.
     checkers: Box<[OnceLock<Box<Checker>>]>,
     /// The same for search, and for each runner.
