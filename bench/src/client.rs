@@ -1,5 +1,8 @@
 //! One connection's worth of load. It checks every answer.
 
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::time::Duration;
+
 use anyhow::{Context, Result, ensure};
 use reqwest::header::{ACCEPT, AUTHORIZATION, CONTENT_TYPE, HeaderMap, HeaderValue};
 use reqwest::{Client, Response, StatusCode};
@@ -9,6 +12,10 @@ use crate::nginx::LAST_FIELD;
 
 const HANDSHAKE_REVISION: &str = "2025-11-25";
 const STATELESS_REVISION: &str = "2026-07-28";
+const LONGEST_SILENCE: Duration = Duration::from_secs(120);
+
+/// Shared by all connections, since one peer finds an answer's session by the request's id alone.
+static NEXT_ID: AtomicU64 = AtomicU64::new(1);
 
 /// What is sent again and again.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -29,7 +36,6 @@ pub(crate) struct Connection {
     url: String,
     headers: HeaderMap,
     work: Work,
-    sent: u64,
     /// One peer answers 202, and sends the result on the session's stream of events.
     events: Option<Response>,
 }
@@ -42,14 +48,13 @@ impl Connection {
             (AUTHORIZATION, "Bearer key-of-the-benchmark"),
         ];
         let mut connection = Self {
-            client: Client::builder().no_proxy().build()?,
+            client: Client::builder().no_proxy().read_timeout(LONGEST_SILENCE).build()?,
             url: format!("http://127.0.0.1:{port}/mcp"),
             headers: fixed
                 .into_iter()
                 .map(|(name, value)| (name, HeaderValue::from_static(value)))
                 .collect(),
             work,
-            sent: 0,
             events: None,
         };
         if work != Work::Get {
@@ -71,16 +76,15 @@ impl Connection {
         Ok(())
     }
 
-    async fn post(&mut self, method: &str, params: Value, more: HeaderMap) -> Result<Response> {
-        self.sent += 1;
-        let message =
-            json!({"jsonrpc": "2.0", "id": self.sent, "method": method, "params": params});
+    async fn post(&self, method: &str, params: Value, more: HeaderMap) -> Result<Response> {
+        let id = NEXT_ID.fetch_add(1, Ordering::Relaxed);
+        let message = json!({"jsonrpc": "2.0", "id": id, "method": method, "params": params});
         let request = self.client.post(&self.url).headers(self.headers.clone()).headers(more);
         Ok(request.body(message.to_string()).send().await?.error_for_status()?)
     }
 
     /// The size of the answer to `tools/list`, or nothing for the proxy.
-    pub(crate) async fn list_bytes(&mut self) -> Result<Option<usize>> {
+    pub(crate) async fn list_bytes(&self) -> Result<Option<usize>> {
         if self.work == Work::Get {
             return Ok(None);
         }
