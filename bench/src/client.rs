@@ -3,7 +3,8 @@
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::Duration;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, bail, ensure};
+use futures_util::future::{BoxFuture, FutureExt, MaybeDone, maybe_done};
 use reqwest::header::{ACCEPT, AUTHORIZATION, CONTENT_TYPE, HeaderMap, HeaderValue};
 use reqwest::{Client, Response, StatusCode};
 use serde_json::{Value, json};
@@ -12,7 +13,9 @@ use crate::nginx::LAST_FIELD;
 
 const HANDSHAKE_REVISION: &str = "2025-11-25";
 const STATELESS_REVISION: &str = "2026-07-28";
+const SESSION: &str = "mcp-session-id";
 const LONGEST_SILENCE: Duration = Duration::from_secs(120);
+const TIME_TO_OPEN_EVENTS: Duration = Duration::from_millis(200);
 
 /// Shared by all connections, since one peer finds an answer's session by the request's id alone.
 static NEXT_ID: AtomicU64 = AtomicU64::new(1);
@@ -24,7 +27,9 @@ pub(crate) enum Work {
     Get,
     /// A call of the tool with this name, after a handshake.
     Call(&'static str),
-    /// The same in the revision that has no handshake, whose requests are longer.
+    /// A call with no arguments.
+    BareCall(&'static str),
+    /// A call in the revision that has no handshake, whose requests are longer.
     StatelessCall(&'static str),
     /// A call that asks for two of the answer's fields.
     ShapedCall(&'static str),
@@ -37,7 +42,7 @@ pub(crate) struct Connection {
     headers: HeaderMap,
     work: Work,
     /// One peer answers 202, and sends the result on the session's stream of events.
-    events: Option<Response>,
+    events: Option<MaybeDone<BoxFuture<'static, reqwest::Result<Response>>>>,
 }
 
 impl Connection {
@@ -67,12 +72,26 @@ impl Connection {
         let hello = json!({"protocolVersion": HANDSHAKE_REVISION, "capabilities": {}, "clientInfo": {"name": "bench", "version": "1"}});
         let response = self.post("initialize", hello, HeaderMap::new()).await?;
         self.headers.insert("mcp-protocol-version", HeaderValue::from_static(HANDSHAKE_REVISION));
-        if let Some(session) = response.headers().get("mcp-session-id") {
-            self.headers.insert("mcp-session-id", session.clone());
-            self.events =
-                Some(self.client.get(&self.url).headers(self.headers.clone()).send().await?);
-        }
+        let session = response.headers().get(SESSION).cloned();
         response.bytes().await?;
+        if let Some(session) = session {
+            self.headers.insert(SESSION, session);
+            let ready = json!({"jsonrpc": "2.0", "method": "notifications/initialized"});
+            let request = self.client.post(&self.url).headers(self.headers.clone());
+            request.body(ready.to_string()).send().await?.error_for_status()?;
+            let request = self.client.get(&self.url).headers(self.headers.clone());
+            let events = self.events.insert(maybe_done(request.send().boxed()));
+            // The stream's head may come only with its first event.
+            let _ = tokio::time::timeout(TIME_TO_OPEN_EVENTS, events).await;
+        }
+        Ok(())
+    }
+
+    /// Ends the session, if there is one, so that the server need not keep it.
+    pub(crate) async fn close(self) -> Result<()> {
+        if self.headers.contains_key(SESSION) {
+            self.client.delete(&self.url).headers(self.headers).send().await?;
+        }
         Ok(())
     }
 
@@ -97,6 +116,7 @@ impl Connection {
         match self.work {
             Work::Get => {}
             Work::Call(name) => params["name"] = name.into(),
+            Work::BareCall(name) => params = json!({"name": name, "arguments": {}}),
             Work::ShapedCall(name) => {
                 params["name"] = name.into();
                 params["arguments"]["fields"] = json!(["field3", LAST_FIELD]);
@@ -128,10 +148,17 @@ impl Connection {
         let is_deferred = response.status() == StatusCode::ACCEPTED;
         let mut text = response.text().await?;
         while is_deferred && !(text.contains("jsonrpc") && text.ends_with("\n\n")) {
-            let chunk = self.events.as_mut().context("202 with no session")?.chunk().await?;
-            text += &String::from_utf8_lossy(&chunk.context("the stream of events ended")?);
+            text += &self.next_events().await?;
         }
         ensure!(text.contains(wanted), "the API's answer did not come back: {text:.300}");
         Ok(())
+    }
+
+    async fn next_events(&mut self) -> Result<String> {
+        let events = self.events.as_mut().context("202 with no session")?;
+        (&mut *events).await;
+        let MaybeDone::Done(Ok(stream)) = events else { bail!("no stream of events opened") };
+        let chunk = stream.chunk().await?.context("the stream of events ended")?;
+        Ok(String::from_utf8_lossy(&chunk).into_owned())
     }
 }

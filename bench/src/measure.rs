@@ -89,8 +89,8 @@ pub(crate) async fn all(contenders: Vec<Contender>, rounds: usize) -> Result<Vec
 impl Entrant {
     async fn start(mut contender: Contender) -> Result<Self> {
         let running = Running::start(&mut contender.command, contender.port).await?;
-        let list_bytes =
-            Connection::open(contender.port, contender.work).await?.list_bytes().await?;
+        let connection = Connection::open(contender.port, contender.work).await?;
+        let list_bytes = connection.list_bytes().await?;
         let entrant = Self {
             start: running.cpu()?,
             contender,
@@ -99,14 +99,17 @@ impl Entrant {
             one: Vec::new(),
             many: Vec::new(),
         };
+        connection.close().await?;
         entrant.load(MANY, WARM_UP).await?;
         Ok(entrant)
     }
 
-    async fn load(&self, connections: usize, time: Duration) -> Result<Load> {
-        let opening =
-            (0..connections).map(|_| Connection::open(self.contender.port, self.contender.work));
-        let mut connections = try_join_all(opening).await?;
+    async fn load(&self, count: usize, time: Duration) -> Result<Load> {
+        // One by one, since a peer may need half a second for each.
+        let mut connections = Vec::new();
+        for _ in 0..count {
+            connections.push(Connection::open(self.contender.port, self.contender.work).await?);
+        }
         let (before, end) = (self.running.cpu()?, Instant::now() + time);
         let loops = connections.iter_mut().map(async |connection| {
             let mut times = Vec::new();
@@ -119,6 +122,7 @@ impl Entrant {
         });
         let times = try_join_all(loops).await?.concat();
         let cpu = microseconds(self.running.cpu()?.saturating_sub(before)) / times.len() as f64;
+        try_join_all(connections.into_iter().map(Connection::close)).await?;
         Ok(Load { cpu, p50: percentile(times.clone(), 50), p99: percentile(times, 99) })
     }
 

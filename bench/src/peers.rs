@@ -15,7 +15,7 @@ const IVOTOBY: &str = "1.16.1";
 const FASTMCP: &str = "4.2.10";
 
 pub(crate) fn contenders(work: &Path, document: &Document, api: &str) -> Result<Vec<Contender>> {
-    let peer = |name: String, tool, command: &dyn Fn(&str) -> Result<Command>| {
+    let peer = |name: String, load, command: &dyn Fn(&str) -> Result<Command>| {
         let port = free_port()?;
         let command = command(&port.to_string())?;
         Ok(Contender {
@@ -24,18 +24,23 @@ pub(crate) fn contenders(work: &Path, document: &Document, api: &str) -> Result<
             family: Family::Peer,
             command,
             port,
-            work: Work::Call(tool),
+            work: load,
         })
     };
     let file = &document.file;
+    // rmcp-openapi drops the path parameters of GitHub's `repos/get`, which are references.
+    let callable =
+        if document.is_large { Work::BareCall("meta/get") } else { Work::Call("repos/get") };
     [
-        peer(format!("rmcp-openapi {RMCP_OPENAPI}"), "repos/get", &|port| {
+        peer(format!("rmcp-openapi {RMCP_OPENAPI}"), callable, &|port| {
             rmcp_openapi(work, file, api, port)
         }),
-        peer(format!("@ivotoby/openapi-mcp-server {IVOTOBY}"), "repos-get", &|port| {
+        peer(format!("@ivotoby/openapi-mcp-server {IVOTOBY}"), Work::Call("repos-get"), &|port| {
             ivotoby(work, file, api, port)
         }),
-        peer(format!("FastMCP {FASTMCP}"), "reposget", &|port| fastmcp(work, file, api, port)),
+        peer(format!("FastMCP {FASTMCP}"), Work::Call("reposget"), &|port| {
+            fastmcp(work, file, api, port)
+        }),
     ]
     .into_iter()
     .collect()
@@ -66,9 +71,10 @@ fn rmcp_openapi(work: &Path, document: &Path, api: &str, port: &str) -> Result<C
         },
     )?;
     let mut command = Command::new(program);
+    // Without sessions it copies all its tools for every call.
     command
         .arg(document)
-        .args(["--base-url", api, "--port", port])
+        .args(["--base-url", api, "--port", port, "--stateful"])
         .env("RMCP_OPENAPI_LOG", "error");
     Ok(command)
 }
