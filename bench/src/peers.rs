@@ -33,7 +33,7 @@ pub(crate) fn contenders(work: &Path, document: &Document, api: &str) -> Result<
         if document.is_large { Work::BareCall("meta/get") } else { Work::Call("repos/get") };
     [
         peer(format!("rmcp-openapi {RMCP_OPENAPI}"), callable, &|port| {
-            rmcp_openapi(work, file, api, port)
+            rmcp_openapi(work, document, api, port)
         }),
         peer(format!("@ivotoby/openapi-mcp-server {IVOTOBY}"), Work::Call("repos-get"), &|port| {
             ivotoby(work, file, api, port)
@@ -61,7 +61,7 @@ fn installed(
     Ok(path)
 }
 
-fn rmcp_openapi(work: &Path, document: &Path, api: &str, port: &str) -> Result<Command> {
+fn rmcp_openapi(work: &Path, document: &Document, api: &str, port: &str) -> Result<Command> {
     let program = installed(
         work.join(format!("rmcp-openapi-{RMCP_OPENAPI}")),
         "bin/rmcp-openapi-server",
@@ -71,11 +71,12 @@ fn rmcp_openapi(work: &Path, document: &Path, api: &str, port: &str) -> Result<C
         },
     )?;
     let mut command = Command::new(program);
-    // Without sessions it copies all its tools for every call.
     command
-        .arg(document)
-        .args(["--base-url", api, "--port", port, "--stateful"])
+        .arg(&document.file)
+        .args(["--base-url", api, "--port", port])
         .env("RMCP_OPENAPI_LOG", "error");
+    // Without sessions it copies all its tools for every call, which is cheaper only if they are few.
+    command.args(document.is_large.then_some("--stateful"));
     Ok(command)
 }
 

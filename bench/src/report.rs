@@ -22,7 +22,7 @@ pub(crate) fn machine() -> Result<String> {
 
 /// A ratio with as many digits as mean something.
 pub(crate) fn times(ratio: f64) -> String {
-    format!("{ratio:.*}x", usize::from(ratio < 10.0))
+    format!("{ratio:.*}x", usize::from(ratio < 9.95))
 }
 
 /// The first row is the proxy's, which the others are divided by.
