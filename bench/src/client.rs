@@ -6,7 +6,7 @@ use std::time::Duration;
 use anyhow::{Context, Result, bail, ensure};
 use futures_util::future::{BoxFuture, FutureExt, MaybeDone, maybe_done};
 use reqwest::header::{ACCEPT, AUTHORIZATION, CONTENT_TYPE, HeaderMap, HeaderValue};
-use reqwest::{Client, Response, StatusCode};
+use reqwest::{Client, Method, RequestBuilder, Response, StatusCode};
 use serde_json::{Value, json};
 
 use crate::nginx::LAST_FIELD;
@@ -77,10 +77,8 @@ impl Connection {
         if let Some(session) = session {
             self.headers.insert(SESSION, session);
             let ready = json!({"jsonrpc": "2.0", "method": "notifications/initialized"});
-            let request = self.client.post(&self.url).headers(self.headers.clone());
-            request.body(ready.to_string()).send().await?.error_for_status()?;
-            let request = self.client.get(&self.url).headers(self.headers.clone());
-            let events = self.events.insert(maybe_done(request.send().boxed()));
+            self.request(Method::POST).body(ready.to_string()).send().await?.error_for_status()?;
+            let events = self.events.insert(maybe_done(self.request(Method::GET).send().boxed()));
             // The stream's head may come only with its first event.
             let _ = tokio::time::timeout(TIME_TO_OPEN_EVENTS, events).await;
         }
@@ -90,15 +88,19 @@ impl Connection {
     /// Ends the session, if there is one, so that the server need not keep it.
     pub(crate) async fn close(self) -> Result<()> {
         if self.headers.contains_key(SESSION) {
-            self.client.delete(&self.url).headers(self.headers).send().await?;
+            self.request(Method::DELETE).send().await?;
         }
         Ok(())
+    }
+
+    fn request(&self, method: Method) -> RequestBuilder {
+        self.client.request(method, &self.url).headers(self.headers.clone())
     }
 
     async fn post(&self, method: &str, params: Value, more: HeaderMap) -> Result<Response> {
         let id = NEXT_ID.fetch_add(1, Ordering::Relaxed);
         let message = json!({"jsonrpc": "2.0", "id": id, "method": method, "params": params});
-        let request = self.client.post(&self.url).headers(self.headers.clone()).headers(more);
+        let request = self.request(Method::POST).headers(more);
         Ok(request.body(message.to_string()).send().await?.error_for_status()?)
     }
 
@@ -142,7 +144,7 @@ impl Connection {
             }
         }
         let response = match self.work {
-            Work::Get => self.client.get(&self.url).headers(self.headers.clone()).send().await?,
+            Work::Get => self.request(Method::GET).send().await?,
             _ => self.post("tools/call", params, more).await?,
         };
         let is_deferred = response.status() == StatusCode::ACCEPTED;
