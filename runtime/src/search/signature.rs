@@ -118,10 +118,9 @@ fn type_of(schema: &Value, root: &Value, depth: usize) -> String {
     } else if let Some(first) = schema["allOf"].get(0).filter(|_| schema["allOf"].get(1).is_none())
     {
         inner(first)
-    } else if plain_type(schema) == "string" && is_base64(schema) {
-        "string(base64)".to_owned()
     } else {
-        plain_type(schema)
+        let plain = plain_type(schema);
+        if plain == "string" && is_base64(schema) { "string(base64)".to_owned() } else { plain }
     };
     if spelt.len() <= TYPE_BYTES { spelt } else { plain_type(schema) }
 }
