@@ -14,6 +14,8 @@ cd "$work"
 git clone --quiet "$root" checkout
 cp checkout/generator/tests/fixtures/pets.yaml .
 
+# Cargo takes a git checkout's files as unchanging, and would reuse its build of an earlier commit.
+(cd checkout && cargo clean --quiet --package toolsmith-runtime --package toolsmith)
 cargo install --quiet --debug --locked --root from-git --git "file://$work/checkout" toolsmith
 
 (cd checkout && cargo package --quiet --no-verify --package toolsmith-runtime --package toolsmith \
