@@ -44,6 +44,12 @@ jobs:
           if [ "$GITHUB_REF_TYPE" = tag ]; then
             test "$(uvx --from dist/*.whl toolsmith --version)" = "toolsmith ${GITHUB_REF_NAME#v}"
           fi
+      - name: A script runs, once its process has proved that it is confined
+        if: runner.os != 'Windows'
+        run: |
+          result=$(uvx --from dist/*.whl toolsmith call generator/tests/fixtures/pets.yaml \
+            run_read_script '{"script": "await sleep(1); return 6 * 7"}' --base-url http://127.0.0.1:9)
+          test "$result" = 42
       - uses: actions/upload-artifact@v4
         with:
           name: ${{ matrix.os }}

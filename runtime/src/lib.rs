@@ -41,7 +41,7 @@ pub use typed::ToolArguments;
 #[cfg(feature = "server")]
 pub use {
     backends::rest::{Client, RestApi, TokenSource},
-    backends::{Call, CatalogBuilder, NewTool, ToolIndex, script_sandbox},
+    backends::{Call, CatalogBuilder, NewTool, Scripts, ToolIndex, script_sandbox},
     edge::{Authenticate, Denied, Endpoint, Server},
     engine::{
         Answer, Answering, Arguments, Backend, Caller, Catalog, Code, Content, Context, Engine,

@@ -81,7 +81,7 @@ impl Call {
         }
         self.settings.search_above = Some(0);
         if Effect::ALL.map(script_tool_name).contains(&self.tool.as_str()) {
-            self.settings.scripts.get_or_insert(true);
+            self.settings.scripts.get_or_insert(true.into());
         }
         // A search sends nothing, so it needs nothing that a request would.
         if self.tool == SEARCH_TOOL {

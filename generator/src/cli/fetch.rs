@@ -39,7 +39,7 @@ pub(super) struct DocumentFlags {
     /// A header for the document's origin alone; in the variable, one a line
     #[arg(long, env = "TOOLSMITH_DOCUMENT_HEADER", value_name = "NAME: VALUE")]
     #[arg(value_delimiter = '\n', hide_env_values = true, help_heading = HEADING)]
-    document_header: Vec<Secret>,
+    pub document_header: Vec<Secret>,
 }
 
 /// [`DocumentFlags`], with those of the API's settings that bear on it, for a command that calls

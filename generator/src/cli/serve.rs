@@ -30,6 +30,7 @@ impl Serve {
     pub(super) fn run(mut self) -> Result<ExitCode, Diagnostic> {
         let failed = |error: io::Error| Diagnostic::new("serve", error.to_string());
         self.flags.command = self.command();
+        self.flags.variables = self.variables();
         let settings = &self.flags.settings;
         let fetcher = self.document.fetcher(settings);
         let warn = |model: &Model| {
@@ -67,6 +68,15 @@ impl Serve {
         command.extend(self.document.send_key.then(|| "--send-key".to_owned()));
         command.extend(self.watch.then(|| "--watch".to_owned()));
         command
+    }
+
+    /// For the same configuration. A header that opens the document is a secret.
+    fn variables(&self) -> Vec<(String, String)> {
+        let given = self.document.document_header.iter();
+        let names = given.filter_map(|line| Some(line.expose().split_once(':')?.0));
+        let lines: Vec<_> = names.map(|name| format!("{name}:YOUR_VALUE")).collect();
+        let variable = ("TOOLSMITH_DOCUMENT_HEADER".to_owned(), lines.join("\n"));
+        Vec::from_iter((!lines.is_empty()).then_some(variable))
     }
 }
 

@@ -55,3 +55,31 @@ fn a_bundle_holds_the_same_tools_and_asks_for_what_the_config_lacks() {
         ["example.zoo/zoo-mcp", "https://zoo.example/mcp"]
     );
 }
+
+#[test]
+fn a_bundle_that_signs_asks_for_what_its_server_needs_to_start() {
+    let folder = Folder::with(&pets());
+    let config = "spec = 'openapi.json'\nname = 'zoo'\nbase_url = 'http://127.0.0.1:9'\n\
+                  credential.aws.service = 'execute-api'";
+    folder.write("toolsmith.toml", config);
+    folder.write("windows.exe", "MZ");
+    folder.run("bundle --binary windows.exe", 0);
+    let mut archive =
+        zip::ZipArchive::new(File::open(folder.path("zoo-mcp.mcpb")).unwrap()).unwrap();
+    archive.extract(folder.path("unpacked")).unwrap();
+    let manifest: Value = folder.read("unpacked/manifest.json").parse().unwrap();
+
+    // As a host starts it for a user who answers only what is required.
+    let mut server = folder.command("serve unpacked/server/toolsmith.toml --stdio");
+    let mut required = Vec::new();
+    for (variable, value) in manifest["server"]["mcp_config"]["env"].as_object().unwrap() {
+        let key =
+            value.as_str().unwrap().trim_start_matches("${user_config.").trim_end_matches('}');
+        let is_required = manifest["user_config"][key]["required"] == true;
+        required.extend(is_required.then_some(variable.as_str()));
+        server.env(variable, if is_required { "eu-west-1" } else { "" });
+    }
+    assert_eq!(required, ["AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY", "AWS_REGION"]);
+    let output = server.stdin(std::process::Stdio::null()).output().unwrap();
+    assert!(output.status.success(), "{output:?}");
+}

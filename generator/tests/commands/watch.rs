@@ -36,13 +36,17 @@ fn until(lines: &Receiver<String>, part: &str) -> String {
 }
 
 impl Watching {
-    fn start(folder: &Folder) -> Self {
+    fn spawn(folder: &Folder) -> Self {
         let mut command = folder.command("serve --watch --stdio");
         command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
         let mut child = command.env("TOOLSMITH_API_KEY", "k1").spawn().unwrap();
         let (messages, log) =
             (lines(child.stdout.take().unwrap()), lines(child.stderr.take().unwrap()));
-        let mut server = Self { child, messages, log };
+        Self { child, messages, log }
+    }
+
+    fn start(folder: &Folder) -> Self {
+        let mut server = Self::spawn(folder);
         let client = json!({"name": "test", "version": "1"});
         let hello =
             json!({"protocolVersion": "2025-11-25", "capabilities": {}, "clientInfo": client});
@@ -87,6 +91,35 @@ fn edits_are_followed_and_a_broken_one_keeps_the_last_good_tools() {
     folder.write("toolsmith.toml", "spec = 'openapi.json'\ninclude.effects = ['read']");
     until(&server.log, "reloaded: 1 tool");
     assert!(server.ask("tools/call", json!({"name": "pets_replace"})).contains("not found"));
+}
+
+#[test]
+fn a_client_with_no_session_hears_only_what_it_subscribed_to() {
+    let folder = Folder::with(&pets());
+    folder.write("toolsmith.toml", "spec = 'openapi.json'");
+    let mut server = Watching::spawn(&folder);
+    let next = |server: &Watching| until(&server.messages, "").parse::<Value>().unwrap();
+    let meta = json!({
+        "io.modelcontextprotocol/protocolVersion": "2026-07-28",
+        "io.modelcontextprotocol/clientCapabilities": {},
+    });
+    for (id, wanted, agreed) in [
+        (1, json!({"toolsListChanged": true}), json!({"toolsListChanged": true})),
+        (2, json!({"promptsListChanged": true}), json!({})),
+    ] {
+        let params = json!({"_meta": meta, "notifications": wanted});
+        server.send(&json!({"jsonrpc": "2.0", "id": id, "method": "subscriptions/listen", "params": params}));
+        assert_eq!(next(&server)["params"]["notifications"], agreed);
+    }
+
+    folder.write("toolsmith.toml", "spec = 'openapi.json'\ninclude.effects = ['read']");
+    let told = next(&server);
+    assert_eq!(told["method"], "notifications/tools/list_changed");
+    assert_eq!(told["params"]["_meta"]["io.modelcontextprotocol/subscriptionId"], 1);
+    drop(server.child.stdin.take());
+    for _ in 0..2 {
+        assert_eq!(next(&server)["result"]["resultType"], "complete");
+    }
 }
 
 #[test]

@@ -9,7 +9,29 @@ use crate::tables::{Api, Column, Effect, Json, List, OWN_TOOLS, SEARCH_ABOVE, Te
 
 /// Made by [`Catalog::builder`].
 #[must_use]
-pub struct CatalogBuilder(Contents);
+pub struct CatalogBuilder {
+    contents: Contents,
+    scripts: Scripts,
+}
+
+/// Whether callers get the tools that run scripts.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
+pub enum Scripts {
+    /// No
+    #[value(name = "false")]
+    Off,
+    /// Yes, if the system can confine a script
+    #[value(name = "true")]
+    On,
+    /// Yes, even if it cannot: a script that takes over its interpreter can then do what the server can
+    Unconfined,
+}
+
+impl From<bool> for Scripts {
+    fn from(is_on: bool) -> Self {
+        if is_on { Self::On } else { Self::Off }
+    }
+}
 
 impl Catalog {
     /// A caller with more tools than this gets search and runners, unless the catalog sets another
@@ -21,7 +43,7 @@ impl Catalog {
 
     /// Starts to build the catalog of a server that calls itself `name`.
     pub fn builder(name: &str) -> CatalogBuilder {
-        CatalogBuilder(Contents {
+        let contents = Contents {
             name: name.into(),
             title: Text::EMPTY,
             version: Text::EMPTY,
@@ -30,21 +52,23 @@ impl Catalog {
             meta_tools: Vec::new(),
             index: OnceLock::new(),
             search_above: Self::SEARCH_ABOVE,
-            has_scripts: false,
+            api: Api::EMPTY,
             confirm: Vec::new(),
             implied_scopes: List::EMPTY,
             error_template: Json::EMPTY,
             prompts: List::EMPTY,
             resources: List::EMPTY,
             every_tool: OnceLock::new(),
-        })
+        };
+        CatalogBuilder { contents, scripts: Scripts::Off }
     }
 }
 
 impl CatalogBuilder {
     /// All that the tables say of the server, but for its tools.
     pub(crate) fn of_api(api: &Api) -> Self {
-        Self(Contents {
+        let contents = Contents {
+            api: api.clone(),
             title: api.title.get().unwrap_or(&api.name).into(),
             version: api.version.clone(),
             instructions: api.instructions.clone(),
@@ -53,50 +77,51 @@ impl CatalogBuilder {
             error_template: api.error_template.clone(),
             prompts: api.prompts.clone(),
             resources: api.resources.clone(),
-            ..Catalog::builder(&format!("{}-mcp", api.name)).0
-        })
+            ..Catalog::builder(&format!("{}-mcp", api.name)).contents
+        };
+        Self { contents, scripts: Scripts::Off }
     }
 
     /// For a catalog whose tools are no longer those that the generator indexed.
     pub(crate) fn reindexed(self) -> Self {
-        Self(Contents { index: OnceLock::new(), ..self.0 })
+        Self { contents: Contents { index: OnceLock::new(), ..self.contents }, ..self }
     }
 
     /// Sets the server's name for people.
     pub fn title(self, title: &str) -> Self {
-        Self(Contents { title: title.into(), ..self.0 })
+        Self { contents: Contents { title: title.into(), ..self.contents }, ..self }
     }
 
     /// Sets the version that the server states.
     pub fn version(self, version: &str) -> Self {
-        Self(Contents { version: version.into(), ..self.0 })
+        Self { contents: Contents { version: version.into(), ..self.contents }, ..self }
     }
 
     /// Sets the number of tools above which a caller gets search and runners.
     pub fn search_above(self, search_above: usize) -> Self {
-        Self(Contents { search_above, ..self.0 })
+        Self { contents: Contents { search_above, ..self.contents }, ..self }
     }
 
     /// Sets whether a caller gets a script tool for each effect that its tools have. That needs the
     /// cargo feature `scripts`, and [`script_sandbox`](super::script_sandbox) in `main`.
-    pub fn scripts(self, has_scripts: bool) -> Self {
-        Self(Contents { has_scripts, ..self.0 })
+    pub fn scripts(self, scripts: impl Into<Scripts>) -> Self {
+        Self { scripts: scripts.into(), ..self }
     }
 
     /// Has a person confirm each call and script of these effects. Only a write or a delete can be.
     pub fn confirm(self, effects: &[Effect]) -> Self {
-        Self(Contents { confirm: effects.to_vec(), ..self.0 })
+        Self { contents: Contents { confirm: effects.to_vec(), ..self.contents }, ..self }
     }
 
     /// Adds tools.
     pub fn tools(mut self, tools: impl IntoIterator<Item = Tool>) -> Self {
-        self.0.tools.extend(tools);
+        self.contents.tools.extend(tools);
         self
     }
 
     /// Makes the catalog, unless two tools have one name, or a setting cannot be met.
     pub fn build(self) -> Result<Catalog, StartError> {
-        let mut contents = self.0;
+        let mut contents = self.contents;
         contents.tools.sort_by(|a, b| a.name().cmp(b.name()));
         if let Some(pair) = contents.tools.windows(2).find(|pair| pair[0].name() == pair[1].name())
         {
@@ -107,8 +132,10 @@ impl CatalogBuilder {
             return Err(StartError::new("`confirm` takes `write` and `delete`, and not `read`"));
         }
         contents.meta_tools = search::meta_tools(&contents.error_template);
-        if contents.has_scripts {
-            contents.meta_tools.extend(scripts::meta_tools(&contents.error_template)?);
+        if self.scripts != Scripts::Off {
+            contents
+                .meta_tools
+                .extend(scripts::meta_tools(self.scripts, &contents.error_template)?);
         }
         Ok(Catalog(Arc::new(contents)))
     }
@@ -116,6 +143,6 @@ impl CatalogBuilder {
 
 impl fmt::Debug for CatalogBuilder {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("CatalogBuilder").field("name", &self.0.name).finish_non_exhaustive()
+        f.debug_struct("CatalogBuilder").field("name", &self.contents.name).finish_non_exhaustive()
     }
 }

@@ -8,7 +8,7 @@ pub(crate) mod rest;
 mod scripts;
 mod search;
 
-pub use catalog::CatalogBuilder;
+pub use catalog::{CatalogBuilder, Scripts};
 pub use handlers::Call;
 pub use new_tool::NewTool;
 pub use scripts::script_sandbox;

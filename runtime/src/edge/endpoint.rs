@@ -2,7 +2,7 @@
 
 use std::fmt;
 use std::net::SocketAddr;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use axum::body::Body;
 use axum::extract::{ConnectInfo, Request};
@@ -13,6 +13,7 @@ use http::{HeaderMap, HeaderName, Method, StatusCode, header};
 use super::admission::Admission;
 use super::auth::Gate;
 use super::response::{failure, with_header};
+use super::server::Successors;
 use super::{Site, hosts, post};
 use crate::engine::{Caller, Catalog, Context, Engine, Principal};
 
@@ -27,6 +28,8 @@ pub(super) struct Shared {
     pub admission: Admission,
     /// The headers that go on to the API.
     forwarded: Vec<HeaderName>,
+    /// Set if its server is reloaded.
+    successors: OnceLock<Successors>,
 }
 
 /// How a request's caller is known.
@@ -39,12 +42,16 @@ pub(super) enum Identity<'a> {
 impl Endpoint {
     pub(crate) fn with(engine: Engine, site: Site, forwarded: Vec<HeaderName>) -> Self {
         let admission = Admission::new(engine.limits());
-        Self(Arc::new(Shared { engine, site, admission, forwarded }))
+        Self(Arc::new(Shared { engine, site, admission, forwarded, successors: OnceLock::new() }))
     }
 
     /// The engine that its calls go to.
     pub fn engine(&self) -> &Engine {
         &self.0.engine
+    }
+
+    pub(crate) fn successors(&self) -> &OnceLock<Successors> {
+        &self.0.successors
     }
 
     pub(crate) fn site(&self) -> &Site {
@@ -91,7 +98,7 @@ impl Endpoint {
         };
         let mut context = Context::new(self.0.engine.clone(), catalog.clone(), principal);
         (context.forwarded, context.peer) = (self.forwarded(&request.headers), peer_of(request));
-        post::answer(context, request, body, permit).await
+        post::answer(context, request, body, permit, self.0.successors.get()).await
     }
 
     fn forwarded(&self, headers: &HeaderMap) -> HeaderMap {

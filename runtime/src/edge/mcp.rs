@@ -14,17 +14,18 @@ use rmcp::model::{
     GetPromptResult, Implementation, ListPromptsResult, ListResourceTemplatesResult,
     ListResourcesResult, ListToolsResult, PaginatedRequestParams, PromptMessage,
     ReadResourceRequestParams, ReadResourceResponse, ReadResourceResult, Role, ServerCapabilities,
-    ServerConfig,
+    ServerConfig, SubscriptionFilter,
 };
-use rmcp::service::RequestContext;
+use rmcp::service::{RequestContext, SubscriptionContext};
 use rmcp::transport::streamable_http_server::session::never::NeverSessionManager;
 use rmcp::transport::{StreamableHttpServerConfig, StreamableHttpService};
 use rmcp::{ErrorData, RoleServer, ServerHandler};
 use serde_json::json;
 
 use super::resources::{self, ResourceError};
-use super::{Denied, Server, content, prompts};
-use crate::engine::{Catalog, Context};
+use super::server::Successors;
+use super::{Denied, Server, call, content, prompts};
+use crate::engine::{Catalog, Context, shutdown};
 use crate::tables::{Resource, Text};
 
 type Request = RequestContext<RoleServer>;
@@ -33,13 +34,20 @@ type Page = Option<PaginatedRequestParams>;
 #[derive(Clone)]
 pub(super) enum Mcp {
     /// One request, whose caller was admitted before it got here.
-    Http(Context),
+    Http(Context, Option<Successors>),
     /// Each request's caller is admitted as it comes.
     Stdio(Server),
 }
 
 /// Answers a POST whose body has been read.
-pub(super) async fn answer_http(context: Context, request: &Parts, body: Bytes) -> Response {
+pub(super) async fn answer_http(
+    context: Context,
+    request: &Parts,
+    body: Bytes,
+    successors: Option<&Successors>,
+) -> Response {
+    // With no sessions, an earlier revision has no stream on which to hear of a reload.
+    let successors = successors.filter(|_| call::names_stateless(&request.headers)).cloned();
     // Host, Origin and size were checked before the library sees a request.
     let config = StreamableHttpServerConfig::default()
         .with_legacy_session_mode(false)
@@ -47,7 +55,7 @@ pub(super) async fn answer_http(context: Context, request: &Parts, body: Bytes) 
         .disable_allowed_hosts()
         .disable_allowed_origins()
         .with_max_request_body_bytes(body.len());
-    let handler = move || Ok(Mcp::Http(context.clone()));
+    let handler = move || Ok(Mcp::Http(context.clone(), successors.clone()));
     let service =
         StreamableHttpService::new(handler, Arc::new(NeverSessionManager::default()), config);
     let mut request = http::Request::from_parts(request.clone(), Full::new(body));
@@ -66,14 +74,22 @@ fn owned(text: &Text) -> Option<String> {
 impl Mcp {
     fn catalog(&self) -> Catalog {
         match self {
-            Self::Http(context) => context.catalog.clone(),
+            Self::Http(context, _) => context.catalog.clone(),
             Self::Stdio(server) => server.latest().0.catalog.clone(),
+        }
+    }
+
+    /// Set if the tools can change, and the client can be told.
+    fn successors(&self) -> Option<&Successors> {
+        match self {
+            Self::Http(_, successors) => successors.as_ref(),
+            Self::Stdio(server) => server.0.endpoint.successors().get(),
         }
     }
 
     pub(super) async fn context(&self) -> Result<Context, ErrorData> {
         let server = match self {
-            Self::Http(context) => return Ok(context.clone()),
+            Self::Http(context, _) => return Ok(context.clone()),
             Self::Stdio(server) => server.latest().0,
         };
         match Box::pin(server.gate.admit_stdio()).await {
@@ -112,8 +128,8 @@ impl ServerHandler for Mcp {
     fn get_info(&self) -> ServerConfig {
         let api = self.catalog().0;
         let mut capabilities = ServerCapabilities::builder().enable_tools().build();
-        if let (Self::Stdio(server), Some(tools)) = (self, &mut capabilities.tools) {
-            tools.list_changed = server.0.successors.get().map(|_| true);
+        if let Some(tools) = &mut capabilities.tools {
+            tools.list_changed = self.successors().map(|_| true);
         }
         capabilities.prompts = (!api.prompts.is_empty()).then(Default::default);
         capabilities.resources = (!api.resources.is_empty()).then(Default::default);
@@ -122,6 +138,26 @@ impl ServerHandler for Mcp {
         info.server_info.title = owned(&api.title);
         info.instructions = owned(&api.instructions);
         info
+    }
+
+    fn accepted_subscription_filter(&self, _: &SubscriptionFilter) -> Option<SubscriptionFilter> {
+        self.successors().map(|_| SubscriptionFilter::builder().tools_list_changed().build())
+    }
+
+    /// Tells of each reload, until the client cancels or the server shuts down.
+    async fn listen(&self, subscription: SubscriptionContext) -> Result<(), ErrorData> {
+        let Some(mut successors) = self.successors().cloned() else { return Ok(()) };
+        successors.mark_unchanged();
+        loop {
+            tokio::select! {
+                Ok(()) = successors.changed() => {
+                    // The library sends it only if the client asked for it.
+                    let _ = subscription.sink().notify_tool_list_changed().await;
+                }
+                () = subscription.cancelled() => return Ok(()),
+                () = shutdown::begun() => return Ok(()),
+            }
+        }
     }
 
     async fn list_tools(&self, _: Page, _: Request) -> Result<ListToolsResult, ErrorData> {

@@ -14,6 +14,7 @@ use super::admission::Permit;
 use super::call::{self, Message, Outgoing, ToolCall, Unreadable};
 use super::mcp;
 use super::response::{json_response, json_response_in};
+use super::server::Successors;
 use crate::engine::{Context, batch, blocking, media_type};
 use crate::tables::media;
 
@@ -22,6 +23,7 @@ pub(super) async fn answer(
     request: &mut Parts,
     body: Bytes,
     permit: Permit,
+    successors: Option<&Successors>,
 ) -> Response {
     let headers = &request.headers;
     let message = if !is_json(headers) {
@@ -32,6 +34,10 @@ pub(super) async fn answer(
         let headers = headers.clone();
         Box::pin(blocking::run(move || read(body, &headers))).await
     };
+    let message = message.and_then(|message| match &message {
+        Message::Call(call) => call.check_mirrored(&context, headers).map(|()| message),
+        Message::Other(_) => Ok(message),
+    });
     match message {
         Ok(Message::Call(mut call)) => match call.meta.progress_token.take() {
             Some(token) if wants_events(headers) => {
@@ -48,7 +54,9 @@ pub(super) async fn answer(
                 json_response_in(std::mem::take(&mut request.headers), StatusCode::OK, answer)
             }
         },
-        Ok(Message::Other(body)) => Box::pin(mcp::answer_http(context, request, body.into())).await,
+        Ok(Message::Other(body)) => {
+            Box::pin(mcp::answer_http(context, request, body.into(), successors)).await
+        }
         Err(Unreadable(id, error)) => {
             json_response(StatusCode::BAD_REQUEST, call::error(id.as_ref(), &error))
         }

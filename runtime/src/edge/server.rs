@@ -1,7 +1,7 @@
 //! The server of one API: its catalog, behind one endpoint and one gate.
 
 use std::fmt;
-use std::sync::{Arc, OnceLock};
+use std::sync::Arc;
 
 use serde::Serialize;
 use serde_json::Value;
@@ -25,14 +25,16 @@ pub(crate) struct ServerParts {
     pub rest: RestApi,
     /// The answer to `/openapi.json`. Empty turns the route off.
     pub document: Blob,
-    /// Set if the server is reloaded. It then holds the one that answers in its place.
-    pub successors: OnceLock<watch::Receiver<Option<Server>>>,
 }
+
+/// Holds the server that answers in the first one's place, once there was a reload.
+pub(crate) type Successors = watch::Receiver<Option<Server>>;
 
 impl Server {
     /// This server, or the last one that a reload made of it.
     pub(crate) fn latest(&self) -> Self {
-        let successor = self.0.successors.get().and_then(|latest| latest.borrow().clone());
+        let successor =
+            self.0.endpoint.successors().get().and_then(|latest| latest.borrow().clone());
         successor.unwrap_or_else(|| self.clone())
     }
 
@@ -63,7 +65,11 @@ impl Server {
         let (context, arguments) = (self.context(caller), Arguments::from_serialize(arguments));
         async move {
             match arguments {
-                Ok(arguments) => context.call(name, arguments).await.into_result(),
+                Ok(arguments) => {
+                    let output = context.call(name, arguments).await;
+                    context.remember_redaction(&output);
+                    output.into_result()
+                }
                 Err(refusal) => context.refuse(refusal),
             }
         }

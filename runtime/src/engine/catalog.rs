@@ -7,7 +7,7 @@ use serde_json::Value;
 
 use super::visibility::may_use;
 use super::{Principal, Tool, Visible};
-use crate::tables::{Blob, Effect, Implication, Json, List, Prompt, Resource, Text};
+use crate::tables::{Api, Blob, Effect, Implication, Json, List, Prompt, Resource, Text};
 
 /// The tools, prompts and resources of one MCP server. Clones share it.
 #[derive(Clone)]
@@ -25,7 +25,8 @@ pub(crate) struct Contents {
     /// The search index over `tools`, made on the first search unless the generator made it.
     pub index: OnceLock<Blob>,
     pub search_above: usize,
-    pub has_scripts: bool,
+    /// The tables that its tools come from, if they do.
+    pub api: Api,
     /// The effects of the calls that a person must confirm.
     pub confirm: Vec<Effect>,
     pub implied_scopes: List<Implication>,
@@ -58,6 +59,13 @@ impl Catalog {
 }
 
 impl Contents {
+    /// All that decides which request a call of this tool becomes, as text to be compared.
+    pub(crate) fn route_of(&self, tool: &Tool) -> String {
+        let Api { tools, pins, headers, .. } = &self.api;
+        let operation = self.api.position(tool.name()).map(|position| &tools[position].operation);
+        format!("{:?}", (tool.effect(), tool.method_and_path(), operation, pins, headers))
+    }
+
     fn position(&self, name: &str) -> Option<usize> {
         self.tools.binary_search_by(|tool| tool.name().cmp(name)).ok()
     }

@@ -29,6 +29,7 @@ mod scrub;
 mod secret;
 mod shape;
 pub(crate) mod short;
+pub(crate) mod shutdown;
 #[cfg_attr(not(feature = "scripts"), allow(dead_code))]
 pub(crate) mod slots;
 pub(crate) mod telemetry;
@@ -85,12 +86,14 @@ struct Shared {
     rates: RateLimits,
     script_slots: Arc<Slots>,
     confirm_key: Secret,
+    redactions: scrub::Redactions,
 }
 
 impl Engine {
     pub(crate) fn with(limits: Limits, rates: RateLimits, confirm_key: Secret) -> Self {
         let script_slots = Slots::new(limits.scripts_running);
-        Self(Arc::new(Shared { limits, rates, script_slots, confirm_key }))
+        let redactions = scrub::Redactions::default();
+        Self(Arc::new(Shared { limits, rates, script_slots, confirm_key, redactions }))
     }
 
     pub(crate) fn limits(&self) -> &Limits {

@@ -122,14 +122,7 @@ impl Builder {
         };
         let gate = Gate::new(auth, self.authenticate)?;
         let document = settings.document(api)?;
-        Ok(Server(Arc::new(ServerParts {
-            catalog,
-            endpoint,
-            gate,
-            rest,
-            document,
-            successors: Default::default(),
-        })))
+        Ok(Server(Arc::new(ServerParts { catalog, endpoint, gate, rest, document })))
     }
 
     /// The document's tools, with the app's handlers and the tools that it adds.
@@ -170,7 +163,7 @@ impl Builder {
         }
         let confirm = &self.settings.confirm;
         catalog = catalog.confirm(if confirm.is_empty() { &api.confirm } else { confirm });
-        catalog.scripts(self.settings.scripts.unwrap_or(api.scripts)).build()
+        catalog.scripts(self.settings.scripts.unwrap_or(api.scripts.into())).build()
     }
 }
 

@@ -7,14 +7,14 @@ use base64::engine::general_purpose::STANDARD;
 use clap::ValueEnum;
 use serde_json::{Value, json};
 
-use super::Flags;
-use super::settings::{Settings, http};
+use super::settings::http;
+use super::{Flags, stdio_config};
 use crate::backends::rest::base_url;
 use crate::backends::rest::encode::Escape;
 use crate::engine::StartError;
 use crate::tables::Api;
 
-const KEY: &str = "YOUR_API_KEY";
+pub(super) const KEY: &str = "YOUR_API_KEY";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
 pub(super) enum Client {
@@ -38,9 +38,8 @@ struct Target<'a> {
     name: &'a str,
     url: String,
     has_oauth: bool,
-    settings: &'a Settings,
     api: &'a Api,
-    command: &'a [String],
+    flags: &'a Flags,
 }
 
 /// One client's configuration alone, so that it can be piped to a file; or each under its heading.
@@ -50,7 +49,7 @@ pub(super) fn text(
     mut address: SocketAddr,
     client: Option<Client>,
 ) -> Result<String, StartError> {
-    let (settings, command) = (&flags.settings, &flags.command[..]);
+    let settings = &flags.settings;
     let site = http::site(&api.http, settings)?;
     // It is printed, so it must hold no password and no key in a query.
     settings.base_url.as_deref().map(|url| base_url("--base-url", url)).transpose()?;
@@ -58,8 +57,7 @@ pub(super) fn text(
         address.set_ip(Ipv4Addr::LOCALHOST.into());
     }
     let url = site.resource().unwrap_or_else(|| format!("http://{address}{}", site.path));
-    let target =
-        Target { name: &api.name, url, has_oauth: api.oauth.is_some(), settings, api, command };
+    let target = Target { name: &api.name, url, has_oauth: api.oauth.is_some(), api, flags };
     let takes_keys = !target.has_oauth || api.lookup.is_some();
     match client {
         Some(Client::SignIn) if !target.has_oauth => Err(StartError::new(
@@ -115,7 +113,7 @@ impl Target<'_> {
                 )
             }
             Client::McpRemote => servers(self.mcp_remote(key)),
-            Client::Stdio => servers(self.stdio()),
+            Client::Stdio => servers(stdio_config::entry(self.api, self.flags)),
         }
     }
 
@@ -146,60 +144,5 @@ impl Target<'_> {
         // Some hosts split an argument at its spaces, so the value goes by a variable.
         arguments.extend(["--header", "Authorization:${AUTHORIZATION}"]);
         json!({"command": "npx", "args": arguments, "env": {"AUTHORIZATION": format!("Bearer {key}")}})
-    }
-
-    fn stdio(&self) -> Value {
-        let program = std::env::current_exe()
-            .map_or_else(|_| format!("{}-mcp", self.name), |path| path.display().to_string());
-        let mut arguments: Vec<String> = self.command.to_vec();
-        arguments.push("--stdio".into());
-        let base_url = self
-            .settings
-            .base_url
-            .as_deref()
-            .or((!self.api.server.contains("://")).then_some("YOUR_API_URL"));
-        arguments
-            .extend(base_url.into_iter().flat_map(|url| ["--base-url".to_owned(), url.to_owned()]));
-        let unset = self.api.pins.iter().filter(|pin| pin.value.is_empty());
-        arguments
-            .extend(unset.flat_map(|pin| ["--pin".to_owned(), format!("{}=YOUR_VALUE", pin.name)]));
-        json!({"command": program, "args": arguments, "env": self.secrets()})
-    }
-
-    /// A placeholder for each kind of credential that this program was given.
-    fn secrets(&self) -> Value {
-        let given = &self.settings.credentials;
-        let mut variables = match &given.api_client_id {
-            Some(id) => json!({
-                "TOOLSMITH_API_CLIENT_ID": id,
-                "TOOLSMITH_API_CLIENT_SECRET": "YOUR_CLIENT_SECRET",
-            }),
-            None if self.api.security.aws.is_some() || given.aws_service.is_some() => json!({
-                "AWS_ACCESS_KEY_ID": "YOUR_ACCESS_KEY_ID",
-                "AWS_SECRET_ACCESS_KEY": "YOUR_SECRET_ACCESS_KEY",
-            }),
-            None => json!({"TOOLSMITH_API_KEY": KEY}),
-        };
-        for (name, value) in [
-            ("TOOLSMITH_API_TOKEN_URL", &given.api_token_url),
-            ("TOOLSMITH_API_SCOPE", &given.api_scope),
-            ("TOOLSMITH_AWS_SERVICE", &given.aws_service),
-        ] {
-            // A URL's user or query may be a secret.
-            let is_plain = |text: &&String| !text.contains("://") || base_url(name, text).is_ok();
-            if let Some(value) = value.as_ref().filter(is_plain) {
-                variables[name] = value.as_str().into();
-            }
-        }
-        let is_given = |name: &&str| {
-            given.secret.iter().any(|line| line.expose().split('=').next() == Some(name))
-        };
-        let schemes = self.api.security.schemes.iter().map(|scheme| scheme.name.as_str());
-        let lines: Vec<_> =
-            schemes.filter(is_given).map(|name| format!("{name}=YOUR_KEY")).collect();
-        if !lines.is_empty() {
-            variables["TOOLSMITH_SECRET"] = lines.join("\n").into();
-        }
-        variables
     }
 }

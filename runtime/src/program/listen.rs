@@ -24,6 +24,7 @@ use tower::ServiceExt;
 
 use super::workers::Workers;
 use crate::edge::Server;
+use crate::engine::shutdown;
 
 /// After the signal an idle connection stays open this long, and its next answer closes it. Closing
 /// it at once would lose a request that a proxy had just put on the wire.
@@ -46,8 +47,7 @@ pub(super) async fn serve(
     on_ready: impl FnOnce(),
 ) -> io::Result<()> {
     let limits = server.0.endpoint.engine().limits();
-    let script_seconds = if server.0.catalog.0.has_scripts { limits.script_seconds } else { 0 };
-    let longest_call = limits.timeout().max(Duration::from_secs(script_seconds as u64));
+    let longest_call = limits.timeout();
     let timeouts =
         Timeouts { client: limits.receive_timeout(), drain: longest_call + longest_call / 10 };
     let stop = stop_signal()?;
@@ -128,6 +128,7 @@ async fn accept<F, R>(
         }
     }
     tracing::info!("draining");
+    shutdown::begin();
     draining.send_replace(());
     if tokio::time::timeout(IDLE_GRACE + timeouts.drain, draining.closed()).await.is_err() {
         tracing::warn!("stopped with connections open");
@@ -200,7 +201,7 @@ async fn serve_requests<F, R>(
 }
 
 #[cfg(unix)]
-fn stop_signal() -> io::Result<impl Future<Output = ()>> {
+pub(super) fn stop_signal() -> io::Result<impl Future<Output = ()>> {
     use tokio::signal::unix::{SignalKind, signal};
     let (mut terminate, mut interrupt) =
         (signal(SignalKind::terminate())?, signal(SignalKind::interrupt())?);
@@ -213,6 +214,6 @@ fn stop_signal() -> io::Result<impl Future<Output = ()>> {
 }
 
 #[cfg(not(unix))]
-fn stop_signal() -> io::Result<impl Future<Output = ()>> {
+pub(super) fn stop_signal() -> io::Result<impl Future<Output = ()>> {
     Ok(tokio::signal::ctrl_c().map(drop))
 }

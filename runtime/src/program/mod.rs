@@ -6,6 +6,7 @@ mod listen;
 mod logs;
 mod reload;
 mod settings;
+mod stdio_config;
 mod workers;
 
 use std::io::Write;
@@ -35,6 +36,9 @@ const DEFAULT_ADDRESS: &str = "127.0.0.1:8080";
 #[command(about = None, long_about = None, mut_args = ignore_empty_variable)]
 #[non_exhaustive]
 pub struct Flags {
+    /// It is first, since each field takes its value out of what was parsed.
+    #[command(flatten)]
+    given: stdio_config::Given,
     /// Serve one client on standard input and output, with TOOLSMITH_API_KEY as its credential
     #[arg(long, env = "TOOLSMITH_STDIO", value_parser = clap::builder::FalseyValueParser::new())]
     stdio: bool,
@@ -59,6 +63,9 @@ pub struct Flags {
     /// The program's arguments that come before these flags, for the printed stdio configuration.
     #[arg(skip)]
     pub command: Vec<String>,
+    /// The variables that go with those arguments, with a placeholder for each secret.
+    #[arg(skip)]
+    pub variables: Vec<(String, String)>,
 }
 
 /// The `main` of a generated server: reads the flags and variables, and serves until it is stopped.
@@ -140,7 +147,9 @@ fn start(api: &Api, flags: Flags, follow: Option<Follow>) -> Result<(), StartErr
 }
 
 async fn serve_stdio(server: &Server) -> Result<(), StartError> {
-    edge::serve_stdio(server.clone())
+    let stop = listen::stop_signal();
+    let stop = stop.map_err(|error| StartError::new(format!("cannot serve: {error}")))?;
+    edge::serve_stdio(server.clone(), stop)
         .await
         .map_err(|why| StartError::new(format!("the client on standard input failed: {why}")))
 }

@@ -22,7 +22,7 @@ pub struct Reloader {
 impl Reloader {
     pub(super) fn of(first: &Server, settings: &Settings, is_stdio: bool) -> Self {
         let latest = watch::Sender::new(None);
-        first.0.successors.get_or_init(|| latest.subscribe());
+        first.0.endpoint.successors().get_or_init(|| latest.subscribe());
         Self { first: first.clone(), settings: settings.clone(), is_stdio, latest }
     }
 

@@ -37,6 +37,8 @@ pub const fn script_tool_name(effect: Effect) -> &'static str {
 
 /// The argument that holds a script's text.
 pub const SCRIPT: &str = "script";
+/// The argument that names the tools with which a script may change things.
+pub const WRITES: &str = "writes";
 /// The argument that chooses a record's fields.
 pub const FIELDS: &str = "fields";
 /// The argument that carries what `next` needs beside the operation's own arguments.

@@ -69,8 +69,71 @@ async fn stdio_names_what_the_server_cannot_start_without() {
     let config = printed_json("pins.account = ''", &["stdio"]).await;
     let arguments = config["mcpServers"]["shop"]["args"].as_array().unwrap();
     assert!(std::path::Path::new(arguments[1].as_str().unwrap()).is_absolute());
+    assert_eq!(arguments[2..], ["--stdio", "--base-url", "YOUR_API_URL"]);
     assert_eq!(
-        arguments[2..],
-        ["--stdio", "--base-url", "YOUR_API_URL", "--pin", "account=YOUR_VALUE"]
+        config["mcpServers"]["shop"]["env"],
+        json!({"TOOLSMITH_API_KEY": "YOUR_API_KEY", "TOOLSMITH_PIN": "account=YOUR_VALUE"})
     );
+}
+
+#[tokio::test]
+async fn stdio_keeps_every_setting_and_prints_no_secret() {
+    let launch = Launch::bare("pins = {account = '', token = ''}")
+        .args(&["--print-config", "stdio", "--confirm", "write,delete", "--files", "shared"])
+        .args(&[
+            "--header",
+            "X-Version: 2",
+            "--header",
+            "X-Api-Key: s3cr3t",
+            "--pin",
+            "token=s3cr3t",
+        ])
+        .args(&[
+            "--header",
+            "X-Shop: s3cr3t0123456789",
+            "--secret",
+            "token=s3cr3t",
+            "--secret",
+            "s3cr3t==",
+        ])
+        .args(&[
+            "--api-token-parameter",
+            "audience=https://shop.example",
+            "--confirm-key",
+            "s3cr3t",
+        ])
+        .args(&[
+            "--otlp-endpoint",
+            "http://me:s3cr3t@localhost",
+            "--document-header",
+            "Cookie: s3cr3t",
+        ])
+        .args(&["--aws-service", "s3", "--base-url", "http://127.0.0.1:9"])
+        .env("AWS_REGION", "eu-west-1")
+        .env("AWS_SESSION_TOKEN", "s3cr3t")
+        .env("TOOLSMITH_WRITES_PER_MINUTE", "7");
+    let config: Value = serde_json::from_slice(&launch.output().await.stdout).unwrap();
+    let entry = &config["mcpServers"]["shop"];
+    let arguments: Vec<String> = serde_json::from_value(entry["args"].clone()).unwrap();
+    let folder = std::path::Path::new(&arguments[1]).with_file_name("shared");
+    assert_eq!(
+        arguments[2..].join(" "),
+        format!(
+            "--stdio --otlp-endpoint YOUR_OTLP_ENDPOINT --base-url http://127.0.0.1:9 --aws-service s3 \
+             --aws-region eu-west-1 --confirm write --confirm delete --files {} --writes-per-minute 7",
+            folder.display()
+        )
+    );
+    let wanted = json!({
+        "TOOLSMITH_DOCUMENT_HEADER": "Cookie:YOUR_VALUE",
+        "TOOLSMITH_SECRET": "token=YOUR_VALUE\nYOUR_SECRET",
+        "TOOLSMITH_API_TOKEN_PARAMETER": "audience=https://shop.example",
+        "AWS_ACCESS_KEY_ID": "YOUR_ACCESS_KEY_ID",
+        "AWS_SECRET_ACCESS_KEY": "YOUR_SECRET_ACCESS_KEY",
+        "AWS_SESSION_TOKEN": "YOUR_SESSION_TOKEN",
+        "TOOLSMITH_HEADER": "X-Version: 2\nX-Api-Key:YOUR_VALUE\nX-Shop:YOUR_VALUE",
+        "TOOLSMITH_PIN": "token=YOUR_VALUE\naccount=YOUR_VALUE",
+        "TOOLSMITH_CONFIRM_KEY": "YOUR_CONFIRM_KEY",
+    });
+    assert_eq!(entry["env"], wanted);
 }

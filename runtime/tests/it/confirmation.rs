@@ -102,6 +102,46 @@ async fn a_yes_holds_only_for_its_caller_and_its_call() {
 }
 
 #[tokio::test]
+async fn a_yes_serves_one_call_in_a_race_too() {
+    let api = Mock::start().await;
+    let server = Launch::new(&api.url, CONFIG).start().await;
+    let (client, a) = (server.client(), json!({"id": "a"}));
+    for _ in 0..2 {
+        let yes = answering(&call(&client, "things_delete", &a, json!({})).await, "accept");
+        let calls = (0..8).map(|_| call(&client, "things_delete", &a, yes.clone()));
+        let replies = futures_util::future::join_all(calls).await;
+        let refused =
+            replies.iter().filter(|reply| reply.text(0).contains("served a call already"));
+        assert_eq!((refused.count(), api.take().len()), (7, 1));
+    }
+}
+
+#[tokio::test]
+async fn a_yes_holds_only_for_the_route_that_was_shown() {
+    let api = Mock::start().await;
+    let shop = include_str!("support/shop.yaml");
+    let replica = |document: String| {
+        let launch = Launch::new(&api.url, &format!("{CONFIG}\nsearch_above = 1"));
+        launch.file("shop.yaml", document).env("TOOLSMITH_CONFIRM_KEY", KEY).start()
+    };
+    let first = replica(shop.into()).await;
+    let moved = replica(shop.replace("/things/{id}", "/accounts/{id}")).await;
+    let otherwise_changed = replica(shop.replace("/mail:", "/post:")).await;
+    let script = "await call('things_delete', {id: 'a'})";
+    for (name, arguments) in [
+        ("things_delete", json!({"id": "a"})),
+        ("run_delete_tool", json!({"name": "things_delete", "arguments": {"id": "a"}})),
+        ("run_delete_script", json!({"script": script, "writes": {"things_delete": 1}})),
+    ] {
+        let yes = answering(&call(&first.client(), name, &arguments, json!({})).await, "accept");
+        let refused = call(&moved.client(), name, &arguments, yes.clone()).await;
+        refused.assert_refused("NOT_CONFIRMED", false);
+        call(&otherwise_changed.client(), name, &arguments, yes).await.answer();
+        assert_eq!(api.take().len(), 1);
+    }
+}
+
+#[tokio::test]
 async fn replicas_that_share_a_key_take_each_others_state() {
     let api = Mock::start().await;
     let replica = || Launch::new(&api.url, CONFIG);

@@ -162,7 +162,7 @@ fn questions(api: &Api) -> Vec<(String, Question)> {
         is_secret,
     };
     let has_grant = !api.security.token_url.is_empty();
-    let needs_key = !api.security.schemes.is_empty() && !has_grant;
+    let needs_key = !api.security.schemes.is_empty() && !has_grant && api.security.aws.is_none();
     let key =
         ask("API key", "Your key or token for the API.", "TOOLSMITH_API_KEY", needs_key, true);
     let mut questions = vec![("api_key".to_owned(), key)];
@@ -188,6 +188,28 @@ fn questions(api: &Api) -> Vec<(String, Question)> {
         );
         questions.extend([("client_id".to_owned(), id), ("client_secret".to_owned(), secret)]);
     }
+    if let Some(aws) = &api.security.aws {
+        // The document may offer other schemes beside the signature. The config insists on it.
+        let must_sign = !aws.service.is_empty() || api.security.schemes.len() <= 1;
+        let host = url::Url::parse(&api.server).ok();
+        let host = host.as_ref().and_then(url::Url::host_str).unwrap_or_default();
+        let must_say = must_sign && !host.ends_with(".amazonaws.com");
+        let mut add = |key: &str, question| questions.push((key.to_owned(), question));
+        let about = "The key that signs each request.";
+        add("aws_key_id", ask("AWS access key id", about, "AWS_ACCESS_KEY_ID", must_sign, true));
+        let about = "That key's secret.";
+        add("aws_secret", ask("AWS secret key", about, "AWS_SECRET_ACCESS_KEY", must_sign, true));
+        let about = "Only for a temporary key.";
+        add("aws_token", ask("AWS session token", about, "AWS_SESSION_TOKEN", false, true));
+        if aws.region.is_empty() {
+            let about = "Such as eu-west-1, unless the API's host names it.";
+            add("aws_region", ask("AWS region", about, "AWS_REGION", must_say, false));
+        }
+        if aws.service.is_empty() {
+            let about = "Such as execute-api, unless the API's host names it.";
+            add("aws_service", ask("AWS service", about, "TOOLSMITH_AWS_SERVICE", must_say, false));
+        }
+    }
     for (number, name) in second_keys(api).into_iter().enumerate() {
         let question =
             ask(name, "A second key that the API needs.", "TOOLSMITH_SECRET", true, true);
@@ -212,6 +234,7 @@ fn second_keys(api: &Api) -> IndexSet<&str> {
     let is_filled = |place: &CredentialPlace| {
         api.headers.iter().any(|header| CredentialPlace::of_header(&header.name).overlaps(place))
             || api.pins.iter().any(|pin| pin.name == place.name)
+            || api.security.aws.is_some() && place.is_authorization()
     };
     let mut names = IndexSet::new();
     for tool in api.tools.iter() {

@@ -1,6 +1,6 @@
 //! The calls that a script makes. Each enters the engine as a client's call does.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, SystemTime};
 
@@ -9,6 +9,7 @@ use sha2::{Digest as _, Sha256};
 use tokio::sync::mpsc;
 use tokio::time::Instant;
 
+use super::abridged;
 use super::ledger::{self, Ledger};
 use super::process::Request;
 use super::replies::Outcome;
@@ -26,11 +27,14 @@ const PROGRESS_INTERVAL: Duration = Duration::from_millis(100);
 /// The members of an inner call's note that say that its answer is not all that the API sent.
 const CAVEATS: [&str; 6] = [INCOMPLETE, CHANGED, "cut", "encoding", "fields", "redacted"];
 const MOST_CAVEATS: usize = 10;
+const ONE_PAGE: &str = "`call` gave one page, and there are more: `all` gives them all.";
+/// So many of a script's wrong names get suggestions, each of which takes a look at every tool.
+const MOST_SUGGESTIONS: usize = 3;
 
 pub(super) struct Calls {
     /// Its deadline is the script's.
     context: Context,
-    effect: Effect,
+    pub effect: Effect,
     outcomes: mpsc::Sender<(u64, Outcome)>,
     state: Mutex<State>,
 }
@@ -43,8 +47,11 @@ struct State {
     last_report: Option<Instant>,
     /// How often each write was asked for before, by its digest.
     repeats: HashMap<Digest, u64>,
+    wrong_names: usize,
     /// By tool, and by kind.
     caveats: BTreeMap<(String, &'static str), String>,
+    /// The pages that follow those which `call` gave, until a call gets them: a tool, and its arguments.
+    unread: HashSet<(String, Digest)>,
 }
 
 /// A call that is counted and, if it is a write, in the ledger.
@@ -52,6 +59,12 @@ pub(super) struct Admitted<'a> {
     id: u64,
     every_page: bool,
     call: Result<(&'a Tool, Arguments), Refusal>,
+    booking: Booking,
+}
+
+/// What a write has, and a read lacks.
+#[derive(Default)]
+struct Booking {
     /// Its place in the ledger.
     entry: Option<usize>,
     key: Option<HeaderValue>,
@@ -74,7 +87,9 @@ impl Calls {
             finished: 0,
             last_report: None,
             repeats: HashMap::new(),
+            wrong_names: 0,
             caveats: BTreeMap::new(),
+            unread: HashSet::new(),
         };
         Self { context: context.whole(), effect, outcomes, state: Mutex::new(state) }
     }
@@ -92,96 +107,118 @@ impl Calls {
     /// Decides on a call at once, so that writes are allowed and entered in the script's order.
     pub(super) fn admit(&self, request: Request) -> Result<Admitted<'_>, TooManyCalls> {
         self.count()?;
-        let Request { id, name, arguments, every_page, digest } = request;
+        let Request { id, name, arguments, every_page, left_out, digest } = request;
         let view = self.context.view();
         let is_write = view.tool(&name).is_some_and(|tool| tool.effect() != Effect::Read);
-        let tool = ledger::find(view, &name, self.effect);
+        let tool = ledger::find(view, &name, self.effect, || {
+            let mut state = self.state();
+            state.wrong_names += 1;
+            state.wrong_names <= MOST_SUGGESTIONS
+        });
         if !is_write {
             let call = tool.and_then(|tool| Ok((tool, arguments?)));
-            return Ok(Admitted { id, every_page, call, entry: None, key: None });
+            return Ok(Admitted { id, every_page, call, booking: Booking::default() });
         }
-
-        let mut state = self.state();
-        let entry = state.ledger.enter(&name, arguments.as_ref().unwrap_or(&Arguments::new()));
+        let booking = self.book(&name, arguments.as_ref().unwrap_or(&Arguments::new()), digest);
         let call = tool.and_then(|tool| {
-            if every_page {
-                return Err(Refusal::invalid(format!(
-                    "`all` is for reads, and {name} is not one."
-                )));
-            }
-            state.ledger.spend(&name)?;
-            Ok((tool, arguments?))
+            self.state().ledger.spend(&name)?;
+            left_out.map_or_else(|| Ok((tool, arguments?)), |name| Err(undefined(&name)))
         });
+        Ok(Admitted { id, every_page, call, booking })
+    }
+
+    /// Enters a write in the ledger, and gives it its key.
+    fn book(&self, name: &str, arguments: &Arguments, digest: Digest) -> Booking {
+        let mut state = self.state();
         let repeat = *state.repeats.entry(digest).and_modify(|count| *count += 1).or_default();
         let given = self.context.forwarded.get(IDEMPOTENCY_KEY);
-        let key = given.and_then(|given| derived_key(given, &digest, repeat));
-        Ok(Admitted { id, every_page, call, entry: Some(entry), key })
+        Booking {
+            entry: Some(state.ledger.enter(name, arguments)),
+            key: given.and_then(|given| derived_key(given, &digest, repeat)),
+        }
     }
 
     /// Makes the call, and hands the script its outcome.
     pub(super) async fn make(&self, admitted: Admitted<'_>) -> Result<(), TooManyCalls> {
-        let Admitted { id, every_page, call, entry, key } = admitted;
+        let Admitted { id, every_page, call, booking } = admitted;
         let outcome = match call {
-            Ok((tool, arguments)) if every_page => self.every_page(id, tool, arguments).await?,
+            Ok((tool, arguments)) if every_page => {
+                self.every_page(id, tool, arguments, booking).await?
+            }
             Ok((tool, arguments)) => {
-                let output = self.call(tool, arguments, entry, key).await;
-                let more = output
-                    .note
-                    .next()
-                    .map(|_| "`call` gave one page, and there are more: `all` gives them all.");
-                self.state().set_caveat(tool, "next", more);
+                let output = self.call(tool, arguments, booking).await;
+                self.state().unread.extend(output.note.next().map(|next| page_key(tool, next)));
                 output.into()
             }
-            Err(refusal) => {
-                let output = self.context.refuse(refusal);
-                self.state().settle(entry, &output);
-                output.into()
-            }
+            Err(refusal) => self.refuse(refusal, booking.entry),
         };
         // It fails only once the script has ended.
         let _ = self.outcomes.send((id, outcome)).await;
         Ok(())
     }
 
-    /// Hands over each page's records as they come, and returns the last.
+    fn refuse(&self, refusal: Refusal, entry: Option<usize>) -> Outcome {
+        let output = self.context.refuse(refusal);
+        self.state().settle(entry, &output);
+        output.into()
+    }
+
+    /// Hands over each page's records as they come, and returns the last. Each page of a write is
+    /// one of the script's writes.
     async fn every_page(
         &self,
         id: u64,
         tool: &Tool,
         mut arguments: Arguments,
+        mut booking: Booking,
     ) -> Result<Outcome, TooManyCalls> {
+        let (name, is_write) = (tool.name(), tool.effect() != Effect::Read);
+        let incomplete = |why: &str| {
+            let message = format!("`all` cannot get every record. {why}");
+            Ok(self.refuse(Refusal::new(Code::UpstreamError, message), None))
+        };
+        let mut asked = HashSet::new();
         loop {
-            let output = self.call(tool, arguments, None, None).await;
+            let output = self.call(tool, arguments, booking).await;
             if output.is_error {
                 return Ok(output.into());
             }
-            let refused = |refusal| Ok(self.context.refuse(refusal).into());
             let (list, next) = match read_page(tool, output).await {
                 Ok((list, Rest::Next(next))) => (list, next),
                 Ok((list, Rest::Nothing)) => return Ok(Outcome::Records { list, is_last: true }),
-                Ok((_, Rest::Unknown(why))) => {
-                    let message = format!("`all` cannot get every record. {why}");
-                    return refused(Refusal::new(Code::UpstreamError, message));
+                Ok((_, Rest::Unknown(why))) => return incomplete(&why),
+                Err(why) => {
+                    let advice = match is_write {
+                        true => "The write was made all the same: do not send it again.",
+                        false => "Use `call`.",
+                    };
+                    return Ok(self.refuse(Refusal::invalid(format!("{why} {advice}")), None));
                 }
-                Err(why) => return refused(Refusal::invalid(format!("{why} Use `call`."))),
             };
-            let page = Outcome::Records { list, is_last: false };
-            if let Err(unsent) = self.outcomes.send((id, page)).await {
-                return Ok(unsent.0.1);
+            let digest = digest_of(name, &next.to_string());
+            if !asked.insert(digest) {
+                return incomplete("The API leads back to a page that it gave before.");
+            }
+            let _ = self.outcomes.send((id, Outcome::Records { list, is_last: false })).await;
+            if self.state().has_stopped {
+                return incomplete("The script has ended.");
             }
             self.count()?;
+            booking = Booking::default();
+            if is_write {
+                booking = self.book(name, &next, digest);
+                let spent = self.state().ledger.spend(name);
+                if let Err(refusal) = spent {
+                    return Ok(self.refuse(refusal, booking.entry));
+                }
+            }
             arguments = next;
         }
     }
 
     /// One call, sent again after a rate limit that says how long to wait.
-    async fn call(
-        &self,
-        tool: &Tool,
-        arguments: Arguments,
-        entry: Option<usize>,
-        key: Option<HeaderValue>,
-    ) -> Output {
+    async fn call(&self, tool: &Tool, arguments: Arguments, booking: Booking) -> Output {
+        let Booking { entry, key } = booking;
         let mut context = self.context.clone();
         context.progress = None;
         context.forwarded.remove(IDEMPOTENCY_KEY);
@@ -205,17 +242,21 @@ impl Calls {
                 self.state().ledger.send_again(entry);
             }
         };
-        self.record(tool, &output);
+        self.record(tool, &arguments, &output);
         output
     }
 
     /// Keeps what the model must be told of an answer that it will not see, and reports progress.
-    fn record(&self, tool: &Tool, output: &Output) {
+    fn record(&self, tool: &Tool, arguments: &Arguments, output: &Output) {
+        self.context.remember_redaction(output);
         let mut state = self.state();
+        if !output.is_error && state.unread.iter().any(|(name, _)| name == tool.name()) {
+            state.unread.remove(&page_key(tool, arguments));
+        }
         for kind in CAVEATS {
             if let Some(said) = output.note.get(kind) {
                 let said = said.as_str().map_or_else(|| format!("{kind}: {said}"), str::to_owned);
-                state.set_caveat(tool, kind, Some(&said));
+                state.caveats.insert((tool.name().to_owned(), kind), said);
             }
         }
         state.finished += 1;
@@ -241,12 +282,20 @@ impl Calls {
 
     /// Writes the ledger, and what the script's answers lacked.
     pub(super) fn write_to(self, note: &mut Note, has_failed: bool) {
-        let state = self.state.into_inner().unwrap_or_else(PoisonError::into_inner);
+        let mut state = self.state.into_inner().unwrap_or_else(PoisonError::into_inner);
         if self.effect != Effect::Read {
             state.ledger.write_to(note, has_failed);
         }
-        for ((tool, _), said) in state.caveats.into_iter().take(MOST_CAVEATS) {
+        let unread =
+            state.unread.into_iter().map(|(tool, _)| ((tool, "next"), ONE_PAGE.to_owned()));
+        state.caveats.extend(unread);
+        let mut caveats = state.caveats.into_iter();
+        for ((tool, _), said) in caveats.by_ref().take(MOST_CAVEATS) {
             note.say("calls", format!("{tool}: {said}"));
+        }
+        let others: Vec<_> = caveats.map(|((tool, kind), _)| format!("{tool} ({kind})")).collect();
+        if !others.is_empty() {
+            note.say("calls", format!("Nor were these answers whole: {}.", others.join(", ")));
         }
     }
 }
@@ -257,14 +306,28 @@ impl State {
             self.ledger.settle(entry, output);
         }
     }
+}
 
-    fn set_caveat(&mut self, tool: &Tool, kind: &'static str, said: Option<&str>) {
-        let place = (tool.name().to_owned(), kind);
-        match said {
-            Some(said) => self.caveats.insert(place, said.to_owned()),
-            None => self.caveats.remove(&place),
-        };
-    }
+/// Left out, a filter would select everything, and a field would keep or lose its value.
+fn undefined(name: &str) -> Refusal {
+    let what = match name {
+        "" => "The arguments are undefined or null".to_owned(),
+        name => format!("`{}` is undefined", abridged(name, 200)),
+    };
+    Refusal::invalid(format!("{what}, so nothing was sent. Give a value, or leave it out."))
+}
+
+/// Of a call's name and its arguments' text.
+pub(super) fn digest_of(name: &str, arguments: &str) -> Digest {
+    Sha256::new().chain_update(name).chain_update(arguments).finalize().into()
+}
+
+/// What tells a page from others. A script that counts pages itself has no `_resume` to give.
+fn page_key(tool: &Tool, arguments: &Arguments) -> (String, Digest) {
+    let resume = tool.definition().resume.get();
+    let given: BTreeMap<_, _> =
+        arguments.iter().filter(|(name, _)| Some(*name) != resume).collect();
+    (tool.name().to_owned(), digest_of(tool.name(), &format!("{given:?}")))
 }
 
 async fn read_page(tool: &Tool, output: Output) -> Result<(String, Rest), String> {

@@ -2,9 +2,7 @@
 
 use serde_json::json;
 
-use crate::tables::{Definition, Effect, SCRIPT, script_tool_name};
-
-pub(super) const WRITES: &str = "writes";
+use crate::tables::{Definition, Effect, SCRIPT, WRITES, script_tool_name};
 
 const LONGEST_SCRIPT: usize = 100_000;
 

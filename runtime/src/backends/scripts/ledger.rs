@@ -5,12 +5,11 @@ use std::collections::HashMap;
 use serde_json::{Map, Value, json};
 
 use super::abridged;
-use super::definitions::WRITES;
 use super::replies::complaint;
 use crate::backends::search::suggest;
 use crate::engine::json::Raw;
 use crate::engine::{Arguments, Code, Note, Output, Refusal, Tool, View};
-use crate::tables::{Effect, script_tool_name};
+use crate::tables::{Effect, WRITES, script_tool_name};
 
 /// An entry shows this much of an argument: all of an id, and the start of a text.
 const LONGEST_VALUE: usize = 200;
@@ -39,12 +38,21 @@ enum State {
     Unknown(Option<u16>, String),
 }
 
-/// The caller's tool of this name, if a script of this effect may call it.
-pub(super) fn find<'a>(view: View<'a>, name: &str, effect: Effect) -> Result<&'a Tool, Refusal> {
+/// The caller's tool of this name, if a script of this effect may call it. `suggests` says whether a
+/// wrong name is compared with every tool's.
+pub(super) fn find<'a>(
+    view: View<'a>,
+    name: &str,
+    effect: Effect,
+    suggests: impl FnOnce() -> bool,
+) -> Result<&'a Tool, Refusal> {
     let Some(tool) = view.tool(name) else {
         let name = abridged(name, LONGEST_VALUE);
-        let similar = suggest::similar_tools(view, &name);
-        return Err(Refusal::no_such_tool(&name).with("similar", similar));
+        let refusal = Refusal::no_such_tool(&name);
+        return Err(match suggests() {
+            true => refusal.with("similar", suggest::similar_tools(view, &name)),
+            false => refusal,
+        });
     };
     if tool.effect() > effect {
         let (its_effect, script_tool) = (tool.effect().as_str(), script_tool_name(tool.effect()));
@@ -59,7 +67,7 @@ impl Ledger {
     pub(super) fn new(view: View<'_>, effect: Effect, given: &Arguments) -> Result<Self, Refusal> {
         let mut allowances = HashMap::new();
         for (name, most) in given.get(WRITES).into_iter().flat_map(Raw::entries) {
-            let tool = find(view, &name.name(), effect)?;
+            let tool = find(view, &name.name(), effect, || true)?;
             // The schema's integers include `2.0` and `1e3`.
             let most = most.0.parse::<f64>().unwrap_or_default() as u64;
             allowances.insert(tool.name().to_owned(), (most, 0));
@@ -169,15 +177,17 @@ fn brief(text: &str) -> Value {
     value.filter(is_exact).unwrap_or_else(|| text.into())
 }
 
-/// A gateway's 502 or 504 says only that it heard nothing from the API, and a redirect that the API
-/// got the write.
+/// Only an answer that refuses the request shows that nothing was done. A 500 may come after the
+/// change, a gateway's error says only that it heard nothing, and a 303 that the API got the write.
 fn may_have_happened(output: &Output) -> bool {
-    match (output.status, output.refusal()) {
-        (Some(status), _) => output.is_after_write || matches!(status, 301..=303 | 502 | 504),
-        (None, Some(refusal)) => matches!(
-            refusal.code,
-            Code::UpstreamTimeout | Code::UpstreamError | Code::ResponseTooLarge
-        ),
-        (None, None) => false,
-    }
+    output.is_after_write
+        || match (output.status, output.refusal()) {
+            (Some(status), _) => !matches!(status, 304..=499 | 501 | 503),
+            (None, Some(refusal)) => matches!(
+                refusal.code,
+                Code::UpstreamTimeout | Code::UpstreamError | Code::ResponseTooLarge
+            ),
+            // The error of a handler or of another server, which does not say how far it came.
+            (None, None) => true,
+        }
 }

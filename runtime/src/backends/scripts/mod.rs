@@ -14,9 +14,11 @@ mod replies;
 mod run;
 mod sandbox;
 
+use std::io::ErrorKind;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, Once};
+use std::sync::{Arc, Once, OnceLock};
 
+use super::Scripts;
 use crate::engine::{
     Answering, Arguments, Backend, Code, Context, MetaTool, Refusal, StartError, Tool, abridged,
 };
@@ -42,15 +44,32 @@ pub fn script_sandbox() {
     HAS_SANDBOX.store(true, Ordering::Relaxed);
 }
 
-/// A script tool for each effect.
-pub(super) fn meta_tools(error_template: &Json) -> Result<Vec<MetaTool>, StartError> {
-    // It is no reason not to start: an app's tests build its server, and have no `main`.
+/// A script tool for each effect. There are none where no script may run.
+pub(super) fn meta_tools(
+    scripts: Scripts,
+    error_template: &Json,
+) -> Result<Vec<MetaTool>, StartError> {
     static WARNING: Once = Once::new();
+    let warn = |what: &str| WARNING.call_once(|| tracing::warn!("{what}"));
+    let mut must_be_confined = true;
     if !HAS_SANDBOX.load(Ordering::Relaxed) {
-        WARNING.call_once(|| tracing::warn!("{NO_SANDBOX}"));
+        // It is no reason not to start: an app's tests build its server, and have no `main`.
+        warn(NO_SANDBOX);
+    } else if let Some(why) = why_unconfined() {
+        let cause = format!("a script's process has no sandbox here: {why}");
+        if scripts != Scripts::Unconfined {
+            warn(&format!(
+                "The script tools are left out, since {cause}. A server that is given \
+                 `--scripts unconfined` runs scripts all the same."
+            ));
+            return Ok(Vec::new());
+        }
+        warn(&format!("Scripts run unconfined, since {cause}."));
+        must_be_confined = false;
     }
+    let backend = Arc::new(Interpreter { must_be_confined });
     let meta_tool = |effect| MetaTool {
-        tool: Tool::of(definitions::script_tool(effect), Access::EMPTY, Arc::new(Scripts))
+        tool: Tool::of(definitions::script_tool(effect), Access::EMPTY, backend.clone())
             .changed(|parts| parts.error_template = error_template.clone()),
         is_offered: |view, effect| view.has_effect(effect),
         describe: None,
@@ -58,9 +77,28 @@ pub(super) fn meta_tools(error_template: &Json) -> Result<Vec<MetaTool>, StartEr
     Ok(Effect::ALL.into_iter().map(meta_tool).collect())
 }
 
-struct Scripts;
+/// Why this system cannot confine a script. It is found out once.
+fn why_unconfined() -> Option<&'static str> {
+    static FOUND: OnceLock<Option<String>> = OnceLock::new();
+    if let Some(found) = FOUND.get() {
+        return found.as_deref();
+    }
+    let why = match process::try_confined() {
+        Ok(outcome) => outcome.err(),
+        Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::PermissionDenied) => {
+            Some(format!("it cannot be started: {error}"))
+        }
+        // A lack of processes or files may pass, and each script's process gives its own proof.
+        Err(_) => return None,
+    };
+    FOUND.get_or_init(|| why).as_deref()
+}
 
-impl Backend for Scripts {
+struct Interpreter {
+    must_be_confined: bool,
+}
+
+impl Backend for Interpreter {
     fn call<'a>(
         &'a self,
         context: &'a Context,
@@ -71,7 +109,7 @@ impl Backend for Scripts {
             if !HAS_SANDBOX.load(Ordering::Relaxed) {
                 return Err(Refusal::new(Code::ScriptFailed, NO_SANDBOX));
             }
-            Ok(run::run(context, tool, arguments).await?.into())
+            Ok(run::run(context, tool, arguments, self.must_be_confined).await?.into())
         })
     }
 }

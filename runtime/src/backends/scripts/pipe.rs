@@ -14,13 +14,22 @@ pub(super) struct Job {
     pub cpu_seconds: u64,
     pub memory_bytes: usize,
     pub calls_at_once: usize,
+    /// The script runs only once the process has proved that it is confined.
+    pub must_be_confined: bool,
 }
 
 /// What a sandbox says. None of it is trusted.
 #[derive(Debug, Deserialize, Serialize)]
 #[serde(rename_all = "snake_case")]
 pub(super) enum Message {
-    Call { id: u64, name: String, arguments: Box<RawValue>, every_page: bool },
+    Call {
+        id: u64,
+        name: String,
+        arguments: Box<RawValue>,
+        every_page: bool,
+        /// The name of a member that was `undefined`, at any depth. Empty for the arguments whole.
+        left_out: Option<String>,
+    },
     Log(String),
     End(Ending),
 }

@@ -2,15 +2,14 @@
 //! that neither a slow sandbox nor a large message holds up a worker.
 
 use std::io::{self, BufReader};
-use std::path::PathBuf;
 use std::process::{Child, ChildStdin, ChildStdout, Command, ExitStatus, Stdio};
 use std::sync::{Arc, Mutex};
 use std::thread;
 
-use sha2::{Digest as _, Sha256};
 use tokio::sync::mpsc;
 
 use super::SANDBOX_FLAG;
+use super::calls::digest_of;
 use super::pipe::{self, Break, Ending, Job, Message};
 use super::replies::Outcome;
 use crate::engine::slots::Slot;
@@ -38,6 +37,8 @@ pub(super) struct Request {
     pub name: String,
     pub arguments: Result<Arguments, Refusal>,
     pub every_page: bool,
+    /// The name of a member that was `undefined`. Empty for the arguments whole.
+    pub left_out: Option<String>,
     /// Of its name and its arguments.
     pub digest: Digest,
 }
@@ -45,7 +46,7 @@ pub(super) struct Request {
 impl Process {
     /// Blocks until the program is started. The slot is held until the process is gone.
     pub(super) fn start(job: Job, longest_message: usize, slot: Slot) -> io::Result<Self> {
-        let mut child = command()?.spawn()?;
+        let mut child = command(job.must_be_confined)?.spawn()?;
         let pipe = child.stdin.take().zip(child.stdout.take());
         let (event_sender, events) = mpsc::channel(1);
         let (outcomes, outcome_receiver) = mpsc::channel(1);
@@ -80,11 +81,45 @@ impl Drop for Process {
     }
 }
 
-fn command() -> io::Result<Command> {
-    // On Linux this is the running program even after an upgrade has replaced its file.
-    let is_linux = cfg!(target_os = "linux");
-    let program = if is_linux { PathBuf::from("/proc/self/exe") } else { std::env::current_exe()? };
-    let mut command = Command::new(program);
+/// Runs an empty script in a confined process, and says why it did not run, if so. It blocks.
+pub(super) fn try_confined() -> io::Result<Result<(), String>> {
+    let job = Job {
+        script: String::new(),
+        cpu_seconds: 5,
+        memory_bytes: 16 << 20,
+        calls_at_once: 1,
+        must_be_confined: true,
+    };
+    let mut child = command(true)?.spawn()?;
+    let said = child.stdin.as_mut().zip(child.stdout.as_mut()).and_then(|(input, output)| {
+        pipe::write_line(input, &job).ok()?;
+        pipe::read_line(&mut BufReader::new(output), 4096).ok()
+    });
+    let _ = child.kill();
+    let status = child.wait()?;
+    Ok(match said {
+        Some(Message::End(Ending::Returned { .. })) => Ok(()),
+        Some(Message::End(Ending::Unavailable(why))) => Err(why),
+        _ => Err(format!("its process ended with {status}")),
+    })
+}
+
+fn command(is_confined: bool) -> io::Result<Command> {
+    let mut command = if cfg!(target_os = "linux") {
+        // This is the running program even after an upgrade has replaced its file.
+        Command::new("/proc/self/exe")
+    } else if cfg!(target_os = "macos") && is_confined {
+        // A profile knows a file by its real path.
+        let program = std::env::current_exe()?.canonicalize()?;
+        let mut parameter = std::ffi::OsString::from("PROGRAM=");
+        parameter.push(&program);
+        let mut command = Command::new("/usr/bin/sandbox-exec");
+        command.arg("-D").arg(parameter).args(["-p", include_str!("sandbox/macos.sb")]);
+        command.arg(program);
+        command
+    } else {
+        Command::new(std::env::current_exe()?)
+    };
     command.arg(SANDBOX_FLAG).env_clear();
     command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null());
     // A terminal's Ctrl-C is for the server, which lets its calls finish.
@@ -98,11 +133,10 @@ fn read_events(output: ChildStdout, longest: usize, events: &mpsc::Sender<Event>
     let mut output = BufReader::new(output);
     loop {
         let event = match pipe::read_line(&mut output, longest) {
-            Ok(Message::Call { id, name, arguments, every_page }) => {
-                let digest = Sha256::new().chain_update(&name).chain_update(arguments.get());
+            Ok(Message::Call { id, name, arguments, every_page, left_out }) => {
+                let digest = digest_of(&name, arguments.get());
                 let arguments = Arguments::parse(arguments.get());
-                let digest = digest.finalize().into();
-                Event::Call(Request { id, name, arguments, every_page, digest })
+                Event::Call(Request { id, name, arguments, every_page, left_out, digest })
             }
             Ok(Message::Log(line)) => Event::Log(line),
             Ok(Message::End(ending)) => Event::End(ending),

@@ -6,7 +6,7 @@ use std::time::Duration;
 use futures_util::StreamExt;
 use futures_util::stream::FuturesUnordered;
 use serde_json::Value;
-use tokio::time::{Instant, sleep_until, timeout_at};
+use tokio::time::{Instant, sleep, sleep_until};
 
 use super::abridged;
 use super::calls::{Calls, TooManyCalls};
@@ -15,13 +15,16 @@ use super::ledger::Ledger;
 use super::pipe::{Break, Ending, Job};
 use super::process::{Event, Process};
 use crate::engine::json::Raw;
-use crate::engine::{Arguments, Code, Content, Context, Limits, Output, Refusal, Tool};
+use crate::engine::{Arguments, Code, Content, Context, Limits, Output, Refusal, Tool, shutdown};
 use crate::tables::{Effect, SCRIPT};
 
 /// The name that a stack trace has for the script.
 pub(super) const FILE_NAME: &str = "script";
 const LONGEST_MESSAGE: usize = 2000;
 const LONGEST_DETAILS: usize = 8000;
+/// How long a shutdown waits for a script that only reads, and for the writes that are on their way.
+/// A host gives its server only a few seconds.
+const SHUTDOWN_GRACE: Duration = Duration::from_secs(2);
 
 /// Why a script is no longer running.
 enum Stop {
@@ -29,17 +32,19 @@ enum Stop {
     Broke(Break, Option<ExitStatus>),
     Late,
     TooManyCalls,
+    Shutdown,
 }
 
 pub(super) async fn run(
     context: &Context,
     tool: &Tool,
     arguments: &Arguments,
+    must_be_confined: bool,
 ) -> Result<Output, Refusal> {
     let limits = context.limits();
     let script = arguments.get(SCRIPT).and_then(Raw::as_str).unwrap_or_default();
     let ledger = Ledger::new(context.view(), tool.effect(), arguments)?;
-    let process = start(context, &script).await?;
+    let process = start(context, &script, must_be_confined).await?;
 
     let deadline = Instant::now() + Duration::from_secs(limits.script_seconds as u64);
     let context = Context { deadline, ..context.clone() };
@@ -47,7 +52,7 @@ pub(super) async fn run(
     let mut console = Console::default();
     let stop = supervise(process, &calls, &mut console, limits, deadline).await;
 
-    let result = result_of(stop, &script, limits);
+    let result = result_of(stop, &script, tool.effect(), limits);
     let mut output =
         result.unwrap_or_else(|refusal| refusal.into_output(&tool.parts.error_template));
     let has_a_purpose = console.lines > 0 || (tool.effect() != Effect::Read && calls.has_any());
@@ -62,7 +67,11 @@ pub(super) async fn run(
     Ok(output)
 }
 
-async fn start(context: &Context, script: &str) -> Result<Process, Refusal> {
+async fn start(
+    context: &Context,
+    script: &str,
+    must_be_confined: bool,
+) -> Result<Process, Refusal> {
     let slot = context.script_slot().await?;
     let limits = context.limits();
     let job = Job {
@@ -70,6 +79,7 @@ async fn start(context: &Context, script: &str) -> Result<Process, Refusal> {
         cpu_seconds: limits.script_cpu_seconds as u64,
         memory_bytes: limits.script_memory_bytes,
         calls_at_once: limits.script_calls_at_once,
+        must_be_confined,
     };
     let longest_message = limits.request_bytes;
     let started = tokio::task::spawn_blocking(move || Process::start(job, longest_message, slot));
@@ -87,10 +97,14 @@ async fn supervise(
 ) -> Stop {
     let mut running = FuturesUnordered::new();
     let mut late = std::pin::pin!(sleep_until(deadline));
+    let mut shutting_down = std::pin::pin!(async {
+        if calls.effect == Effect::Read { grace_ends().await } else { shutdown::begun().await }
+    });
     let stop = loop {
         let event = tokio::select! {
             biased;
             () = &mut late => break Stop::Late,
+            () = &mut shutting_down => break Stop::Shutdown,
             Some(made) = running.next() => match made {
                 Ok(()) => continue,
                 Err(TooManyCalls) => break Stop::TooManyCalls,
@@ -114,11 +128,20 @@ async fn supervise(
     drop(process);
     calls.stop();
     let settled = async { while calls.awaits_a_write() && running.next().await.is_some() {} };
-    let _ = timeout_at(deadline, settled).await;
+    tokio::select! {
+        () = settled => {}
+        () = sleep_until(deadline) => {}
+        () = grace_ends() => {}
+    }
     stop
 }
 
-fn result_of(stop: Stop, script: &str, limits: &Limits) -> Result<Output, Refusal> {
+async fn grace_ends() {
+    shutdown::begun().await;
+    sleep(SHUTDOWN_GRACE).await;
+}
+
+fn result_of(stop: Stop, script: &str, effect: Effect, limits: &Limits) -> Result<Output, Refusal> {
     let past = |limit: &str, what: String| {
         Refusal::new(Code::ScriptStopped, format!("The script was stopped: {what}"))
             .with("limit", limit)
@@ -158,6 +181,10 @@ fn result_of(stop: Stop, script: &str, limits: &Limits) -> Result<Output, Refusa
         Stop::Ended(Ending::Unavailable(why)) => unavailable(&abridged(&why, LONGEST_MESSAGE)),
         Stop::Late => {
             past("script_seconds", format!("it ran for its {} s.", limits.script_seconds))
+        }
+        Stop::Shutdown => {
+            let message = "The script was stopped: the server is shutting down.";
+            Refusal::new(Code::ScriptStopped, message).retryable(effect == Effect::Read)
         }
         Stop::TooManyCalls => {
             let (calls, advice) = (limits.script_calls, "Ask for larger pages, or split the job.");

@@ -1,16 +1,23 @@
-//! Asks the person before a call, by an input request. The client sends the call again with the
-//! answer and a sealed state, so the server keeps nothing in between.
+//! Asks the person before a call. A stateless client gets an input request, and sends the call again
+//! with the answer and a sealed state. An earlier one is sent a request, and the call waits.
 
+use futures_util::future::BoxFuture;
+use rmcp::model::ClientCapabilities;
 use serde_json::{Value, json};
+use tokio::time::{Instant, timeout};
 
 use super::Meta;
-use super::seal::Seal;
+use super::seal::{LIFETIME, Seal};
 use crate::engine::consent::Consent;
 use crate::engine::json::Raw;
 use crate::engine::{Arguments, Code, Context, Output, Refusal, Tool};
 
 /// The name of the one input request, and of its answer.
 const REQUEST: &str = "confirm";
+
+/// Sends the client an `elicitation/create` with these parameters, and gives its answer's `action`.
+pub(in crate::edge) type Asker =
+    Box<dyn FnOnce(Value) -> BoxFuture<'static, Option<String>> + Send + Sync>;
 
 /// What a client sends back with a call that it repeats.
 pub(in crate::edge) struct Retry {
@@ -33,6 +40,7 @@ pub(super) async fn call(
     arguments: Arguments,
     meta: &Meta,
     retry: Retry,
+    asker: Option<Asker>,
 ) -> Round {
     let refuse = |context: &Context, why: &str| {
         let message = format!("{} was not called: {why}", tool.name());
@@ -45,18 +53,29 @@ pub(super) async fn call(
     };
     let consent = Consent::new(is_confirmed.then(|| tool.effect()));
     context.consent = Some(consent.clone());
+    let asker = asker.filter(|_| !meta.is_stateless()).map(|ask| (ask, arguments.clone()));
     let output = context.clone().call_tool(tool, arguments).await;
     let Some(message) = consent.question() else { return Round::Complete(output) };
-    if !can_ask(meta) {
-        let why = "a person must confirm it, and this client cannot ask. That takes MCP 2026-07-28 \
-                   or later, with the capability `elicitation` for forms.";
+    let mut params =
+        json!({"message": message, "requestedSchema": {"type": "object", "properties": {}}});
+    if let Some((ask, arguments)) = asker {
+        let action = timeout(LIFETIME, ask(params)).await.ok().flatten();
+        return match is_yes(action.as_deref()) {
+            Ok(true) => {
+                context.consent = Some(Consent::new(Some(tool.effect())));
+                context.deadline = Instant::now() + context.limits().timeout();
+                Round::Complete(context.call_tool(tool, arguments).await)
+            }
+            Ok(false) => refuse(&context, "a person must confirm it, and no answer came."),
+            Err(why) => refuse(&context, why),
+        };
+    }
+    if !meta.is_stateless() || !meta.capabilities.as_deref().is_some_and(takes_forms) {
+        let why = "a person must confirm it, and this client cannot ask. That takes the capability \
+                   `elicitation` for forms, and over HTTP also MCP 2026-07-28 or later.";
         return refuse(&context, why);
     }
-    let params = json!({
-        "mode": "form",
-        "message": message,
-        "requestedSchema": {"type": "object", "properties": {}},
-    });
+    params["mode"] = "form".into();
     Round::InputRequired(json!({
         "resultType": "input_required",
         "inputRequests": {REQUEST: {"method": "elicitation/create", "params": params}},
@@ -67,9 +86,17 @@ pub(super) async fn call(
 /// Whether the person said yes. With no answer they are asked; the error is why the call ends here.
 fn answer_of(retry: &Retry, seal: &Seal) -> Result<bool, &'static str> {
     let Some(state) = &retry.state else { return Ok(false) };
-    seal.check(state)?;
+    let ticket = seal.check(state)?;
     let response = retry.responses.as_deref().and_then(|responses| Raw(responses).get(REQUEST));
-    match response.and_then(|response| response.get("action")?.as_str()).as_deref() {
+    let is_yes = is_yes(response.and_then(|response| response.get("action")?.as_str()).as_deref())?;
+    if is_yes {
+        ticket.spend()?;
+    }
+    Ok(is_yes)
+}
+
+fn is_yes(action: Option<&str>) -> Result<bool, &'static str> {
+    match action {
         Some("accept") => Ok(true),
         Some("decline") => Err("the person declined. Do not try it another way."),
         Some("cancel") => Err("the person dismissed the question. Ask them how to go on."),
@@ -78,8 +105,6 @@ fn answer_of(retry: &Retry, seal: &Seal) -> Result<bool, &'static str> {
 }
 
 /// A capability that names no mode means forms.
-fn can_ask(meta: &Meta) -> bool {
-    let capability = meta.capabilities.as_ref().and_then(|client| client.elicitation.as_ref());
-    meta.is_stateless()
-        && capability.is_some_and(|modes| modes.form.is_some() || modes.url.is_none())
+pub(in crate::edge) fn takes_forms(client: &ClientCapabilities) -> bool {
+    client.elicitation.as_ref().is_some_and(|modes| modes.form.is_some() || modes.url.is_none())
 }

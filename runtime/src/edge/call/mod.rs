@@ -5,6 +5,7 @@
 //! and is refused in the library's words.
 
 mod confirm;
+mod mirror;
 mod parse;
 mod result;
 mod revision;
@@ -14,15 +15,17 @@ use std::sync::Arc;
 use std::task::{Poll, ready};
 
 use futures_util::{FutureExt, Stream, stream};
+use http::HeaderMap;
 use rmcp::ErrorData;
 use rmcp::model::{ProgressToken, RequestId};
 use tokio::sync::mpsc;
 
 use crate::engine::{Arguments, Content, Context, Output, Refusal, blocking};
+pub(super) use confirm::{Asker, takes_forms};
 use confirm::{Retry, Round};
 pub(super) use parse::{Message, Unreadable, read, request_id};
 pub(super) use result::error;
-pub(super) use revision::Meta;
+pub(super) use revision::{Meta, names_stateless};
 
 /// Reports that a slow client has not taken yet. Further ones are dropped.
 const REPORTS_HELD: usize = 256;
@@ -33,6 +36,8 @@ pub(super) struct ToolCall {
     pub arguments: Result<Arguments, Refusal>,
     pub meta: Meta,
     pub retry: Retry,
+    /// Set if the transport can put a question to a client of an earlier revision.
+    pub asker: Option<Asker>,
 }
 
 /// One JSON-RPC message for the client.
@@ -42,9 +47,24 @@ pub(super) enum Outgoing {
 }
 
 impl ToolCall {
+    /// Refuses a call over HTTP whose `Mcp-Param-*` headers do not say what its arguments do.
+    pub(super) fn check_mirrored(
+        &self,
+        context: &Context,
+        headers: &HeaderMap,
+    ) -> Result<(), Unreadable> {
+        let arguments = self.arguments.as_ref().ok().filter(|_| self.meta.is_stateless());
+        let mismatch = arguments.and_then(|arguments| {
+            mirror::mismatch(context.view().find(&self.name)?, arguments, headers)
+        });
+        let Some(header) = mismatch else { return Ok(()) };
+        let why = format!("Header mismatch: {header} does not say what the call's arguments do.");
+        Err(Unreadable(Some(self.id.clone()), Box::new(ErrorData::header_mismatch(why, None))))
+    }
+
     /// Makes the call, and gives its JSON-RPC response.
     pub(super) async fn answer(self, mut context: Context) -> Vec<u8> {
-        let Self { id, name, arguments, mut meta, retry } = self;
+        let Self { id, name, arguments, mut meta, retry, asker } = self;
         let is_stateless = meta.is_stateless();
         for (name, value) in meta.trace_context.drain(..) {
             context.forwarded.insert(name, value);
@@ -57,16 +77,26 @@ impl ToolCall {
         };
         let output = match arguments {
             Ok(arguments) if context.catalog.0.confirm.is_empty() => {
-                context.call_tool(&tool, arguments).await
+                context.clone().call_tool(&tool, arguments).await
             }
             Ok(arguments) => {
-                match Box::pin(confirm::call(context, &tool, arguments, &meta, retry)).await {
+                match Box::pin(confirm::call(
+                    context.clone(),
+                    &tool,
+                    arguments,
+                    &meta,
+                    retry,
+                    asker,
+                ))
+                .await
+                {
                     Round::Complete(output) => output,
                     Round::InputRequired(asking) => return result::other(&id, &asking),
                 }
             }
             Err(refusal) => context.refuse(refusal),
         };
+        context.remember_redaction(&output);
         let size = output.content.iter().map(Content::size).sum();
         let write = move || result::response(&id, &name, is_stateless, output, size);
         if size < blocking::LARGE { write() } else { Box::pin(blocking::run(write)).await }

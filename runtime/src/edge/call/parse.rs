@@ -125,7 +125,9 @@ impl<'a> Envelope<'a> {
         for (key, value) in self.params?.entries() {
             let is_plain = match &*key.name() {
                 "name" => keep(&mut found.name, value),
-                "arguments" => keep(&mut found.arguments, value) && value.is_object(),
+                "arguments" => {
+                    keep(&mut found.arguments, value) && (value.is_object() || value.is_null())
+                }
                 "_meta" => keep(&mut found.meta, value) && (value.is_object() || value.is_null()),
                 "inputResponses" => keep(&mut found.input_responses, value) && value.is_object(),
                 "requestState" => keep(&mut found.request_state, value) && value.0.starts_with('"'),
@@ -159,6 +161,7 @@ impl Params<'_> {
             name: name.into_owned(),
             arguments: self.arguments.map_or_else(|| Ok(Arguments::new()), Arguments::of),
             meta,
+            asker: None,
             retry: Retry {
                 responses: self.input_responses.map(|raw| raw.0.into()),
                 state: self.request_state.and_then(Raw::as_str).map(Cow::into_owned),

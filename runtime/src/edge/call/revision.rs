@@ -1,5 +1,7 @@
 //! What each revision of the protocol asks of a call's `_meta` and headers.
 
+use std::borrow::Cow;
+
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 use http::{HeaderMap, HeaderName, HeaderValue};
@@ -83,7 +85,7 @@ impl Meta {
             Some(version) if only(&VERSION) != Some(version) || !self.is_complete() => false,
             Some(_) if self.is_stateless() => {
                 only(&METHOD) == Some("tools/call")
-                    && only(&NAME).is_some_and(|said| spells(said, tool))
+                    && only(&NAME).and_then(decoded).is_some_and(|said| said == tool)
             }
             Some(_) => true,
         }
@@ -94,9 +96,15 @@ fn is_known(version: &str) -> bool {
     ProtocolVersion::KNOWN_VERSIONS.iter().any(|known| known.as_str() == version)
 }
 
-fn spells(header: &str, name: &str) -> bool {
+/// Whether an HTTP request names a revision that has no `initialize`.
+pub(in crate::edge) fn names_stateless(headers: &HeaderMap) -> bool {
+    headers.get(&VERSION).is_some_and(|said| said.as_bytes() >= FIRST_STATELESS.as_bytes())
+}
+
+/// The text that a header's value stands for, which may be in base64.
+pub(super) fn decoded(header: &str) -> Option<Cow<'_, str>> {
     match header.strip_prefix("=?base64?").and_then(|rest| rest.strip_suffix("?=")) {
-        Some(encoded) => STANDARD.decode(encoded).is_ok_and(|bytes| bytes == name.as_bytes()),
-        None => header == name,
+        Some(encoded) => String::from_utf8(STANDARD.decode(encoded).ok()?).ok().map(Cow::Owned),
+        None => Some(header.into()),
     }
 }

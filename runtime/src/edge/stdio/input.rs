@@ -3,7 +3,9 @@
 use std::io::{self, BufRead, BufReader, Read};
 
 use rmcp::ErrorData;
-use rmcp::model::{ClientJsonRpcMessage, ClientNotification, ClientRequest, RequestId};
+use rmcp::model::{
+    ClientCapabilities, ClientJsonRpcMessage, ClientNotification, ClientRequest, RequestId,
+};
 use serde::Deserialize;
 use tokio::sync::mpsc;
 
@@ -39,11 +41,8 @@ pub(super) fn read(mut input: impl BufRead, limit: usize, messages: &mpsc::Sende
             },
         };
         drop(line);
-        if let Incoming::Other(other) = &message
-            && let ClientJsonRpcMessage::Request(request) = &**other
-        {
-            is_initialized |= matches!(request.request, ClientRequest::InitializeRequest(_));
-        }
+        is_initialized |=
+            matches!(&message, Incoming::Other(other) if initializes(other).is_some());
         if messages.blocking_send(message).is_err() {
             return;
         }
@@ -102,6 +101,15 @@ impl<R: BufRead> Read for RestOfLine<R> {
         self.has_ended = available[..length].ends_with(b"\n");
         self.input.consume(length);
         Ok(length)
+    }
+}
+
+/// The client's capabilities, if this message opens a session.
+pub(super) fn initializes(message: &ClientJsonRpcMessage) -> Option<&ClientCapabilities> {
+    let ClientJsonRpcMessage::Request(message) = message else { return None };
+    match &message.request {
+        ClientRequest::InitializeRequest(request) => Some(&request.params.capabilities),
+        _ => None,
     }
 }
 

@@ -1,6 +1,7 @@
 //! MCP on standard input and output, one message a line.
 
 mod input;
+mod questions;
 
 use std::collections::HashMap;
 use std::io::{self, Write};
@@ -11,16 +12,17 @@ use rmcp::model::{ClientJsonRpcMessage, RequestId, ServerJsonRpcMessage};
 use rmcp::service::ServerInitializeError;
 use rmcp::transport::Transport;
 use rmcp::{RoleServer, ServiceExt};
-use tokio::sync::{mpsc, watch};
+use tokio::sync::mpsc;
 use tokio::task::{AbortHandle, JoinSet};
 
 use super::Server;
 use super::call::{self, Outgoing, ToolCall, Unreadable};
 use super::mcp::Mcp;
-use crate::engine::{Code, Refusal};
+use crate::engine::{Code, Refusal, shutdown};
 use input::Incoming;
+use questions::Questions;
 
-/// How long a call may go on after the input closes.
+/// How long a call may go on once the server is shutting down.
 const GRACE: Duration = Duration::from_secs(5);
 /// The messages that wait to be handled or written.
 const QUEUE: usize = 16;
@@ -29,8 +31,11 @@ const TOOLS_CHANGED: &str = r#"{"jsonrpc":"2.0","method":"notifications/tools/li
 
 type Lines = mpsc::Sender<Vec<u8>>;
 
-/// Serves standard input until it closes, and every call is answered.
-pub(crate) async fn serve_stdio(server: Server) -> Result<(), String> {
+/// Serves standard input until it closes or `stop` ends, and every call is answered.
+pub(crate) async fn serve_stdio(
+    server: Server,
+    stop: impl Future<Output = ()>,
+) -> Result<(), String> {
     let limit = server.0.endpoint.engine().limits().request_bytes;
     let (incoming, mut messages) = mpsc::channel(QUEUE);
     // A read of standard input cannot be cancelled, so nothing waits for this.
@@ -41,8 +46,9 @@ pub(crate) async fn serve_stdio(server: Server) -> Result<(), String> {
     let channels = Channels { received, output: Some(output.clone()) };
     let library = tokio::spawn(serve_others(server.clone(), channels));
 
-    let has_closed = watch::Sender::new(false);
-    let mut reloads = server.0.successors.get().cloned();
+    let mut stop = std::pin::pin!(stop);
+    let mut reloads = server.0.endpoint.successors().get().cloned();
+    let (questions, mut has_session, mut can_be_asked) = (Questions::default(), false, false);
     let mut calls = JoinSet::new();
     let mut running: HashMap<RequestId, AbortHandle> = HashMap::new();
     loop {
@@ -53,19 +59,33 @@ pub(crate) async fn serve_stdio(server: Server) -> Result<(), String> {
                 continue;
             }
             Some(()) = async { reloads.as_mut()?.changed().await.ok() } => {
-                let _ = output.send(TOOLS_CHANGED.into()).await;
+                // A client with no session hears only what it subscribed to.
+                if has_session {
+                    let _ = output.send(TOOLS_CHANGED.into()).await;
+                }
                 continue;
             }
             () = to_library.closed() => break,
+            () = &mut stop => break,
         };
         match message {
-            Incoming::Call(call) => {
+            Incoming::Call(mut call) => {
+                call.asker = can_be_asked.then(|| questions.asker(&output));
                 let id = call.id.clone();
-                let answered =
-                    answer(server.clone(), *call, output.clone(), has_closed.subscribe());
-                running.insert(id, calls.spawn(answered));
+                running.insert(id, calls.spawn(answer(server.clone(), *call, output.clone())));
+            }
+            Incoming::Other(message)
+                if matches!(
+                    *message,
+                    ClientJsonRpcMessage::Response(_) | ClientJsonRpcMessage::Error(_)
+                ) =>
+            {
+                questions.answer(&message);
             }
             Incoming::Other(message) => {
+                if let Some(capabilities) = input::initializes(&message) {
+                    (has_session, can_be_asked) = (true, call::takes_forms(capabilities));
+                }
                 if let Some(call) = input::cancelled(&message).and_then(|id| running.remove(id)) {
                     call.abort();
                 }
@@ -77,7 +97,7 @@ pub(crate) async fn serve_stdio(server: Server) -> Result<(), String> {
             Incoming::End => break,
         }
     }
-    has_closed.send_replace(true);
+    shutdown::begin();
     drop((to_library, output));
     while calls.join_next().await.is_some() {}
     let outcome = library.await.map_err(|error| error.to_string())?;
@@ -86,12 +106,7 @@ pub(crate) async fn serve_stdio(server: Server) -> Result<(), String> {
     outcome
 }
 
-async fn answer(
-    server: Server,
-    mut call: ToolCall,
-    output: Lines,
-    mut has_closed: watch::Receiver<bool>,
-) {
+async fn answer(server: Server, mut call: ToolCall, output: Lines) {
     let abandon = call.abandonment();
     let answered = async {
         let context = match Mcp::Stdio(server.clone()).context().await {
@@ -110,9 +125,9 @@ async fn answer(
         }
     };
     let too_late = async {
-        let _ = has_closed.wait_for(|&has_closed| has_closed).await;
+        shutdown::begun().await;
         tokio::time::sleep(GRACE).await;
-        let why = "The server's input closed while the call was running. \
+        let why = "The server shut down while the call was running. \
             It may have been carried out: check before you send it again.";
         let refusal = Refusal::new(Code::UpstreamTimeout, why);
         abandon(refusal.into_output(&server.0.catalog.0.error_template))

@@ -1,5 +1,6 @@
 //! Takes secrets out of what another party says, however it spells them.
 
+mod marker;
 mod needle;
 mod replace;
 mod sieve;
@@ -13,6 +14,7 @@ use http::HeaderValue;
 use serde_json::Value;
 
 use super::{Content, Output, Refusal};
+pub(super) use marker::Redactions;
 use needle::Needle;
 use sieve::Sieve;
 
@@ -36,6 +38,14 @@ struct Needles {
     shortest: usize,
 }
 
+impl Needles {
+    fn new(all: Vec<Needle>) -> Option<Self> {
+        let spellings = all.iter().map(Needle::spelling);
+        let shortest = spellings.clone().map(<[u8]>::len).min()?;
+        Some(Self { sieve: Sieve::new(spellings), shortest, all })
+    }
+}
+
 impl<S: AsRef<str>> FromIterator<S> for Scrubber {
     fn from_iter<I: IntoIterator<Item = S>>(secrets: I) -> Self {
         let mut scrubber = Self::default();
@@ -52,9 +62,7 @@ impl<S: AsRef<str>> Extend<S> for Scrubber {
                 needles.push(needle);
             }
         }
-        let spellings = needles.iter().map(Needle::spelling);
-        let Some(shortest) = spellings.clone().map(<[u8]>::len).min() else { return };
-        self.0 = Some(Arc::new(Needles { sieve: Sieve::new(spellings), shortest, all: needles }));
+        self.0 = Needles::new(needles).map(Arc::new);
     }
 }
 

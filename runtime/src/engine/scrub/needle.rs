@@ -83,6 +83,12 @@ pub(super) fn of(secret: &str) -> Vec<Needle> {
     needles
 }
 
+/// The spellings of a text that counts wherever it stands, however short it is.
+pub(super) fn anywhere(text: &str) -> Vec<Needle> {
+    let needle = |spelling| Needle { finder: Finder::new(spelling).into_owned(), is_token: false };
+    spellings(text, false).iter().map(needle).collect()
+}
+
 /// A header's value may come back without its scheme, and a cookie's without its name.
 fn pieces(secret: &str) -> impl Iterator<Item = &str> {
     let values = secret.split(';').map(|part| {

@@ -8,6 +8,7 @@ pub(super) mod rest;
 
 use std::path::PathBuf;
 
+use crate::backends::Scripts;
 use crate::engine::Secret;
 use crate::tables::Effect;
 use crate::{each_limit, tables};
@@ -160,8 +161,8 @@ each_limit!(settings! {
     #[arg(long, env = "TOOLSMITH_SEARCH_ABOVE", value_name = "COUNT", help_heading = "Tools")]
     pub search_above: Option<u64>,
     /// Whether callers get the tools that run scripts (cargo feature `scripts`)
-    #[arg(long, env = "TOOLSMITH_SCRIPTS", value_name = "BOOL", help_heading = "Tools")]
-    pub scripts: Option<bool>,
+    #[arg(long, env = "TOOLSMITH_SCRIPTS", value_name = "MODE", help_heading = "Tools")]
+    pub scripts: Option<Scripts>,
     /// Ask the person before each call of these effects: write, delete
     #[arg(
         long,

@@ -62,7 +62,8 @@ fn params(version: &'static str) -> impl Strategy<Value = String> {
             r#"{"a": [1, {"b": "\"\\ud800 é\ud83d\ude00"}], "a ": -2.5}"#,
             r#"{"a":1,"a":2}"#,
         ],
-        &["null", "[]", "1", r#""{}""#, r#"{"a":"\ud800"}"#, r#"{"a":01}"#, r#"{"a":1,}"#],
+        // Not null, which only rmcp refuses.
+        &["[]", "1", r#""{}""#, r#"{"a":"\ud800"}"#, r#"{"a":01}"#, r#"{"a":1,}"#],
     );
     let capabilities = mostly(
         &["{}", r#"{"elicitation":{"form":{}}}"#],

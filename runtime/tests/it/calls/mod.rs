@@ -71,7 +71,7 @@ impl Ours {
 fn post(headers: &[(&str, &str)], body: impl Into<Body>) -> Request<Body> {
     let mut request = Request::post("/mcp").header("host", "localhost");
     for (name, value) in headers {
-        request = request.header(*name, *value);
+        request = request.header(*name, value.as_bytes());
     }
     request.body(body.into()).unwrap()
 }
@@ -91,6 +91,53 @@ async fn numbers_keep_every_digit() {
     let params = format!(r#"{{"name": "things_get", "arguments": {arguments}}}"#);
     let reply = json_of(Ours::new().call(BOTH, &params).await).await;
     assert_eq!(reply["result"]["content"][0]["text"], arguments);
+}
+
+#[tokio::test]
+async fn null_arguments_are_none() {
+    let reply = Ours::new().call(BOTH, r#"{"name":"things_get","arguments":null}"#).await;
+    assert_eq!(json_of(reply).await["result"]["content"][0]["text"], "{}");
+}
+
+#[tokio::test]
+async fn a_mirrored_argument_must_match_its_header() {
+    let mut ours = Ours::new();
+    let properties = json!({
+        "region": {"type": "string", "x-mcp-header": "Region"},
+        "shard": {"properties": {"n": {"type": "integer", "x-mcp-header": "N"}}},
+    });
+    let definition =
+        json!({"name": "a", "inputSchema": {"type": "object", "properties": properties}});
+    let tool = Tool::new(&definition, Arc::new(Echo(Arc::clone(&ours.gate))));
+    ours.catalog = Catalog::builder("test").tools([tool]).build().unwrap();
+    for (arguments, mirrored, is_taken) in [
+        (json!({}), &[][..], true),
+        (json!({"region": "eu"}), &[("mcp-param-region", "eu")], true),
+        (json!({"region": "é"}), &[("mcp-param-region", "=?base64?w6k=?=")], true),
+        (json!({"shard": {"n": 42}}), &[("mcp-param-n", "42.0"), ("mcp-param-other", "1")], true),
+        (json!({"region": "eu"}), &[], false),
+        (json!({"region": "eu"}), &[("mcp-param-region", "us")], false),
+        (json!({"region": "eu"}), &[("mcp-param-region", "eu"), ("mcp-param-region", "us")], false),
+        (json!({"region": "é"}), &[("mcp-param-region", "é")], false),
+        (json!({"shard": {"n": 42}}), &[("mcp-param-n", "43")], false),
+        (json!({}), &[("mcp-param-n", "42")], false),
+    ] {
+        let standard = [
+            ("content-type", "application/json"),
+            ("mcp-protocol-version", "2026-07-28"),
+            ("mcp-method", "tools/call"),
+            ("mcp-name", "a"),
+        ];
+        let params = json!({"name": "a", "arguments": arguments, "_meta": {
+            "io.modelcontextprotocol/protocolVersion": "2026-07-28",
+            "io.modelcontextprotocol/clientCapabilities": {},
+        }});
+        let body = json!({"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": params});
+        let response = ours.respond(post(&[&standard, mirrored].concat(), body.to_string())).await;
+        let outcome = (response.status().as_u16(), json_of(response).await["error"]["code"].take());
+        let wanted = if is_taken { (200, Value::Null) } else { (400, json!(-32020)) };
+        assert_eq!(outcome, wanted, "{arguments} {mirrored:?}");
+    }
 }
 
 #[tokio::test]

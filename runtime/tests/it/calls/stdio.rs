@@ -95,3 +95,60 @@ async fn a_call_that_outlasts_the_input_is_told_that_it_may_have_been_carried_ou
     );
     assert!(session.server.exit().await.success());
 }
+
+#[tokio::test]
+async fn a_script_answers_with_its_ledger_when_the_input_closes_and_on_a_signal() {
+    for is_signal in [false, true] {
+        let api = Mock::start().await;
+        api.hold("/things/slow");
+        let mut session = Session::initialized(Launch::new(&api.url, "scripts = true")).await;
+        let script = "for (const id of ['a', 'slow', 'never']) await call('things_change', {id})";
+        let arguments = json!({"script": script, "writes": {"things_change": 3}});
+        let params = json!({"name": "run_write_script", "arguments": arguments});
+        let call = json!({"method": "tools/call", "params": params, "jsonrpc": "2.0", "id": 5});
+        session.send(call.to_string().as_bytes()).await;
+        api.until_holding(1).await;
+        if is_signal {
+            session.server.terminate()
+        } else {
+            drop(session.server.child.stdin.take())
+        }
+        let reply = session.receive().await.unwrap();
+        let note: Value = reply["result"]["content"][1]["text"].as_str().unwrap().parse().unwrap();
+        let (done, unknown) = (&note["writes"]["done"], &note["writes"]["unknown"]);
+        assert_eq!((done, &unknown[0]["arguments"]["id"]), (&json!(1), &json!("slow")));
+        assert!(session.server.exit().await.success());
+    }
+}
+
+#[tokio::test]
+async fn a_client_with_a_session_is_asked_by_a_request() {
+    let api = Mock::start().await;
+    let launch = || Launch::new(&api.url, "confirm = ['write']");
+    let mut session = Session::start(launch());
+    session.ask(HELLO.replace("{}", r#"{"elicitation":{}}"#).as_bytes()).await;
+    for (member, answer, requests) in [
+        ("result", json!({"action": "decline"}), 0),
+        ("error", json!({"code": -32603, "message": "no window"}), 0),
+        ("result", json!({"action": "accept", "content": {}}), 1),
+    ] {
+        let question = session.ask(&change("n")).await;
+        assert_eq!(question["method"], "elicitation/create");
+        assert_has(question["params"]["message"].as_str().unwrap(), "POST /things/{id}");
+        let answer = json!({"jsonrpc": "2.0", "id": question["id"], member: answer}).to_string();
+        let reply = session.ask(answer.as_bytes()).await;
+        session.send(answer.as_bytes()).await;
+        assert_eq!(
+            (&reply["result"]["isError"], api.take().len()),
+            (&json!(requests == 0), requests)
+        );
+    }
+
+    let question = session.ask(&change("n")).await;
+    let cancel = r#"{"jsonrpc":"2.0","method":"notifications/cancelled","params":{"requestId":5}}"#;
+    assert_eq!(session.ask(cancel.as_bytes()).await["params"]["requestId"], question["id"]);
+
+    let refused = Session::initialized(launch()).await.ask(&change("n")).await;
+    assert_has(&refused.to_string(), "this client cannot ask");
+    assert!(api.take().is_empty());
+}

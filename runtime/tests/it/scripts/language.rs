@@ -61,6 +61,14 @@ async fn a_mistake_is_named_with_its_line() {
         ("const f = () => f() + 1;\nf()", "Line 1: RangeError"),
         ("const all = await all('status_get')", "it hides the function"),
         ("throw 'no luck'", "no luck"),
+        ("throw null", "It threw null."),
+        ("const a = Array(1e5).fill().map(Object); await Promise.reject(null)", "It threw null."),
+        ("queueMicrotask(() => { throw null }); await sleep(1)", "It threw null."),
+        ("queueMicrotask(() => { throw 7 }); await sleep(1)", "7"),
+        ("throw new Error('out of memory')", "Error: out of memory"),
+        ("await call('things_get', {id: 'a', size: new Date('')})", "`size` is NaN"),
+        ("await call('things_get', {id: 'a', size: Math.abs})", "`size` is [function abs]"),
+        ("await call('things_get', {id: 'a', size: [1, undefined]})", "item `1` is undefined"),
         ("await import('os')", "could not load module"),
         ("return [call('status_get')]", "lacks an `await`"),
         ("const a = {}; a.a = a; return a", "circular"),
@@ -84,6 +92,21 @@ async fn no_value_turns_into_nothing_in_silence() {
                   new Error('e'), '😀'.slice(0, 1), new Date(0)]";
     let wanted = json!([{"a": 1}, [2], [4], "NaN", {"message": "e"}, "\u{fffd}", "1970-01-01T00:00:00.000Z"]);
     assert_eq!(read(&server.client(), script).await.answer(), wanted);
+    for (value, wanted) in [
+        ("new Map([[{a: 1}, 2], [{a: 3}, 4]])", r#"[[{"a":1},2],[{"a":3},4]]"#),
+        ("new Map([[1, 2], ['1', 3]])", r#"[[1,2],["1",3]]"#),
+        ("new Map([[9, 'first'], [2, undefined]])", r#"{"9":"first","2":null}"#),
+        ("Object.assign([], {a: 1})", r#"{"a":1}"#),
+        ("'ab'.match(/a(b)/)", r#"["ab","b"]"#),
+        (
+            "[/a/g, Symbol('s'), Math.abs, new WeakSet()]",
+            r#"["/a/g","Symbol(s)","[function abs]","[object WeakSet]"]"#,
+        ),
+        ("[Uint8Array.of(1, 2), Uint8Array.of(3).buffer, new Date('')]", r#"[[1,2],[3],"NaN"]"#),
+        ("new Error('e', {cause: 1})", r#"{"message":"e","cause":1}"#),
+    ] {
+        assert_eq!(read(&server.client(), &format!("return {value}")).await.text(0), wanted);
+    }
     assert_has(read(&server.client(), "1 + 1").await.text(1), "needs `return`");
     assert_has(read(&server.client(), "sleep(1e6); return 1").await.text(1), "not awaited");
 }
@@ -143,10 +166,31 @@ async fn a_script_never_sees_the_credential() {
     let script = "return [...(await call('things_get', {id: 'echo'})).key].join('')";
     let reply = read(&server.client().key("sk-0123456789abcdefghij"), script).await;
     assert_eq!(reply.answer(), toolsmith_runtime::REDACTED);
-    let script = "const {key} = await call('things_get', {id: 'echo'}); await call('things_change', {id: 'a', note: key})";
-    write(&server.client().key("sk-0123456789abcdefghij"), 1, script).await;
-    assert_eq!(api.count("/things/a"), 1);
-    assert!(!String::from_utf8_lossy(&api.last().body).contains("sk-"));
+}
+
+#[tokio::test]
+async fn what_was_redacted_is_not_saved_back_and_the_marker_is_otherwise_text() {
+    let (api, server) = serve("").await;
+    api.on("/things/echo", |seen| {
+        json_reply(200, &json!({"url": format!("/?key={}", seen.bearer())}))
+    });
+    let [ann, bob, cat] =
+        ["ann", "bob", "cat"].map(|name| server.client().key(&format!("{name}-0123456789abcdef")));
+    for note in
+        ["url", "encodeURIComponent(url)", "btoa(url)", "btoa('a' + url)", "btoa('ab' + url)"]
+    {
+        let script = format!(
+            "const {{url}} = await call('things_get', {{id: 'echo'}}); await call('things_change', {{id: 'a', note: {note}}})"
+        );
+        assert_has(&message(&write(&ann, 1, &script).await), "`note` holds [REDACTED]");
+    }
+    let change = json!({"id": "a", "note": bob.read("echo").await.answer()["url"]});
+    bob.call("things_change", change.clone()).await.assert_refused("INVALID_INPUT", false);
+    assert_eq!(api.count("/things/a"), 0);
+
+    cat.call("things_change", change).await.assert_ok();
+    let script = "if ('[REDACTED]') return call('things_change', {id: 'a'})";
+    write(&ann, 1, script).await.assert_ok();
 }
 
 /// This test program has no such line, and must not be started again.

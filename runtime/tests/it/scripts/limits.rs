@@ -23,6 +23,10 @@ async fn each_limit_stops_a_script_and_is_named() {
             "let a; for (;;) a = [a, 1, 2, 3, 4, 5, 6, 7, 8, 9, 1, 2, 3, 4, 5, 6, 7, 8]",
             "script_memory_bytes",
         ),
+        (
+            "function fill() { let a; for (;;) a = {a} } try { fill() } catch (e) { throw e }",
+            "script_memory_bytes",
+        ),
         ("for (;;) await call('status_get').catch(() => {})", "script_calls"),
         ("for (;;) await call('none').catch(() => {})", "script_calls"),
         ("return 'x'.repeat(200000)", "request_bytes"),
@@ -118,6 +122,41 @@ async fn one_caller_that_asks_for_every_slot_gets_half() {
     api.release();
     scripts.join_all().await.iter().for_each(|reply| reply.assert_ok());
     assert_eq!(read(&greedy, "return 2").await.answer(), 2);
+}
+
+#[tokio::test]
+async fn only_the_first_wrong_names_are_compared_with_every_tool() {
+    let (_api, server) = serve("").await;
+    let script = "return Promise.all([1, 2, 3, 4].map(() => call('get_status').catch(e => e.body.similar?.[0])))";
+    let wanted = json!(["status_get", "status_get", "status_get", null]);
+    assert_eq!(read(&server.client(), script).await.answer(), wanted);
+}
+
+/// The servers inherit a filter under which they can set none of their own.
+#[cfg(target_os = "linux")]
+#[test]
+fn with_no_sandbox_there_are_no_script_tools_unless_they_may_run_unconfined() {
+    use seccompiler::{BpfProgram, SeccompAction, SeccompFilter};
+
+    use crate::support::Launch;
+
+    let check = async {
+        let launch = || Launch::new("http://127.0.0.1:9", "scripts = true");
+        let server = launch().start().await;
+        assert!(!server.client().tools().await.iter().any(|name| name.contains("script")));
+        assert!(server.logged("message", "The script tools are left out").await.is_some());
+        let server = launch().args(&["--scripts", "unconfined"]).start().await;
+        assert_eq!(read(&server.client(), "return 1").await.answer(), 1);
+    };
+    let filtered = std::thread::spawn(|| {
+        let (rules, refuse) =
+            ([(libc::SYS_seccomp, vec![])], SeccompAction::Errno(libc::ENOSYS as u32));
+        let architecture = std::env::consts::ARCH.try_into().unwrap();
+        let filter = SeccompFilter::new(rules.into(), SeccompAction::Allow, refuse, architecture);
+        seccompiler::apply_filter(&BpfProgram::try_from(filter.unwrap()).unwrap()).unwrap();
+        tokio::runtime::Runtime::new().unwrap().block_on(check);
+    });
+    filtered.join().unwrap();
 }
 
 #[cfg(target_os = "linux")]

@@ -61,3 +61,14 @@ async fn all_never_gives_a_part() {
     let (_api, server) = serve_orders("limits.script_calls = 2", 0).await;
     assert_eq!(read(&server.client(), IDS).await.refusal()["data"]["limit"], "script_calls");
 }
+
+#[tokio::test]
+async fn only_the_call_that_goes_on_from_a_page_clears_its_warning() {
+    let (_api, server) = serve_orders("", 0).await;
+    for (pages, is_warned) in [("1, 3", true), ("1, 2", true), ("1, 2, 3", false)] {
+        let script =
+            format!("for (const page of [{pages}]) await call('orders_list', {{page}}); return 0");
+        let reply = read(&server.client(), &script).await;
+        assert_eq!(reply.body.contains("gave one page"), is_warned, "{pages}: {reply:?}");
+    }
+}

@@ -24,10 +24,6 @@ async fn a_script_is_held_to_its_effect_and_to_what_it_declared() {
         &message(&write(&client, 1, "await call('mail_send')").await),
         "`writes` must name it",
     );
-    assert_has(
-        &message(&write(&client, 1, "await all('things_change', {id: 'a'})").await),
-        "for reads",
-    );
     for (name, code) in [("things_delete", "INVALID_INPUT"), ("things_chnage", "NOT_FOUND")] {
         let writes = json!({"things_change": 1, name: 1});
         let arguments = json!({"script": change("['a']"), "writes": writes});
@@ -39,6 +35,14 @@ async fn a_script_is_held_to_its_effect_and_to_what_it_declared() {
     let ledger = note(&write(&client, 3, at_once).await)["writes"].take();
     assert_eq!((api.take().len(), &ledger["done"]), (3, &json!(3)));
     assert_eq!(ledger["failed"][1], json!({"tool": "things_change", "arguments": {"id": "e"}}));
+}
+
+#[tokio::test]
+async fn all_of_a_write_that_gives_no_list_says_that_the_write_was_made() {
+    let (_api, server) = serve("").await;
+    let reply = write(&server.client(), 2, "await all('things_change', {id: 'a'})").await;
+    assert_has(&message(&reply), "do not send it again");
+    assert_eq!(note(&reply)["writes"], json!({"done": 1, "failed": [], "unknown": []}));
 }
 
 #[tokio::test]
@@ -54,6 +58,60 @@ async fn the_ledger_tells_what_failed_from_what_may_have_happened() {
         "unknown": entry("maybe", 504, "The API answered 504 Gateway Timeout."),
     }});
     assert_eq!(note(&write(&server.client(), 4, &script).await), wanted);
+}
+
+#[tokio::test]
+async fn only_a_status_that_refuses_a_write_is_a_failure() {
+    let (api, server) = serve("").await;
+    let statuses = [400, 500, 501, 502, 503, 507, 524];
+    for status in statuses {
+        api.on(&format!("/things/{status}"), move |_| json_reply(status, &json!({})));
+    }
+    let script = format!("{}.catch(() => {{}})", change(&format!("{statuses:?}.map(String)")));
+    let writes = note(&write(&server.client(), 7, &script).await)["writes"].take();
+    let listed = |list: &str| -> Vec<_> {
+        writes[list].as_array().unwrap().iter().map(|entry| entry["status"].clone()).collect()
+    };
+    assert_eq!(listed("failed"), [400, 501, 503]);
+    assert_eq!(listed("unknown"), [500, 502, 507, 524]);
+}
+
+#[tokio::test]
+async fn undefined_is_refused_in_a_write_and_left_out_of_a_read() {
+    let (api, server) = serve("").await;
+    for (arguments, wanted) in [
+        ("{id: 'a', note: undefined}", "`note` is undefined"),
+        ("{id: 'a', more: [{deep: undefined}]}", "`deep` is undefined"),
+        ("new Map([['id', 'a'], ['note', undefined]])", "`note` is undefined"),
+        ("undefined", "The arguments are undefined"),
+    ] {
+        let script = format!("await call('things_change', {arguments})");
+        assert_has(&message(&write(&server.client(), 1, &script).await), wanted);
+    }
+    assert!(api.take().is_empty());
+    read(&server.client(), "return call('things_get', {id: 'a', size: undefined})")
+        .await
+        .assert_ok();
+    assert_eq!(api.last().query, "");
+}
+
+#[tokio::test]
+async fn a_signal_stops_a_script_which_answers_with_its_ledger() {
+    let (api, mut server) = serve("limits.script_seconds = 600").await;
+    api.hold("/things/slow");
+    let (client, script) = (server.client(), change("['a', 'slow', 'never']"));
+    let (reply, ()) = tokio::join!(write(&client, 3, &script), async {
+        api.until_holding(1).await;
+        server.terminate();
+    });
+    reply.assert_refused("SCRIPT_STOPPED", false);
+    let writes = &note(&reply)["writes"];
+    assert_eq!(
+        (&writes["done"], &writes["unknown"][0]["arguments"]["id"]),
+        (&json!(1), &json!("slow"))
+    );
+    assert!(server.exit().await.success());
+    assert_eq!(api.count("/things/never"), 0);
 }
 
 #[tokio::test]

@@ -9,6 +9,7 @@ mod confine;
 use std::cell::Cell;
 use std::convert::Infallible;
 use std::io::{self, Write};
+use std::net::{Ipv4Addr, UdpSocket};
 use std::rc::Rc;
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
 use std::time::{Duration, Instant};
@@ -52,30 +53,47 @@ fn run(job: &Job) -> Result<Infallible, String> {
 
     let clock = Rc::new(CpuClock::new(Duration::from_secs(job.cpu_seconds)));
     let (context, host) = prepare(job, &clock).map_err(|error| error.to_string())?;
-    confine::confine(job).map_err(|error| format!("it cannot be confined: {error}"))?;
+    let confined = confine::confine(job).map_err(|error| format!("it cannot be confined: {error}"));
+    if job.must_be_confined {
+        confined.and_then(|()| prove_confinement())?;
+    }
     context.with(|ctx| {
-        let outcome = host.restore(&ctx).and_then(|host| drive(&ctx, &host, job, &replies, &clock));
-        let thrown = match outcome {
+        let host = host.restore(&ctx).map_err(|error| error.to_string())?;
+        let thrown = match drive(&ctx, &host, job, &replies, &clock) {
             Ok(()) => std::process::exit(0),
             Err(Error::Exception) => ctx.catch(),
-            Err(Error::Allocation) => Value::new_null(ctx.clone()),
-            Err(error) => end(threw(error.to_string(), String::new())),
+            Err(Error::Allocation) => end(Ending::OutOfMemory { stack: String::new() }),
+            Err(error) => end(threw(error.to_string())),
         };
-        let member = |name| thrown.as_object().and_then(|error| error.get::<_, String>(name).ok());
-        let stack = member("stack").unwrap_or_default();
-        // QuickJS throws null if it has no memory left for an error.
-        end(match member("message").filter(|message| message != "out of memory") {
-            _ if clock.is_spent() => Ending::OutOfCpu { stack },
-            None => Ending::OutOfMemory { stack },
-            Some(message) => {
-                threw(format!("{}: {message}", member("name").unwrap_or_default()), stack)
-            }
-        })
+        let stack = thrown.as_object().and_then(|error| error.get("stack").ok());
+        let stack = stack.unwrap_or_default();
+        if clock.is_spent() {
+            end(Ending::OutOfCpu { stack });
+        }
+        // Only a lack of memory keeps it from saying what was thrown.
+        match host.get::<_, Function>("fail").and_then(|fail| fail.call::<_, ()>((thrown,))) {
+            Ok(()) => std::process::exit(0),
+            Err(_) => end(Ending::OutOfMemory { stack }),
+        }
     })
 }
 
-fn threw(message: String, stack: String) -> Ending {
-    Ending::Threw { message, stack, call: None, unsent: 0 }
+/// The system must forbid this process a file and a socket. Any other failure proves nothing.
+fn prove_confinement() -> Result<(), String> {
+    let is_forbidden = |tried: io::Result<()>| {
+        tried.is_err_and(|error| error.kind() == io::ErrorKind::PermissionDenied)
+    };
+    if !is_forbidden(std::fs::File::open("/etc/passwd").map(drop)) {
+        return Err("the system does not keep it from files".into());
+    }
+    if !is_forbidden(UdpSocket::bind((Ipv4Addr::LOCALHOST, 0)).map(drop)) {
+        return Err("the system does not keep it from sockets".into());
+    }
+    Ok(())
+}
+
+fn threw(message: String) -> Ending {
+    Ending::Threw { message, stack: String::new(), call: None, unsent: 0 }
 }
 
 /// An interpreter with the script's functions, and the object through which it is driven.
@@ -183,5 +201,14 @@ impl CpuClock {
         let outcome = wait();
         self.waited.set(self.waited.get() + began.elapsed());
         outcome
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn a_process_that_is_not_confined_cannot_prove_that_it_is() {
+        let why = "the system does not keep it from files";
+        assert_eq!(super::prove_confinement(), Err(why.to_owned()));
     }
 }

@@ -66,27 +66,74 @@ function install(send, callsAtOnce, mostLines, longestLine) {
 
   // Values on their way out. `JSON.stringify` alone would turn several kinds into `{}` or `null`.
 
-  /** @type {(key: string, value: unknown) => unknown} */
-  function shown(_, value) {
+  /** An object if each key makes a name of its own, and else pairs. @param {Map<unknown, unknown>} map */
+  function ofMap(map) {
+    const keys = [...map.keys()];
+    const names = keys.filter((key) => Object(key) !== key && typeof key !== "symbol").map(String);
+    if (new Set(names).size < keys.length) return [...map];
+    // An object alone would put names that are numbers in their order, and undo a ranking.
+    return new Proxy(Object.fromEntries(map), { ownKeys: () => names });
+  }
+
+  /** The text of a value that JSON has no form for. @param {unknown} value */
+  function formless(value) {
+    if (typeof value === "function") return `[function ${value.name}]`;
+    if (typeof value === "symbol" || value instanceof RegExp) return String(value);
+    if (typeof value === "number") return Number.isFinite(value) ? undefined : String(value);
+    if (typeof value !== "object" || value === null) return undefined;
+    const isOpaque = Symbol.toStringTag in value && Object.keys(value).length === 0;
+    return isOpaque ? Object.prototype.toString.call(value) : undefined;
+  }
+
+  /** What holds the same in JSON's own kinds, if anything does. @type {(holder: any, key: string, value: unknown) => unknown} */
+  function plain(holder, key, value) {
     if (typeof value === "string") return value.toWellFormed();
-    if (typeof value === "number") return Number.isFinite(value) ? value : String(value);
-    if (typeof value !== "object" || value === null || Array.isArray(value)) return value;
+    // Its `toJSON` has made null of it.
+    if (value === null && holder[key] instanceof Date) return NaN;
+    if (typeof value !== "object" || value === null) return value;
+    if (Array.isArray(value)) {
+      // Names come after positions. Those of a pattern's match are not the script's own.
+      const hasNames = /\D/.test(Object.keys(value).at(-1) ?? "") && !("input" in value);
+      return hasNames ? { ...value } : value;
+    }
     if (value instanceof Promise) throw new TypeError("a value is a promise: it lacks an `await`");
-    if (value instanceof Map) return Object.fromEntries(value);
+    if (value instanceof Number) return Number(value);
+    if (value instanceof Map) return ofMap(value);
     if (value instanceof Set || value instanceof Iterator) return [...value];
-    if (value instanceof Error) return { ...value, message: value.message };
+    if (value instanceof ArrayBuffer) return [...new Uint8Array(value)];
+    if (value instanceof DataView) return [...new Uint8Array(value.buffer, value.byteOffset, value.byteLength)];
+    if (ArrayBuffer.isView(value)) return Object.values(value);
+    if (value instanceof Error) {
+      const names = Object.getOwnPropertyNames(value).filter((name) => name !== "stack");
+      return Object.fromEntries([...names, "message"].map((name) => [name, Reflect.get(value, name)]));
+    }
     return value;
   }
 
-  /** @type {(key: string, value: unknown) => unknown} */
-  function argument(key, value) {
-    if (typeof value === "number" && !Number.isFinite(value)) {
-      throw new RangeError(`the argument \`${key}\` is ${value}`);
+  /** @type {(this: unknown, key: string, value: unknown) => unknown} */
+  function shown(key, given) {
+    const value = plain(this, key, given);
+    return formless(value) ?? value ?? null;
+  }
+
+  /** A call's arguments as JSON, and the name of the first that is left out for being undefined. @param {unknown} args */
+  function encoded(args) {
+    /** @type {string | undefined} */
+    let leftOut;
+    /** @type {(this: unknown, key: string, value: unknown) => unknown} */
+    function argument(key, given) {
+      const value = plain(this, key, given);
+      const isItem = Array.isArray(this);
+      const wrong = value === undefined && isItem ? "undefined" : formless(value);
+      if (wrong) throw new RangeError(`${isItem ? "a list's item" : "the argument"} \`${key}\` is ${wrong}`);
+      if (typeof value === "number" && isRounded(value)) {
+        throw new RangeError(`the argument \`${key}\` is past 2^53, so it must be a BigInt, as in 12n`);
+      }
+      if (value === undefined) leftOut ??= key;
+      return value;
     }
-    if (typeof value === "number" && isRounded(value)) {
-      throw new RangeError(`the argument \`${key}\` is past 2^53, so it must be a BigInt, as in 12n`);
-    }
-    return shown(key, value);
+    const text = stringify(args ?? undefined, argument) ?? "{}";
+    return { text, leftOut };
   }
 
   /** @param {unknown} value */
@@ -113,12 +160,13 @@ function install(send, callsAtOnce, mostLines, longestLine) {
     }
   }
 
-  /** @type {(name: unknown, args: unknown, everyPage: boolean) => Promise<unknown>} */
-  function ask(name, args, everyPage) {
+  /** @type {(everyPage: boolean, name?: unknown, ...rest: unknown[]) => Promise<unknown>} */
+  function ask(everyPage, name, ...rest) {
     return new Promise((resolve, reject) => {
       if (typeof name !== "string") throw new TypeError("the first argument is a tool's name");
-      const call = { id: asked, name, arguments: args ?? {}, every_page: everyPage };
-      const line = stringify({ call }, argument);
+      const { text, leftOut } = encoded(rest.length > 0 ? rest[0] : {});
+      const head = stringify({ id: asked, name, every_page: everyPage, left_out: leftOut }, shown);
+      const line = `{"call":${head.slice(0, -1)},"arguments":${text}}}`;
       calls.set(asked++, { name, line, error: new Error(), records: [], resolve, reject });
       sendWaiting();
     });
@@ -160,18 +208,31 @@ function install(send, callsAtOnce, mostLines, longestLine) {
   /** Rejected promises that nothing has handled, with their reasons. */
   const unhandled = new Map();
 
+  /**
+   * Whether memory has run out, which QuickJS tells by throwing null, as a script may too. It puts its
+   * next collection above what it holds, so once memory was full it collects no more.
+   */
+  function wasFull() {
+    try {
+      const garbage = new WeakRef(((cycle) => Object.assign(cycle, { cycle }))({}));
+      for (const held = []; garbage.deref(); ) held.push(new ArrayBuffer(1 << 16));
+      return false;
+    } catch {
+      return true;
+    }
+  }
+
   /** @type {(error: unknown, preface?: string) => void} */
   function fail(error, preface = "") {
-    const { stack = "", message, tool, status, code, body } = Object(error);
-    // QuickJS throws null if it has no memory left for an error.
-    if (error === null || message === "out of memory") {
+    const { stack = "", name, message, tool, status, code, body } = Object(error);
+    if (error === null ? wasFull() : name === "InternalError" && message === "out of memory") {
       return send(stringify({ end: { out_of_memory: { stack: String(stack) } } }, shown));
     }
     const text = printed(body);
-    const call = tool && { tool, status, code, body: text.length > 2000 ? `${text.slice(0, 2000)}…` : body };
+    const call = tool ? { tool, status, code, body: text.length > 2000 ? `${text.slice(0, 2000)}…` : body } : null;
     const hides = /^(all|call|sleep) is not initialized$/.test(message);
     const hint = hides ? ". Rename the variable: it hides the function of that name." : "";
-    const said = preface + (tool ? message : printed(error)) + hint;
+    const said = preface + (tool ? message : error == null ? `It threw ${error}.` : printed(error)) + hint;
     const threw = { message: said.slice(0, 4000), stack: String(stack), call, unsent: asked - sent };
     send(stringify({ end: { threw } }, shown));
   }
@@ -179,7 +240,7 @@ function install(send, callsAtOnce, mostLines, longestLine) {
   /** @param {unknown} result */
   function finish(result) {
     try {
-      const value = stringify(result, shown) ?? "null";
+      const value = stringify(result, shown);
       send(`{"end":{"returned":{"value":${value},"sleeping":${sleeps.length}}}}`);
     } catch (error) {
       fail(error, "The result cannot be JSON: ");
@@ -206,8 +267,8 @@ function install(send, callsAtOnce, mostLines, longestLine) {
   }
 
   Object.assign(globalThis, {
-    call: (/** @type {unknown} */ name, /** @type {unknown} */ args) => ask(name, args, false),
-    all: (/** @type {unknown} */ name, /** @type {unknown} */ args) => ask(name, args, true),
+    call: ask.bind(null, false),
+    all: ask.bind(null, true),
     sleep,
     // What models expect of any JavaScript. `atob` alone would garble a file that is not ASCII.
     setTimeout: (/** @type {() => void} */ then, /** @type {unknown} */ ms) => void sleep(ms).then(then),
@@ -227,6 +288,7 @@ function install(send, callsAtOnce, mostLines, longestLine) {
 
   return {
     deliver,
+    fail,
     turn,
     /** @param {() => Promise<unknown>} script */
     start(script) {

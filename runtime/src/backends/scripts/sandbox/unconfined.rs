@@ -1,5 +1,5 @@
-//! Stands in for `confine.rs` on other systems. A script has a process of its own there, with
-//! QuickJS's limits, but the system does not hold it in.
+//! Stands in for `confine.rs` on other systems, where a process cannot confine itself. On macOS it
+//! was started under `macos.sb`.
 
 use std::convert::Infallible;
 use std::time::Duration;
