@@ -196,7 +196,10 @@ impl Calls {
                 }
             };
             let digest = digest_of(name, &next.to_string());
-            if !asked.insert(digest) {
+            // `_resume` may count the pages, and so differ on each round of a cycle.
+            let (_, place) = page_key(tool, &next);
+            let step = Sha256::new().chain_update(place).chain_update(&list).finalize().into();
+            if !asked.insert(digest) || list != "[]" && !asked.insert(step) {
                 return incomplete("The API leads back to a page that it gave before.");
             }
             let _ = self.outcomes.send((id, Outcome::Records { list, is_last: false })).await;

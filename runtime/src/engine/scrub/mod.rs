@@ -126,7 +126,9 @@ pub(super) fn output(output: &mut Output, secrets: &[Scrubber]) {
         }
     }
     if is_changed {
-        let sentence = format!("The answer held a credential, which was redacted as {REDACTED}.");
+        let sentence = format!(
+            "The answer held a credential, which was redacted as {REDACTED}. Do not save that back."
+        );
         output.note.say("redacted", sentence);
     }
 }

@@ -72,3 +72,17 @@ async fn only_the_call_that_goes_on_from_a_page_clears_its_warning() {
         assert_eq!(reply.body.contains("gave one page"), is_warned, "{pages}: {reply:?}");
     }
 }
+
+#[tokio::test]
+async fn all_throws_when_the_pages_go_round() {
+    let (api, server) = serve_orders("", 0).await;
+    api.on("/orders", |seen| {
+        let page: u64 = seen.query.strip_prefix("page=").map_or(1, |page| page.parse().unwrap());
+        let mut reply = json_reply(200, &json!([{"id": page}]));
+        let link = format!("</orders?page={}>; rel=\"next\"", page % 3 + 1);
+        reply.headers_mut().insert("link", link.parse().unwrap());
+        reply
+    });
+    assert_has(&message(&read(&server.client(), IDS).await), "`all` cannot get every record");
+    assert!(api.count("/orders") <= 4);
+}

@@ -93,7 +93,7 @@ function install(send, callsAtOnce, mostLines, longestLine) {
     if (typeof value !== "object" || value === null) return value;
     if (Array.isArray(value)) {
       // Names come after positions. Those of a pattern's match are not the script's own.
-      const hasNames = /\D/.test(Object.keys(value).at(-1) ?? "") && !("input" in value);
+      const hasNames = Number.isNaN(Number(Object.keys(value).at(-1) ?? 0)) && !("input" in value);
       return hasNames ? { ...value } : value;
     }
     if (value instanceof Promise) throw new TypeError("a value is a promise: it lacks an `await`");
@@ -112,6 +112,9 @@ function install(send, callsAtOnce, mostLines, longestLine) {
 
   /** @type {(this: unknown, key: string, value: unknown) => unknown} */
   function shown(key, given) {
+    // Nearly every value is one of these, and a large result has a million.
+    if (typeof given === "string") return given.toWellFormed();
+    if (Number.isFinite(given) || (given && Object.getPrototypeOf(given) === Object.prototype)) return given;
     const value = plain(this, key, given);
     return formless(value) ?? value ?? null;
   }
