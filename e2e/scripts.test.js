@@ -97,10 +97,11 @@ for (const [transport, transportOf] of Object.entries(TRANSPORTS)) {
     assert.ok(questions[2].includes('{"notes_delete":2}') && questions[2].includes(script), questions[2]);
   });
 
-  test(`a client of 2025-11-25 is refused a delete on ${transport}`, { timeout: 60_000 }, async (t) => {
-    const { client, requests } = await connect(t, transportOf, "legacy", () => ({ action: "accept" }));
-    const refused = await client.callTool({ name: "notes_delete", arguments: { id: "old" } });
-    assert.match(refused.content[0].text, /this client cannot ask/);
+  test(`a client of 2025-11-25 is asked only where it has a session, on ${transport}`, { timeout: 60_000 }, async (t) => {
+    const { client, requests } = await connect(t, transportOf, "legacy", () => ({ action: "accept", content: {} }));
+    const result = await client.callTool({ name: "notes_delete", arguments: { id: "old" } });
+    if (transport === "stdio") return assert.deepEqual(requests, ["DELETE /notes/old"]);
+    assert.match(result.content[0].text, /this client cannot ask/);
     assert.deepEqual(requests, []);
   });
 }
