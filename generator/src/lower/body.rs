@@ -111,6 +111,14 @@ fn input(
         wire::member(&name, media.encoding.get(&name).filter(|_| is_form), schemas.version);
     row.required = required && is_form;
     row.file = schemas.holds_files(&edge);
+    if let Some(rows) = schemas.nested_files(&edge) {
+        row.members = rows.iter().cloned().collect();
+    } else if row.file && row.members.is_empty() {
+        // The server must know whether an object that the member takes too could pass for a file.
+        let one = schemas.items(&edge).unwrap_or_else(|| edge.clone());
+        let has_text = schemas.possible_members(&one).iter().any(|(name, _)| name == "text");
+        row.members = has_text.then(|| Parameter::EMPTY.name("text")).into_iter().collect();
+    }
     if format == BodyFormat::Multipart {
         parts::describe(&mut row, &edge, schemas);
     }

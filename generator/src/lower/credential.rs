@@ -163,11 +163,14 @@ impl<'o> Credentials<'o> {
         let aws = self.config.credential.aws.as_ref().map(|aws| AwsSigning {
             service: aws.service.as_str().into(),
             region: text(aws.region.as_deref()),
+            ..AwsSigning::EMPTY
         });
+        let documented = AwsSigning::EMPTY.is_gateway(outline.grants.is_gateway);
+        let token_url = grant.map(|(_, url)| super::servers::token_url(url, outline, self.config));
         Security {
-            token_url: text(grant.map(|(_, url)| url.as_str())),
+            token_url: text(token_url.as_deref()),
             token_scopes: scopes.into_iter().collect(),
-            aws: aws.or(outline.grants.is_aws.then_some(AwsSigning::EMPTY)),
+            aws: aws.or(outline.grants.is_aws.then_some(documented)),
             ..self.security.clone()
         }
     }

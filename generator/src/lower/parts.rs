@@ -1,5 +1,6 @@
 //! Which members of a body may be files, and how each is written as a part.
 
+use heck::ToSnakeCase;
 use openapiv3::MediaType;
 use toolsmith_runtime::tables::{Header, List, Parameter};
 
@@ -20,13 +21,17 @@ pub(super) fn members(
         return Some(vec![Member { name: "file".into(), edge, required: true }]);
     }
     let mut members = schemas.plain_members(edge)?;
+    let is_sole = members.len() == 1;
+    let lacks_file = !members.iter().any(|member| schemas.holds_files(&member.edge));
     for Member { name, edge, .. } in &mut members {
         let stated = media.encoding.get(name).and_then(|encoding| encoding.content_type.clone());
         let stated = stated.or_else(|| schemas.keyword(edge, "contentMediaType"));
         let is_raw = stated.as_deref().is_some_and(|name| Kind::of(name) >= Kind::Text);
         let is_bytes = is_raw || stated.is_none() && schemas.is_json_schema();
-        let is_like_a_file =
-            name.eq_ignore_ascii_case("file") || is_raw && stated.as_deref() != Some("text/plain");
+        // A body is multipart for the sake of a file, so one that declares none has one in disguise.
+        let is_suspect = lacks_file && (is_sole || speaks_of_file(name, &edge.notes.description));
+        let is_like_a_file = matches!(&*name.to_ascii_lowercase(), "file" | "files" | "files[]")
+            || is_raw && stated.as_deref() != Some("text/plain");
         schemas.replace_each(edge, |schemas, one| {
             let format = schemas.keyword(one, "format").or(schemas.keyword(one, "contentEncoding"));
             match format.as_deref() {
@@ -35,13 +40,36 @@ pub(super) fn members(
                 _ if one.types.without_null() != Types::STRING => None,
                 // Many documents forget `format: binary`.
                 None if is_like_a_file => Some(schemas.or_file(one.clone())),
+                None if is_suspect && is_free_text(one, schemas) => {
+                    Some(schemas.or_file(one.clone()))
+                }
                 // Django REST framework describes a file by the URL that it answers with.
                 Some("uri") => Some(schemas.or_file(one.clone())),
                 _ => None,
             }
         });
+        // A part with a media type of its own is one piece.
+        if stated.is_none() {
+            schemas.allow_nested_files(edge);
+        }
     }
     Some(members)
+}
+
+/// Whether a field's name or description calls it a file, and not a fact about one.
+fn speaks_of_file(name: &str, description: &str) -> bool {
+    const FILE: [&str; 5] = ["file", "upload", "attachment", "image", "document"];
+    const FACT: [&str; 9] =
+        ["name", "filename", "id", "type", "url", "path", "title", "description", "caption"];
+    let is_among = |word: &str, words: &[&str]| words.contains(&word.trim_end_matches('s'));
+    let (name, description) = (name.to_snake_case(), description.to_snake_case());
+    let last = name.rsplit('_').next().unwrap_or_default();
+    let mut words = description.split('_');
+    is_among(last, &FILE) || !is_among(last, &FACT) && words.any(|word| is_among(word, &FILE))
+}
+
+fn is_free_text(string: &Edge, schemas: &mut Schemas<'_>) -> bool {
+    !["enum", "const", "pattern", "maxLength"].iter().any(|key| schemas.has_keyword(string, key))
 }
 
 /// Lets the members of a JSON body or a form be files, where the document hints at an upload. The
@@ -62,6 +90,9 @@ pub(super) fn allow_files(
             };
             (may_be_file && one.types.allows(Types::STRING)).then(|| schemas.or_file(one.clone()))
         });
+        if offers_multipart {
+            schemas.allow_nested_files(edge);
+        }
     }
 }
 

@@ -1,6 +1,7 @@
 //! The base URL of each request.
 
 use openapiv3::Server;
+use toolsmith_runtime::tables::relative_to_server;
 
 use super::deployment::check_url;
 use crate::config::Config;
@@ -55,6 +56,17 @@ pub(super) fn url(server: Option<&Server>, base: &str, config: &Config) -> Strin
         _ => url,
     };
     url.trim_end_matches('/').into()
+}
+
+/// A token URL at the document's server moves with it, so that the client secret does not go to a
+/// server that the config has replaced.
+pub(super) fn token_url(written: &str, outline: &Outline<'_>, config: &Config) -> String {
+    let moved = outline.server.as_ref().and_then(|server| {
+        let old = from_document(filled(server, config), config);
+        let is_moved = url(Some(server), "", config) != old.trim_end_matches('/');
+        relative_to_server(written, &old).filter(|_| is_moved)
+    });
+    moved.unwrap_or_else(|| written.into())
 }
 
 /// A server as seen from the document's own URL, if that is known.

@@ -10,6 +10,8 @@ pub(crate) struct Grants<'a> {
     pub token_urls: Vec<(&'a str, String)>,
     /// Some scheme is AWS Signature V4.
     pub is_aws: bool,
+    /// It is declared as API Gateway does.
+    pub is_gateway: bool,
 }
 
 pub(super) fn grants<'a>(root: &Site<'a>) -> Grants<'a> {
@@ -18,8 +20,8 @@ pub(super) fn grants<'a>(root: &Site<'a>) -> Grants<'a> {
         let Ok(scheme) = scheme.follow() else { continue };
         let says =
             |key, word: &str| scheme.text(key).is_some_and(|is| is.eq_ignore_ascii_case(word));
-        grants.is_aws |=
-            says("x-amazon-apigateway-authtype", "awsSigv4") || says("scheme", "AWS4-HMAC-SHA256");
+        grants.is_gateway |= says("x-amazon-apigateway-authtype", "awsSigv4");
+        grants.is_aws |= grants.is_gateway || says("scheme", "AWS4-HMAC-SHA256");
         let mut add = |is_for_clients: bool, flow: &Site<'_>| {
             let list = if is_for_clients { &mut grants.token_urls } else { &mut others };
             list.extend(flow.text("tokenUrl").map(|url| (name, url.trim().to_owned())));

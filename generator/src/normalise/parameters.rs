@@ -136,7 +136,9 @@ pub(super) fn declared<'a>(
     for owner in [item, operation] {
         let mut own = IndexMap::new();
         for written in owner.items_of("parameters") {
-            let Some(mut parameter) = declare(path, &written, warnings)? else { continue };
+            let Some(mut parameter) = declare(path, &written, operation, warnings)? else {
+                continue;
+            };
             let name = match parameter.location {
                 "header" => parameter.name.to_ascii_lowercase(),
                 "body" => String::new(),
@@ -172,16 +174,34 @@ fn lists_values(parameter: &Site<'_>) -> bool {
     schema.get("enum").or_else(|| schema.get("const")).is_some()
 }
 
+fn is_in_body(name: &str, operation: &Site<'_>) -> bool {
+    let body = operation.get("requestBody").and_then(|body| body.follow().ok());
+    let mut offered = body.iter().flat_map(|body| body.members_of("content"));
+    offered.any(|(_, media)| {
+        swagger::schema_of(&media).members_of("properties").any(|(member, _)| member == name)
+    })
+}
+
 /// None for a parameter that cannot be sent and that a request can do without.
 fn declare<'a>(
     path: &str,
     written: &Site<'a>,
+    operation: &Site<'a>,
     warnings: &mut Vec<Diagnostic>,
 ) -> Result<Option<Declared<'a>>, Diagnostic> {
     let site = written.follow()?;
     let stated = site.text("in").unwrap_or_default();
     let mut location =
         LOCATIONS.into_iter().find(|known| known.eq_ignore_ascii_case(stated.trim()));
+    // Some tools list a body's fields as parameters too, under a location of their own.
+    let is_field =
+        |name: Cow<'_, str>| !path.contains(&format!("{{{name}}}")) && is_in_body(&name, operation);
+    if location.is_none() && site.text("name").is_some_and(is_field) {
+        return Ok(None);
+    }
+    if location.is_none() && stated.trim().to_ascii_lowercase().starts_with("form") {
+        location = Some("formData");
+    }
     if location.is_none()
         && site.text("name").is_some_and(|name| path.contains(&format!("{{{name}}}")))
     {

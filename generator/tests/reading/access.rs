@@ -102,6 +102,27 @@ paths:
 }
 
 #[test]
+fn a_token_url_at_a_server_that_the_config_replaces_moves_with_it() {
+    for (token_url, config, wanted) in [
+        ("https://old.test/v1/token", "base_url = 'https://new.test'", "./token"),
+        (
+            "https://old.test:443/token",
+            "servers.'https://old.test/v1' = 'https://new.test'",
+            "/token",
+        ),
+        ("https://id.test/token", "base_url = 'https://new.test'", "https://id.test/token"),
+        ("https://old.test/token", "", "https://old.test/token"),
+    ] {
+        let document = "
+servers: [{url: 'https://old.test/v1'}]
+components: {securitySchemes: {a: {type: oauth2, flows: {clientCredentials: {tokenUrl: 'URL'}}}}}
+paths: {/a: {get: {operationId: a}}}";
+        let model = configured(&document.replace("URL", token_url), config).unwrap();
+        assert_eq!(model.api.security.token_url.as_str(), wanted);
+    }
+}
+
+#[test]
 fn scopes_follow_the_document_and_the_rules() {
     for (security, config, wanted) in [
         ("[{oauth: [a, b]}, {oauth: [c]}]", "", "a+b c"),

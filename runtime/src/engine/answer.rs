@@ -8,7 +8,7 @@ use serde::de::IgnoredAny;
 use serde_json::{Map, Value, json};
 
 use super::short::holds;
-use super::{Code, Content, Note, Output, Refusal, Scrubber, Tool, scrub};
+use super::{Code, Content, Delivery, Note, Output, Refusal, Scrubber, Tool, partial, scrub};
 use crate::tables::media;
 
 /// An error page is quoted up to this many bytes.
@@ -34,6 +34,7 @@ pub(crate) struct HttpAnswer {
     pub status: StatusCode,
     pub headers: HeaderMap,
     pub body: Vec<u8>,
+    pub delivery: Delivery,
     /// Whether sending the same request again cannot do its work twice.
     pub is_repeatable: bool,
     /// Whether it answers the GET that a write's 303 led to, and so says nothing of the write.
@@ -66,12 +67,11 @@ impl Answer {
         Self::of(Body::Finished(output))
     }
 
-    /// The HTTP status, if it is an HTTP answer.
-    pub(crate) fn status(&self) -> Option<StatusCode> {
-        match &*self.body {
-            Body::Http(answer) => Some(answer.status),
-            _ => None,
-        }
+    /// Whether the API refused the request's credential, and so did not carry it out. A 401 that
+    /// follows a write's 303 refuses only the GET of the outcome.
+    pub(crate) fn is_unauthorized(&self) -> bool {
+        matches!(&*self.body, Body::Http(answer)
+            if answer.status == StatusCode::UNAUTHORIZED && !answer.is_after_write)
     }
 
     /// About how many bytes there are to read.
@@ -123,17 +123,33 @@ impl fmt::Debug for Answer {
 
 impl HttpAnswer {
     fn read(self, tool: &Tool, secrets: &[Scrubber]) -> Output {
-        let Self { status, mut headers, body, is_repeatable, is_after_write, mut note } = self;
+        let Self { status, mut headers, body, delivery, is_repeatable, is_after_write, mut note } =
+            self;
         headers.remove(header::SET_COOKIE);
         headers.remove(header::AUTHORIZATION);
         let is_empty = body.is_empty();
-        let content = decode(media_type(&headers), body, &mut note);
+        let mut content = decode(media_type(&headers), body, &mut note);
+        let checked = match status.as_u16() {
+            200..300 => partial::check(status, &headers, delivery, &mut content, &mut note),
+            300..600 => Ok(()),
+            _ => Err("its answer has a status that means neither success nor failure"),
+        };
         let status_code = Some(status.as_u16());
         let mut output =
             Output { status: status_code, headers, note, is_after_write, ..Output::from(content) };
         scrub::output(&mut output, secrets);
 
-        let shown = shown_headers(&output.headers, tool);
+        if let Err(why) = checked {
+            // With no status in the output, a write counts as one that may have happened.
+            let message =
+                format!("The request to the API failed: {why}.{}", caution(is_repeatable));
+            let refusal = Refusal::new(Code::UpstreamError, message)
+                .retryable(is_repeatable && status == StatusCode::OK);
+            let text = output.as_text().filter(|_| !status.is_success());
+            return quoting(refusal, status, text).into_output(&tool.parts.error_template);
+        }
+
+        let shown = shown_headers(&output.headers, status, tool);
         let is_failure = status.is_client_error() || status.is_server_error();
         if is_failure {
             output.is_error = true;
@@ -185,14 +201,24 @@ fn error_page(status: StatusCode, content: &Content, is_repeatable: bool) -> Opt
         Content::Bytes(..) | Content::Block(_) => "",
     };
     let is_transient = matches!(status.as_u16(), 408 | 429 | 500 | 502 | 503 | 504);
-    let mut refusal = Refusal::new(Code::UpstreamError, format!("The API answered {status}."))
-        .retryable(is_transient && is_repeatable)
-        .with("status", status.as_u16())
-        .with("text", &text[..text.floor_char_boundary(LONGEST_ERROR_TEXT)]);
-    if text.len() > LONGEST_ERROR_TEXT {
-        refusal = refusal.with("text_cut_from_bytes", text.len());
+    let refusal = Refusal::new(Code::UpstreamError, format!("The API answered {status}."));
+    Some(quoting(refusal.retryable(is_transient && is_repeatable), status, Some(text)))
+}
+
+/// Adds the answer's status, and the start of its text.
+fn quoting(refusal: Refusal, status: StatusCode, text: Option<&str>) -> Refusal {
+    let refusal = refusal.with("status", status.as_u16());
+    let Some(text) = text else { return refusal };
+    let refusal = refusal.with("text", &text[..text.floor_char_boundary(LONGEST_ERROR_TEXT)]);
+    match text.len() {
+        length if length > LONGEST_ERROR_TEXT => refusal.with("text_cut_from_bytes", length),
+        _ => refusal,
     }
-    Some(refusal)
+}
+
+/// What a message ends in when nobody knows whether the API acted.
+pub(crate) fn caution(is_harmless: bool) -> &'static str {
+    if is_harmless { "" } else { " It may have carried out the call: check before you repeat it." }
 }
 
 /// Text is read as it declares, and as UTF-8 if it declares nothing. No character set is guessed.
@@ -255,10 +281,11 @@ fn is_always_shown(name: &str) -> bool {
 }
 
 /// Those headers, and what the operation declares.
-fn shown_headers(headers: &HeaderMap, tool: &Tool) -> Map<String, Value> {
+fn shown_headers(headers: &HeaderMap, status: StatusCode, tool: &Tool) -> Map<String, Value> {
     let declared = &tool.definition().answer_headers;
     let is_shown = |name: &HeaderName| {
         is_always_shown(name.as_str())
+            || status == StatusCode::PARTIAL_CONTENT && name == header::CONTENT_RANGE
             || declared.iter().any(|declared| declared.eq_ignore_ascii_case(name.as_str()))
     };
     let mut shown = Map::new();

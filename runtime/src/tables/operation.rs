@@ -69,7 +69,8 @@ row! {
         file: bool,
         /// More headers of the member's part.
         headers: List<Header>,
-        /// The encodings within a `querystring`, or within a part that is itself multipart.
+        /// The encodings within a `querystring`, or within a part that is itself multipart. In any
+        /// other part, the members that lead to files.
         members: List<Parameter>,
         /// The layout of a part that is XML.
         xml: List<XmlContent>,

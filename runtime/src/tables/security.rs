@@ -43,7 +43,26 @@ row! {
     struct AwsSigning {
         service: Text,
         region: Text,
+        /// The document's scheme is API Gateway's, which a domain of the API's own may hide.
+        is_gateway: bool,
     }
+}
+
+/// An absolute URL as a reference from `server/`, if it is at that server's host and port. It then
+/// moves with the server.
+pub fn relative_to_server(url: &str, server: &str) -> Option<String> {
+    fn split(url: &str) -> Option<(&str, &str)> {
+        let (scheme, rest) = url.split_once("//")?;
+        let (host, path) = rest.split_at(rest.find(['/', '?']).unwrap_or(rest.len()));
+        let usual_port = if scheme.eq_ignore_ascii_case("http:") { ":80" } else { ":443" };
+        Some((host.strip_suffix(usual_port).unwrap_or(host), path))
+    }
+    let ((host, path), (server_host, base)) = (split(url)?, split(server)?);
+    let below = path.strip_prefix(base.trim_end_matches('/')).filter(|rest| rest.starts_with('/'));
+    host.eq_ignore_ascii_case(server_host).then(|| match below {
+        Some(rest) => format!(".{rest}"),
+        None => format!("/{}", path.trim_start_matches('/')),
+    })
 }
 
 /// The requirement that a request meets.

@@ -77,6 +77,44 @@ async fn a_gateways_document_asks_for_it_and_its_key_goes_beside_it() {
     assert_eq!(seen.header("x-app"), Some("plan"));
 }
 
+/// With a document that names this host, and a scheme that asks for signatures.
+fn documented_at(host: &str, scheme: &str, api: &Mock) -> Launch {
+    let document = include_str!("support/secured.yaml")
+        .replace("{type: http, scheme: bearer}", scheme)
+        + &format!("servers: [{{url: 'https://{host}'}}]");
+    with_keys(Launch::new(&api.url, "").file("shop.yaml", document))
+}
+
+#[tokio::test]
+async fn what_is_given_outranks_the_host_and_an_unknown_host_names_no_service() {
+    const PLAIN: &str = "{type: http, scheme: AWS4-HMAC-SHA256}";
+    const GATEWAY: &str = "{type: http, scheme: x, x-amazon-apigateway-authtype: awsSigv4}";
+    let api = Mock::start().await;
+    let at = |host, scheme| documented_at(host, scheme, &api).env("AWS_REGION", "eu-north-1");
+    for (host, scheme, service) in [
+        ("sqs.us-east-2.amazonaws.com", PLAIN, "sqs"),
+        ("api.shop.invalid", GATEWAY, "execute-api"),
+    ] {
+        at(host, scheme).start().await.client().read("1").await.assert_ok();
+        assert_signed(&api.last(), "eu-north-1", service);
+    }
+    for (host, scheme) in [("api.shop.invalid", PLAIN), ("new.us-east-2.amazonaws.com", GATEWAY)] {
+        assert_has(&at(host, scheme).refusal().await, "give --aws-service");
+    }
+}
+
+#[tokio::test]
+async fn an_s3_key_keeps_its_slashes() {
+    let api = Mock::start().await;
+    let launch = with_keys(Launch::new(&api.url, CONFIG).secured("[]"));
+    let server = launch.args(&["--aws-service=s3"]).start().await;
+    server.client().read("a b//c/").await.assert_ok();
+    let seen = api.last();
+    assert_eq!(seen.path, "/things/a%20b//c/");
+    assert_signed(&seen, "eu-west-1", "s3");
+    server.client().read("a/../b").await.assert_refused("INVALID_INPUT", false);
+}
+
 #[tokio::test]
 async fn keys_in_the_environment_are_not_used_unasked() {
     let api = Mock::start().await;

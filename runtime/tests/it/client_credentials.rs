@@ -98,6 +98,37 @@ async fn after_a_401_one_new_token_is_tried_once() {
 }
 
 #[tokio::test]
+async fn a_write_is_not_sent_again_when_the_get_of_its_outcome_is_refused() {
+    let api = api().await;
+    api.redirect("/things/1", 303, "/receipt");
+    api.on("/receipt", |_| json_reply(401, &json!({})));
+    let server = launch(&api, "", MACHINE).start().await;
+    let reply = server.client().write("1").await;
+    assert!(reply.is_error());
+    assert_has(reply.text(1), "It may have carried out the call");
+    assert_eq!((api.count("/things/1"), api.count("/receipt")), (1, 1));
+}
+
+#[tokio::test]
+async fn a_token_url_at_the_documents_server_moves_with_the_api() {
+    let (old, issuer, new) = (api().await, api().await, api().await);
+    for (token_url, wanted) in [
+        (format!("{}/v1/token", old.url), (0, 1)),
+        (format!("{}/token", old.url), (0, 1)),
+        (format!("{}/token", issuer.url), (1, 0)),
+    ] {
+        let document = include_str!("support/secured.yaml")
+            .replace("/token", &format!("'{token_url}'"))
+            + &format!("servers: [{{url: '{}/v1'}}]", old.url);
+        let server = launch(&new, "", MACHINE).file("shop.yaml", document).start().await;
+        server.client().read("1").await.assert_ok();
+        assert_eq!((issuer.count("/token"), new.count("/token")), wanted, "{token_url}");
+        assert!(old.take().is_empty());
+        new.take();
+    }
+}
+
+#[tokio::test]
 async fn an_issuer_that_wants_the_secret_in_the_form_and_no_scope_gets_that() {
     let api = Mock::start().await;
     issue(&api, Value::Null, |seen| {

@@ -1,4 +1,4 @@
-//! Connections that are kept, closed and retired. A request is sent again only if it was not processed.
+//! Connections that are kept, closed and retired. A write is sent again only if it was not processed.
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
@@ -8,10 +8,12 @@ use axum::serve::Listener;
 use h2::Reason;
 use h2::server::SendResponse;
 use serde_json::json;
-use tokio::io::{AsyncRead, AsyncReadExt, AsyncWrite, AsyncWriteExt};
+use tokio::io::{AsyncBufReadExt, AsyncRead, AsyncReadExt, AsyncWrite, AsyncWriteExt, BufReader};
 use tokio::net::{TcpListener, TcpStream};
 
-use crate::support::{Authority, Launch, Served, TlsListener, eventually, within_time};
+use crate::support::{
+    Authority, Launch, Reply, Served, TlsListener, assert_has, eventually, within_time,
+};
 
 const OK: &str = r#"{"ok":true}"#;
 
@@ -67,6 +69,50 @@ async fn a_request_that_a_kept_connection_took_is_not_sent_again() {
     tokio::join!(api, calls);
 }
 
+/// Answers a connection's first request, and ends the connection at its second, after these bytes.
+/// Only the first `most` connections answer at all. Gives the URL, and the count of requests.
+async fn dropping_api(last_words: &'static str, most: usize) -> (String, Arc<AtomicUsize>) {
+    let listener = TcpListener::bind("127.0.0.1:0").await.unwrap();
+    let url = format!("http://{}", listener.local_addr().unwrap());
+    let requests = Arc::new(AtomicUsize::new(0));
+    let counted = Arc::clone(&requests);
+    tokio::spawn(async move {
+        for number in 0.. {
+            let mut stream = listener.accept().await.unwrap().0;
+            let answer = format!("HTTP/1.1 200 OK\r\ncontent-length: {}\r\n\r\n{OK}", OK.len());
+            for sent in (number < most).then_some(&*answer).into_iter().chain([last_words]) {
+                if stream.read(&mut [0; 4096]).await.is_ok_and(|length| length > 0) {
+                    counted.fetch_add(1, SeqCst);
+                    stream.write_all(sent.as_bytes()).await.unwrap();
+                }
+            }
+        }
+    });
+    (url, requests)
+}
+
+#[tokio::test]
+async fn a_read_that_a_kept_connection_drops_unanswered_is_sent_once_more() {
+    const DOCUMENT: &str = "{openapi: 3.1.0, info: {title: A, version: '1'}, paths: {/a: {
+        get: {operationId: get}, put: {operationId: put}, post: {operationId: find, x-mcp: {effect: read}}},
+        /b: {get: {operationId: touch, x-mcp: {effect: write}}}}}";
+    for (tool, last_words, answering, sendings, is_error) in [
+        ("get", "", 2, 2, false),
+        ("find", "", 2, 2, false),
+        ("get", "", 1, 2, true),
+        ("get", "HTTP/1.1 2", 2, 1, true),
+        ("put", "", 2, 1, true),
+        ("touch", "", 2, 1, true),
+    ] {
+        let (url, requests) = dropping_api(last_words, answering).await;
+        let server = Launch::new(&url, "").file("shop.yaml", DOCUMENT).start().await;
+        let client = server.client();
+        client.call(tool, json!({})).await.assert_ok();
+        let reply = client.call(tool, json!({})).await;
+        assert_eq!((requests.load(SeqCst) - 1, reply.is_error()), (sendings, is_error), "{tool}");
+    }
+}
+
 #[tokio::test]
 async fn a_connection_whose_answer_leaves_a_doubt_takes_no_other_request() {
     let length = format!("content-length: {}", OK.len());
@@ -113,9 +159,92 @@ async fn an_answer_is_read_while_the_api_reads_no_more_of_the_request() {
         stream.write_all(b"HTTP/1.1 413 Large\r\ncontent-length: 0\r\n\r\n").await.unwrap();
         stream
     };
-    let (client, arguments) = (server.client(), json!({"id": "1", "note": "n".repeat(12 << 20)}));
-    let (_open, reply) = tokio::join!(api, client.call("things_change", arguments));
+    let (_open, reply) = tokio::join!(api, upload(&server));
     assert_eq!(reply.refusal()["data"]["status"], 413);
+}
+
+/// More than the sockets' buffers hold.
+const UPLOAD: usize = 12 << 20;
+
+async fn upload(server: &Served) -> Reply {
+    server.client().call("things_change", json!({"id": "1", "note": "n".repeat(UPLOAD)})).await
+}
+
+#[tokio::test]
+async fn an_upload_that_is_answered_early_is_sent_whole_or_is_an_error() {
+    let listener = TcpListener::bind("127.0.0.1:0").await.unwrap();
+    let url = format!("http://{}", listener.local_addr().unwrap());
+    let server = Launch::new(&url, "limits.request_bytes = 20000000").start().await;
+    for (head, reads_on) in [
+        ("202 Accepted", true),
+        ("200 OK\r\nconnection: close", true),
+        ("202 Accepted", false),
+        ("303 See Other\r\nlocation: /receipt", false),
+    ] {
+        let api = async {
+            let mut stream = BufReader::new(listener.accept().await.unwrap().0);
+            stream.read_u8().await.unwrap();
+            let answer = format!("HTTP/1.1 {head}\r\ncontent-length: {}\r\n\r\n{OK}", OK.len());
+            stream.write_all(answer.as_bytes()).await.unwrap();
+            let mut request = Vec::new();
+            if reads_on {
+                stream.read_until(b'}', &mut request).await.unwrap();
+            }
+            request.len()
+        };
+        let (received, reply) = tokio::join!(api, upload(&server));
+        if reads_on {
+            assert!(received > UPLOAD, "{head}: {received}");
+            assert_eq!(reply.text(0), OK);
+        } else {
+            reply.assert_refused("UPSTREAM_ERROR", false);
+            assert_has(reply.text(0), "did not take the rest");
+        }
+    }
+}
+
+#[tokio::test]
+async fn so_is_one_over_http2() {
+    for reads_on in [true, false] {
+        let (mut listener, server) = http2_api().await;
+        let api = async {
+            let mut connection = h2::server::handshake(listener.accept().await.0).await.unwrap();
+            let (request, respond) = connection.accept().await.unwrap().unwrap();
+            tokio::spawn(async move { while connection.accept().await.is_some() {} });
+            respond_with(OK, respond);
+            let (mut body, mut received) = (request.into_body(), 0);
+            while reads_on && let Some(data) = body.data().await {
+                let length = data.unwrap().len();
+                body.flow_control().release_capacity(length).unwrap();
+                received += length;
+            }
+            received
+        };
+        let (client, arguments) =
+            (server.client(), json!({"id": "1", "note": "n".repeat(200_000)}));
+        let (received, reply) = tokio::join!(api, client.call("things_change", arguments));
+        assert_eq!(
+            (received, reply.is_error()),
+            if reads_on { (200_011, false) } else { (0, true) }
+        );
+    }
+}
+
+#[tokio::test]
+async fn a_read_that_a_kept_http2_connection_drops_is_sent_once_more() {
+    let (mut listener, server) = http2_api().await;
+    tokio::spawn(async move {
+        loop {
+            let mut connection = h2::server::handshake(listener.accept().await.0).await.unwrap();
+            respond_with(OK, connection.accept().await.unwrap().unwrap().1);
+            let unanswered = connection.accept().await;
+            drop((connection, unanswered));
+        }
+    });
+    let client = server.client();
+    client.read("1").await.assert_ok();
+    client.read("1").await.assert_ok();
+    client.read("1").await.assert_ok();
 }
 
 async fn http2_api() -> (TlsListener, Served) {

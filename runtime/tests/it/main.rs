@@ -15,6 +15,7 @@ mod connections;
 mod credentials;
 mod downloads;
 mod files;
+mod framing;
 mod headers;
 mod hosts;
 mod issuer_faults;

@@ -20,9 +20,15 @@ async fn a_plain_request_is_handed_to_the_proxy_unless_its_host_is_exempt() {
     assert_eq!((&*seen.path, seen.header("proxy-authorization")), ("/things/1", Some(BASIC)));
     assert!(api.take().is_empty());
 
-    launch().env("NO_PROXY", "127.0.0.1").start().await.client().read("1").await.assert_ok();
-    assert_eq!(api.last().header("proxy-authorization"), None);
-    assert!(proxy.take().is_empty());
+    let address = &api.url["http://".len()..];
+    for (name, list) in [("NO_PROXY", "127.0.0.1"), ("NO_PROXY", "*"), ("no_proxy", address)] {
+        let server = launch().env("NO_PROXY", "").env(name, list).start().await;
+        server.client().read("1").await.assert_ok();
+        assert_eq!(api.last().header("proxy-authorization"), None);
+        assert!(proxy.take().is_empty());
+    }
+    launch().env("NO_PROXY", "127.0.0.1:1").start().await.client().read("1").await.assert_ok();
+    assert_eq!((api.take().len(), proxy.take().len()), (0, 1));
 }
 
 #[tokio::test]

@@ -64,3 +64,13 @@ async fn a_collector_that_is_down_fails_no_call() {
     server.client().read("1").await.assert_ok();
     server.stop().await;
 }
+
+#[tokio::test]
+async fn a_collector_that_no_proxy_names_is_reached_directly() {
+    let (api, proxy) = (Mock::start().await, Mock::start().await);
+    let launch = Launch::new(&api.url, "").args(&["--otlp-endpoint", &api.url]);
+    let server = launch.env("HTTP_PROXY", &proxy.url).env("NO_PROXY", "*").start().await;
+    server.client().read("1").await.assert_ok();
+    server.stop().await;
+    assert_eq!((api.count("/v1/traces"), proxy.take().len()), (1, 0));
+}

@@ -7,6 +7,7 @@
 
 mod branches;
 mod build;
+mod files;
 mod gather;
 mod keywords;
 mod listed;
@@ -25,6 +26,7 @@ use std::rc::Rc;
 
 use openapiv3::{ReferenceOr, Schema};
 use serde_json::{Map, Value, json};
+use toolsmith_runtime::tables::Parameter;
 
 use crate::diagnostic::Diagnostic;
 use crate::load::Document;
@@ -113,6 +115,8 @@ pub(super) struct Schemas<'a> {
     budget: usize,
     entries: Vec<Entry<'a>>,
     ids: HashMap<RecipeKey, NodeId>,
+    /// For each object with files in it, the rows of the members that lead to them.
+    nested_files: HashMap<NodeId, Vec<Parameter>>,
     patterns: pattern::Patterns,
     children: subtypes::Children<'a>,
     pub cuts: Vec<Cut>,
@@ -129,6 +133,7 @@ impl<'a> Schemas<'a> {
             budget: share.clamp(TOOL_BUDGET.0, TOOL_BUDGET.1),
             entries: Vec::new(),
             ids: HashMap::new(),
+            nested_files: HashMap::new(),
             patterns: pattern::Patterns::default(),
             children: subtypes::children(outline.document),
             cuts: Vec::new(),

@@ -34,7 +34,9 @@ impl Encoding {
             ("path", _) => format!("{RESERVED} |"),
             _ => format!("{RESERVED} |."),
         };
-        let text = json!({"type": "string", "pattern": format!("^[{alphabet}]{{1,6}}$")});
+        // A label's dot, with a slash or a `;` after it, would be a dot segment.
+        let start = if self.style == "label" { "[a-z]" } else { "" };
+        let text = json!({"type": "string", "pattern": format!("^{start}[{alphabet}]{{1,6}}$")});
         match self.shape {
             Shape::Scalar => json!({"anyOf": [text, {"type": "integer"}, {"type": "boolean"}]}),
             Shape::List => json!({"type": "array", "items": text, "minItems": 1}),
@@ -160,7 +162,7 @@ async fn as_json_content() {
 #[tokio::test]
 async fn as_the_whole_query_string() {
     let properties = json!({"text": {"type": "string"}, "count": {"type": "integer"}});
-    let schema = json!({"type": "object", "properties": properties, "additionalProperties": false});
+    let schema = json!({"type": "object", "properties": properties, "required": ["text"], "additionalProperties": false});
     let content = json!({"application/x-www-form-urlencoded": {"schema": schema}});
     let parameter =
         json!({"name": "id", "in": "querystring", "required": true, "content": content});

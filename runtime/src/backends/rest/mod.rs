@@ -141,6 +141,7 @@ impl RestApi {
             arguments: &Arguments::new(),
             pins: &api.pins,
             is_read: true,
+            has_object_keys: false,
             fixed_headers,
             credential,
             place: &plan.place,
@@ -223,6 +224,7 @@ impl Deployment {
         });
         Semantics {
             is_read: tool.effect() == Effect::Read,
+            may_resend: tool.effect() == Effect::Read,
             is_idempotent: tool.is_idempotent(),
             honours_key: self.honours_idempotency_key || declares_key,
             redirects: Some(&operation.redirects),
@@ -242,6 +244,7 @@ impl Deployment {
             arguments,
             pins: &self.pins,
             is_read: row.definition.effect == Effect::Read,
+            has_object_keys: matches!(plan.issued, Some(Issued::Signature(one)) if one.is_for_s3()),
             fixed_headers: &self.fixed_headers,
             credential: plan.credential,
             place: &plan.place,

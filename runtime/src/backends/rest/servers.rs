@@ -5,7 +5,7 @@ use std::net::IpAddr;
 use url::Url;
 
 use crate::engine::StartError;
-use crate::tables::{Api, Operation};
+use crate::tables::{Api, Operation, relative_to_server};
 
 /// Each server that the tables name, and where its requests go, with no trailing slash.
 #[derive(Clone, Debug)]
@@ -71,6 +71,16 @@ impl Servers {
                 .iter()
                 .map(|server| Ok(((*server).to_owned(), resolve(server)?)))
                 .collect::<Result<_, StartError>>()?,
+        })
+    }
+
+    /// Where a URL at one of the document's servers is now, if the settings have moved that server.
+    pub(crate) fn moved(&self, api: &Api, url: &Url) -> Option<Url> {
+        let others = self.others.iter().map(|(from, to)| (from.as_str(), to));
+        let mut moves = [(&*api.server, &self.default)].into_iter().chain(others);
+        moves.find_map(|(from, to)| {
+            let relative = relative_to_server(url.as_str(), from).filter(|_| from != to)?;
+            Url::parse(&format!("{to}/")).ok()?.join(&relative).ok()
         })
     }
 

@@ -8,12 +8,14 @@ use http::{HeaderMap, HeaderName};
 use opentelemetry::propagation::TextMapPropagator;
 use opentelemetry::trace::{SpanKind, Status, TraceContextExt, Tracer, TracerProvider};
 use opentelemetry::{Context, KeyValue};
-use opentelemetry_otlp::{SpanExporter, WithExportConfig};
+use opentelemetry_otlp::{
+    OTEL_EXPORTER_OTLP_TIMEOUT_DEFAULT, SpanExporter, WithExportConfig, WithHttpConfig,
+};
 use opentelemetry_sdk::Resource;
 use opentelemetry_sdk::propagation::TraceContextPropagator;
 use opentelemetry_sdk::trace::{SdkTracer, SdkTracerProvider};
 
-use crate::engine::StartError;
+use crate::engine::{StartError, no_proxy};
 
 static TRACER: OnceLock<SdkTracer> = OnceLock::new();
 
@@ -23,8 +25,11 @@ pub(crate) struct Exporter(SdkTracerProvider);
 impl Exporter {
     pub(crate) fn start(collector: &str, service: &str) -> Result<Self, StartError> {
         let base = collector.trim_end_matches('/').trim_end_matches("/v1/traces");
-        let exporter =
-            SpanExporter::builder().with_http().with_endpoint(format!("{base}/v1/traces")).build();
+        let mut builder = SpanExporter::builder().with_http();
+        if base.parse().is_ok_and(|url| no_proxy::is_exempt(&url)) {
+            builder = builder.with_http_client(direct_client()?);
+        }
+        let exporter = builder.with_endpoint(format!("{base}/v1/traces")).build();
         let exporter =
             exporter.ok().filter(|_| base.starts_with("http://") || base.starts_with("https://"));
         let exporter = exporter
@@ -37,6 +42,16 @@ impl Exporter {
         TRACER.get_or_init(|| provider.tracer(env!("CARGO_PKG_NAME")));
         Ok(Self(provider))
     }
+}
+
+/// The exporter's own client reads only some of `NO_PROXY`'s forms.
+fn direct_client() -> Result<reqwest::blocking::Client, StartError> {
+    let builder = reqwest::blocking::Client::builder().no_proxy();
+    // A blocking client cannot be built on a thread of tokio's.
+    let building =
+        std::thread::spawn(|| builder.timeout(OTEL_EXPORTER_OTLP_TIMEOUT_DEFAULT).build());
+    let built = building.join().ok().and_then(Result::ok);
+    built.ok_or_else(|| StartError::new("--otlp-endpoint: no HTTP client could be made"))
 }
 
 impl Drop for Exporter {

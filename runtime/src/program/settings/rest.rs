@@ -52,7 +52,13 @@ pub(in crate::program) fn deployment(
     let servers = Servers::new(api, base_url, replacements, app_origin.as_deref())?;
     let pins = pins(api, settings)?;
     let base_url = api.tools.first().map_or("", |tool| servers.of(&tool.operation));
-    let around = Surroundings { base_url, headers: &fixed_headers, pins: &pins, client: &client };
+    let around = Surroundings {
+        base_url,
+        servers: &servers,
+        headers: &fixed_headers,
+        pins: &pins,
+        client: &client,
+    };
     let (credentials, secrets) = credentials(api, settings, own, &around)?;
     let is_relaxed = settings.relaxed.unwrap_or(api.relaxed);
     Ok(Deployment {

@@ -24,6 +24,7 @@ use url::{Position, Url};
 use super::Failure;
 use super::address::{is_public, resolve};
 use super::tls::Tls;
+use crate::engine::no_proxy::is_exempt;
 
 pub(super) const INVALID_URL: Failure = Failure::Unreachable("its URL is not valid");
 /// Keeps a firewall from forgetting an idle connection, and finds out when it has.
@@ -67,7 +68,7 @@ impl Route {
         let origin: Uri = format!("{}://{host}", url.scheme()).parse().map_err(|_| INVALID_URL)?;
         Ok(Self {
             host: HeaderValue::from_str(host).map_err(|_| INVALID_URL)?,
-            proxy: if guard.is_some() { None } else { PROXIES.intercept(&origin) },
+            proxy: PROXIES.intercept(&origin).filter(|_| guard.is_none() && !is_exempt(&origin)),
             origin,
             guard: guard.cloned(),
             is_download: false,

@@ -1,5 +1,7 @@
 //! One request, from its first sending to its last answer's whole body, under one timer.
 
+use http::{Version, header};
+use hyper::body::Body;
 use tokio::time::timeout_at;
 
 use super::outgoing::Outgoing;
@@ -24,6 +26,9 @@ impl Client {
             Err(_) if request.is_sent => Err(Failure::Timeout(bounds.timeout)),
             Err(_) => Err(Failure::CONNECT_TIMEOUT),
         };
+        if request.is_cut_short() {
+            return Err(Failure::UploadCut);
+        }
         let is_stream = |response: &Response| {
             response.status.is_success() && media::is_stream(media_type(&response.headers))
         };
@@ -62,16 +67,32 @@ impl Client {
     ) -> Result<(), Failure> {
         loop {
             let api_host = chain.departure.as_ref().map(|(_, host)| host.as_str());
+            // After a 303 the request is a GET of the outcome, whatever it was before.
+            let may_resend = chain.semantics.may_resend || chain.see_other().is_some();
             let answered = match &self.0 {
                 Transport::App(app) => in_process::exchange(app, request, chain.context).await,
-                Transport::Socket(pool) => pool.exchange(request, api_host).await,
+                Transport::Socket(pool) => pool.exchange(request, api_host, may_resend).await,
             };
-            let (head, body) = answered?.into_parts();
+            let (mut head, body) = answered?.into_parts();
+            request.upload = head.extensions.remove();
             if !chain.follow(request, head.status, &head.headers)? {
+                // Chunks and gzip each mark their own end.
+                let marks = [header::TRANSFER_ENCODING, header::CONTENT_ENCODING];
+                response.is_unframed = body.size_hint().exact().is_none()
+                    && head.version < Version::HTTP_2
+                    && !self.is_in_process()
+                    && !marks.iter().any(|name| head.headers.contains_key(name));
                 (response.status, response.headers) = (head.status, head.headers);
                 return read_bounded(body, &mut response.body, most_bytes).await;
             }
-            drop(body);
+            if request.upload.is_some() {
+                read_bounded(body, &mut Vec::new(), most_bytes).await?;
+            } else {
+                drop(body);
+            }
+            if request.is_cut_short() {
+                return Err(Failure::UploadCut);
+            }
             // Lets the reactor see whether the server closed the connection after its answer.
             tokio::task::yield_now().await;
         }

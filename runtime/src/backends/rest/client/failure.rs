@@ -6,7 +6,8 @@ use std::time::Duration;
 
 use rustls::{AlertDescription, CertificateError};
 
-use crate::engine::{Code, Refusal};
+use super::http1::MOST_HEADERS;
+use crate::engine::{Code, Refusal, caution};
 
 /// Why a request has no whole answer. It is worded as a clause about the server, and has no text
 /// of the HTTP library's, which may quote the URL.
@@ -19,7 +20,16 @@ pub enum Failure {
     /// The connection broke after the request may have arrived.
     #[error("its answer broke off")]
     Broken,
-    /// The answer's `Content-Encoding` is not one that was asked for.
+    /// What came is not an HTTP answer.
+    #[error("its answer is not valid HTTP")]
+    Malformed,
+    /// The answer's head is past what is read.
+    #[error("its answer has over {MOST_HEADERS} headers, or over 400 KiB of them")]
+    TooManyHeaders,
+    /// The server answered as if it had the request, and did not take the rest of its body.
+    #[error("it answered before it had the whole request, and did not take the rest")]
+    UploadCut,
+    /// The answer's `Content-Encoding` or `Transfer-Encoding` is not one that was asked for.
     #[error("its answer is in an encoding other than gzip")]
     UnknownEncoding,
     /// The whole answer did not come within this time.
@@ -75,10 +85,12 @@ impl Failure {
                 let message = format!("Nothing was sent to the API: {why}.");
                 return Refusal::new(Code::UpstreamUnreachable, message).retryable(true);
             }
-            Self::Broken => (Code::UpstreamError, "", true),
+            Self::Broken | Self::Malformed | Self::UploadCut => (Code::UpstreamError, "", true),
             Self::Timeout(_) => (Code::UpstreamTimeout, "", true),
             Self::TooLarge(_) => (Code::ResponseTooLarge, " Ask for less.", false),
-            Self::UnknownEncoding | Self::TooManyRedirects => (Code::UpstreamError, "", false),
+            Self::UnknownEncoding | Self::TooManyHeaders | Self::TooManyRedirects => {
+                (Code::UpstreamError, "", false)
+            }
         };
         let message = format!("The request to the API failed: {self}.{advice}{caution}");
         let refusal = Refusal::new(code, message).retryable(is_transient && is_repeatable);
@@ -87,11 +99,6 @@ impl Failure {
             _ => refusal,
         }
     }
-}
-
-/// What a message ends in when nobody knows whether the API acted.
-pub(super) fn caution(is_harmless: bool) -> &'static str {
-    if is_harmless { "" } else { " It may have carried out the call: check before you repeat it." }
 }
 
 fn cause<'a, T: Error + 'static>(mut error: &'a (dyn Error + 'static)) -> Option<&'a T> {

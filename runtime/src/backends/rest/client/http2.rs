@@ -1,6 +1,7 @@
 //! An HTTP/2 connection, which a thread's calls share. It is on h2 itself, whose errors say which
 //! requests the server did not process.
 
+use std::future::poll_fn;
 use std::io;
 use std::pin::Pin;
 use std::sync::{Arc, Mutex, OnceLock};
@@ -8,17 +9,19 @@ use std::task::{Context, Poll, ready};
 use std::time::Instant;
 
 use axum::body::Body;
-use bytes::Bytes;
-use h2::{Reason, RecvStream, client};
-use http::{HeaderMap, Version, header};
+use bytes::{Buf, Bytes};
+use h2::{Reason, RecvStream, SendStream, client};
+use http::{Version, header};
 use hyper::body::{Body as HttpBody, Frame, SizeHint};
 use tokio::io::{AsyncRead, ReadBuf};
 
 use super::Failure;
 use super::dial::{Route, Stream};
-use super::outgoing::{Outgoing, Unanswered};
+use super::outgoing::{Outgoing, Unanswered, Upload};
 use super::pool::{LONGEST_IDLE, absolute, lock};
 
+/// A body up to this size is handed over at once, with no wait for the server's window.
+const SMALL_BODY: usize = 16 << 10;
 const UNPROCESSED: Unanswered =
     Unanswered::Unprocessed(Failure::Unreachable("it takes no new requests"));
 
@@ -60,23 +63,30 @@ impl Connection {
     ) -> Result<http::Response<Body>, Unanswered> {
         let has_body = !request.body.is_empty();
         let sent = self.sender.clone().send_request(head(route, request)?, !has_body);
-        let Ok((answering, mut stream)) = sent else {
+        let Ok((mut answering, stream)) = sent else {
             return Err(match self.fault.get() {
                 Some(&refused @ Failure::Unreachable(_)) => Unanswered::Unprocessed(refused),
                 _ => UNPROCESSED,
             });
         };
-        if has_body {
-            // If the stream has ended already, its answer says how.
-            let _ = stream.send_data(request.body.clone(), true);
+        let mut sending = Sending { stream, unsent: request.body.clone() };
+        // If the stream has ended already, its answer says how.
+        if has_body && request.body.len() <= SMALL_BODY {
+            let _ = sending.stream.send_data(std::mem::take(&mut sending.unsent), true);
         }
-        let (head, stream) = answering.await.map_err(|error| self.judge(&error))?.into_parts();
+        let answered = poll_fn(|cx| {
+            let _ = sending.poll_send(cx);
+            Pin::new(&mut answering).poll(cx)
+        });
+        let (mut head, stream) = answered.await.map_err(|error| self.judge(&error))?.into_parts();
+        let upload = if sending.unsent.is_empty() { None } else { Upload::behind(&mut head) };
+        let upload = upload.map(|upload| (upload, sending));
         *lock(&self.last_answer) = Instant::now();
         let stated = head.headers.get(header::CONTENT_LENGTH).filter(|_| !stream.is_end_stream());
         let length = stated.and_then(|value| value.to_str().ok()?.parse().ok());
         // The answer to a HEAD states a length that it does not have.
         let length = length.filter(|_| request.method != http::Method::HEAD).unwrap_or(0);
-        Ok(http::Response::from_parts(head, Body::new(StreamBody { stream, length })))
+        Ok(http::Response::from_parts(head, Body::new(StreamBody { stream, length, upload })))
     }
 
     /// RFC 9113, section 8.7. h2 gives a GOAWAY only to the streams past its last one.
@@ -85,19 +95,19 @@ impl Connection {
         if error.is_remote() && is_refused {
             return UNPROCESSED;
         }
-        self.fault.get().copied().unwrap_or(Failure::Broken).into()
+        match self.fault.get() {
+            Some(&refused @ Failure::Unreachable(_)) => refused.into(),
+            _ if error.is_io() => Unanswered::Disconnected,
+            _ => Failure::Broken.into(),
+        }
     }
 }
 
 fn head(route: &Route, request: &Outgoing) -> Result<http::Request<()>, Failure> {
-    let mut headers: HeaderMap =
-        request.socket_headers().map(|(name, value)| (name.clone(), value.clone())).collect();
+    let mut headers = request.socket_headers(None);
     // These describe an HTTP/1 connection, and h2 refuses them.
     headers.remove("keep-alive");
     headers.remove("proxy-connection");
-    if !request.body.is_empty() {
-        headers.insert(header::CONTENT_LENGTH, request.body.len().into());
-    }
     let mut head = http::Request::new(());
     *head.method_mut() = request.method.clone();
     *head.uri_mut() = absolute(route, request)?;
@@ -106,10 +116,35 @@ fn head(route: &Route, request: &Outgoing) -> Result<http::Request<()>, Failure>
     Ok(head)
 }
 
+/// A request's body, sent as the server makes room for it. So it is known how much the server took.
+struct Sending {
+    stream: SendStream<Bytes>,
+    unsent: Bytes,
+}
+
+impl Sending {
+    /// Ready once all is sent, or the server takes no more.
+    fn poll_send(&mut self, cx: &mut Context<'_>) -> Poll<()> {
+        while !self.unsent.is_empty() {
+            self.stream.reserve_capacity(self.unsent.len());
+            let Some(Ok(room)) = ready!(self.stream.poll_capacity(cx)) else { break };
+            let length = room.min(self.unsent.len());
+            let is_last = length == self.unsent.len();
+            if self.stream.send_data(self.unsent.slice(..length), is_last).is_err() {
+                break;
+            }
+            self.unsent.advance(length);
+        }
+        Poll::Ready(())
+    }
+}
+
 struct StreamBody {
     stream: RecvStream,
     /// The stated bytes that are still to come.
     length: u64,
+    /// The body does not end while this is under way.
+    upload: Option<(Upload, Sending)>,
 }
 
 impl HttpBody for StreamBody {
@@ -120,7 +155,18 @@ impl HttpBody for StreamBody {
         mut self: Pin<&mut Self>,
         cx: &mut Context<'_>,
     ) -> Poll<Option<Result<Frame<Bytes>, Self::Error>>> {
+        if let Some((upload, sending)) = &mut self.upload
+            && sending.poll_send(cx).is_ready()
+        {
+            if sending.unsent.is_empty() {
+                upload.finish();
+            }
+            self.upload = None;
+        }
         let polled = ready!(self.stream.poll_data(cx));
+        if polled.is_none() && self.upload.is_some() {
+            return Poll::Pending;
+        }
         if let Some(Ok(data)) = &polled {
             self.length = self.length.saturating_sub(data.len() as u64);
             self.stream.flow_control().release_capacity(data.len())?;

@@ -13,6 +13,7 @@ mod pool;
 mod read;
 mod redirect;
 mod tls;
+mod traffic;
 
 use std::fmt;
 use std::net::IpAddr;
@@ -28,7 +29,7 @@ use url::Url;
 
 use super::encode::{ApiRequest, USER_AGENT};
 use crate::engine::{Answer, Context, IDEMPOTENCY_KEY, Refusal, Scrubber};
-use crate::tables::Texts;
+use crate::tables::{Effect, Texts};
 pub use address::{is_public, resolve};
 pub use failure::Failure;
 use outgoing::Outgoing;
@@ -83,6 +84,8 @@ impl Bounds {
 #[derive(Clone, Copy)]
 pub(crate) struct Semantics<'a> {
     pub is_read: bool,
+    /// It is known to change nothing, so it is sent again if a kept connection drops it.
+    pub may_resend: bool,
     pub is_idempotent: bool,
     /// The API carries out a request with an `Idempotency-Key` only once.
     pub honours_key: bool,
@@ -95,7 +98,8 @@ pub(crate) struct Semantics<'a> {
 impl Semantics<'_> {
     fn of_method(method: &Method) -> Self {
         let (is_read, is_idempotent) = (method.is_safe(), method.is_idempotent());
-        Self { is_read, is_idempotent, honours_key: false, redirects: None, secrets: &[] }
+        let (redirects, secrets) = (None, &[]);
+        Self { is_read, may_resend: is_read, is_idempotent, honours_key: false, redirects, secrets }
     }
 
     fn declares(&self, status: StatusCode) -> bool {
@@ -110,6 +114,8 @@ pub(crate) struct Response {
     pub body: Vec<u8>,
     /// Set if the answer is a stream that was still going when it met this limit.
     cut_by: Option<Failure>,
+    /// Only the connection's end marked the body's end.
+    is_unframed: bool,
 }
 
 /// The whole answer to [`Client::get`], whatever its status. Nothing in it is scrubbed.
@@ -162,6 +168,9 @@ impl Client {
     ///
     /// The caller's `Idempotency-Key` is not added. Set one only for an API that honours it: a
     /// request that has one is retryable.
+    ///
+    /// Give the request its tool's [`Effect`] as an extension. Only one that is marked as a read is
+    /// sent again when a kept connection drops it, since a GET may write.
     pub async fn send(
         &self,
         context: &Context,
@@ -169,7 +178,13 @@ impl Client {
     ) -> Result<Answer, Refusal> {
         let (mut head, body) = request.into_parts();
         head.headers.entry(header::USER_AGENT).or_insert(USER_AGENT);
-        let semantics = Semantics { honours_key: true, ..Semantics::of_method(&head.method) };
+        let is_read = head.extensions.get().map(|effect: &Effect| *effect == Effect::Read);
+        let semantics = Semantics {
+            is_read: is_read.unwrap_or(head.method.is_safe()),
+            may_resend: is_read == Some(true),
+            honours_key: true,
+            ..Semantics::of_method(&head.method)
+        };
         let url = utf8_percent_encode(&head.uri.to_string(), NOT_IN_URLS).to_string();
         let (method, headers) = (head.method, head.headers);
         let mut request = ApiRequest { method, url, headers, body: body.into() };
@@ -224,13 +239,15 @@ impl Client {
         self.run(&mut Outgoing::new(request), &mut chain, bounds).await
     }
 
-    /// [`fetch`](Self::fetch), but a redirect is the answer.
+    /// [`fetch`](Self::fetch), but a redirect is the answer. It asks for a token or about one, which
+    /// does no harm twice.
     pub(crate) async fn fetch_once(
         &self,
         request: ApiRequest,
         bounds: Bounds,
     ) -> Result<Response, Failure> {
-        let mut chain = Chain::new(Semantics::of_method(&request.method), None, Reach::Nowhere);
+        let semantics = Semantics { may_resend: true, ..Semantics::of_method(&request.method) };
+        let mut chain = Chain::new(semantics, None, Reach::Nowhere);
         self.run(&mut Outgoing::new(request), &mut chain, bounds).await
     }
 
@@ -250,9 +267,11 @@ impl Client {
         let Semantics { is_idempotent, honours_key, .. } = chain.semantics;
         let has_key = || request.headers.get(IDEMPOTENCY_KEY).is_some_and(|key| !key.is_empty());
         let is_repeatable = is_idempotent || (honours_key && has_key());
+        // Some APIs have their own name for it, such as `x-ms-range`.
+        let asked_for_range = request.headers.keys().any(|name| name.as_str().ends_with("range"));
         let mut request = Outgoing::new(request);
         let fetched = self.run(&mut request, &mut chain, Bounds::of_call(context)).await;
-        outcome::of(&chain, fetched, is_repeatable)
+        outcome::of(&chain, fetched, is_repeatable, asked_for_range)
     }
 }
 

@@ -2,10 +2,9 @@
 
 use http::{HeaderMap, StatusCode, header};
 
-use super::failure::caution;
 use super::redirect::{Chain, Hop};
 use super::{Failure, Response};
-use crate::engine::{Answer, Code, HttpAnswer, Note, Refusal, media_type};
+use crate::engine::{Answer, Code, Delivery, HttpAnswer, Note, Refusal, caution, media_type};
 use crate::tables::media;
 
 /// The member of the note that tells of redirects.
@@ -16,14 +15,17 @@ pub(super) fn of(
     chain: &Chain<'_>,
     fetched: Result<Response, Failure>,
     is_repeatable: bool,
+    asked_for_range: bool,
 ) -> Result<Answer, Refusal> {
-    let Response { status, headers, body, cut_by } = match fetched {
+    let Response { status, headers, body, cut_by, is_unframed } = match fetched {
         Ok(response) => response,
         Err(failure) => return failed(chain, failure, is_repeatable),
     };
     let (is_after_write, note) =
         (chain.see_other().is_some() && !chain.semantics.is_read, Note::default());
-    let mut answer = HttpAnswer { status, headers, body, is_repeatable, is_after_write, note };
+    let delivery = Delivery { is_unframed: is_unframed && cut_by.is_none(), asked_for_range };
+    let mut answer =
+        HttpAnswer { status, headers, body, delivery, is_repeatable, is_after_write, note };
     if let Some(limit) = cut_by {
         let limit = if matches!(limit, Failure::TooLarge(_)) { "size" } else { "time" };
         let so = "This is what came until then.";
@@ -156,6 +158,7 @@ impl Hop {
             status: self.status,
             headers,
             body,
+            delivery: Delivery::default(),
             is_repeatable,
             is_after_write: false,
             note,

@@ -1,5 +1,8 @@
 //! A request on its way, which a redirect or a retired connection may have sent again.
 
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+
 use bytes::Bytes;
 use http::uri::PathAndQuery;
 use http::{HeaderMap, HeaderName, HeaderValue, Method, header};
@@ -15,12 +18,35 @@ pub(super) struct Outgoing {
     pub headers: HeaderMap,
     /// Whether the server may have acted on it.
     pub is_sent: bool,
+    /// Set if the last answer came before the body was all sent.
+    pub upload: Option<Upload>,
+}
+
+/// The rest of a request's body, which is still to be sent when its answer comes. The answer has it
+/// as an extension, and reading the answer's body sends it.
+#[derive(Clone, Default)]
+pub(super) struct Upload {
+    is_finished: Arc<AtomicBool>,
+}
+
+impl Upload {
+    /// `None` if the answer says that the request was not carried out, so that the rest is needless.
+    pub(super) fn behind(answer: &mut http::response::Parts) -> Option<Self> {
+        let is_needed = matches!(answer.status.as_u16(), 200..=303);
+        is_needed.then(|| answer.extensions.get_or_insert_default::<Self>().clone())
+    }
+
+    pub(super) fn finish(&self) {
+        self.is_finished.store(true, Ordering::Relaxed);
+    }
 }
 
 /// Why one sending has no answer.
 pub(super) enum Unanswered {
     /// The protocol says that the server did not act on it, so it may be sent again.
     Unprocessed(Failure),
+    /// The connection closed or was reset, with no byte of an answer.
+    Disconnected,
     Failed(Failure),
 }
 
@@ -33,7 +59,12 @@ impl From<Failure> for Unanswered {
 impl Outgoing {
     pub(super) fn new(request: ApiRequest) -> Self {
         let ApiRequest { method, url, headers, body } = request;
-        Self { method, url, body, headers, is_sent: false }
+        Self { method, url, body, headers, is_sent: false, upload: None }
+    }
+
+    /// Whether the server took it for done, though it did not get all of it.
+    pub(super) fn is_cut_short(&self) -> bool {
+        self.upload.as_ref().is_some_and(|upload| !upload.is_finished.load(Ordering::Relaxed))
     }
 
     /// The URL's scheme and authority.
@@ -54,18 +85,30 @@ impl Outgoing {
         })
     }
 
-    /// Its headers, with what the client can read.
-    pub(super) fn socket_headers(&self) -> impl Iterator<Item = (&HeaderName, &HeaderValue)> {
-        static ANY: (HeaderName, HeaderValue) = (header::ACCEPT, HeaderValue::from_static("*/*"));
-        static GZIP: (HeaderName, HeaderValue) =
-            (header::ACCEPT_ENCODING, HeaderValue::from_static("gzip"));
-        let lacks = |wanted| !self.headers.keys().any(|name| name == wanted);
-        let accept = lacks(header::ACCEPT).then_some((&ANY.0, &ANY.1));
+    /// Its headers, with its length and what the client can read.
+    pub(super) fn socket_headers(&self, host: Option<&HeaderValue>) -> HeaderMap {
+        let mut headers = HeaderMap::with_capacity(self.headers.len() + 4);
+        if let Some(host) = host {
+            headers.insert(header::HOST, host.clone());
+        }
+        let mut states_length = !self.body.is_empty();
+        for (name, value) in &self.headers {
+            // Only the body itself says how it is framed.
+            if name == header::CONTENT_LENGTH || name == header::TRANSFER_ENCODING {
+                states_length = true;
+            } else if name != header::HOST {
+                headers.append(name, value.clone());
+            }
+        }
+        if states_length {
+            headers.insert(header::CONTENT_LENGTH, self.body.len().into());
+        }
+        headers.entry(header::ACCEPT).or_insert(const { HeaderValue::from_static("*/*") });
         // A range of a compressed answer cannot be inflated.
-        let gzip = lacks(header::RANGE).then_some((&GZIP.0, &GZIP.1));
-        let own = self.headers.iter();
-        let own = own.filter(move |(name, _)| gzip.is_none() || *name != header::ACCEPT_ENCODING);
-        own.chain(accept).chain(gzip)
+        if !headers.contains_key(header::RANGE) {
+            headers.insert(header::ACCEPT_ENCODING, const { HeaderValue::from_static("gzip") });
+        }
+        headers
     }
 
     /// Keeps these headers alone for the next sending.

@@ -61,11 +61,13 @@ impl Pool {
         self.guard.is_some()
     }
 
-    /// `api_host` is set for a download from another origin than the API's.
+    /// `api_host` is set for a download from another origin than the API's. With `may_resend` the
+    /// request is a read, which can go out again if it met a kept connection's end.
     pub(super) async fn exchange(
         &self,
         request: &mut Outgoing,
         api_host: Option<&str>,
+        may_resend: bool,
     ) -> Result<http::Response<Body>, Failure> {
         let origin = match api_host {
             // Not kept: a connection with no guard or with a client certificate must not stand in.
@@ -76,11 +78,12 @@ impl Pool {
         if Arc::strong_count(&origin) > 2 {
             batch::join().await;
         }
-        let mut tries = 0;
+        let (mut tries, mut is_resent) = (0, false);
         loop {
             tries += 1;
-            let may_share = tries <= SHARED_TRIES;
+            let may_share = tries <= SHARED_TRIES && !is_resent;
             let kept = if may_share { origin.kept().await } else { None };
+            let is_reused = kept.is_some();
             let connection = match kept {
                 Some(connection) => connection,
                 None => Box::pin(origin.open(&self.tls, may_share)).await?,
@@ -89,6 +92,8 @@ impl Pool {
             match origin.send(connection, request).await {
                 Ok(response) => return Ok(response),
                 Err(Unanswered::Unprocessed(_)) if tries < MOST_TRIES => request.is_sent = false,
+                Err(Unanswered::Disconnected) if is_reused && may_resend => is_resent = true,
+                Err(Unanswered::Disconnected) => return Err(Failure::Broken),
                 Err(Unanswered::Unprocessed(failure) | Unanswered::Failed(failure)) => {
                     return Err(failure);
                 }
@@ -149,7 +154,7 @@ impl Origin {
             let link = self.route.dial(tls).await?;
             self.speaks_http2.store(matches!(link, Link::Http2(_)), Ordering::Relaxed);
             Ok(match link {
-                Link::Http1(stream) => Connection::Http1(http1::Connection::new(stream)),
+                Link::Http1(stream) => Connection::Http1(http1::Connection::new(stream).await?),
                 Link::Http2(stream) => {
                     let connection = http2::Connection::new(stream).await?;
                     if may_share {
@@ -170,7 +175,7 @@ impl Origin {
     ) -> Result<http::Response<Body>, Unanswered> {
         match connection {
             Connection::Http1(connection) => {
-                Ok(connection.send(&self.route, request, &self.idle).await?)
+                connection.send(&self.route, request, &self.idle).await
             }
             Connection::Http2(connection) => {
                 let sent = connection.send(&self.route, request).await;

@@ -5,7 +5,7 @@ use std::pin::pin;
 
 use bytes::Bytes;
 use flate2::bufread::MultiGzDecoder;
-use http::{HeaderMap, header};
+use http::{HeaderMap, HeaderName, header};
 use http_body_util::BodyExt;
 use hyper::body::Body;
 
@@ -44,7 +44,7 @@ pub async fn read_bounded(
     }
 }
 
-/// Undoes the answer's `Content-Encoding`. After a failure, `body` holds only what was inflated.
+/// Undoes the answer's content and transfer codings. After a failure, `body` holds only what was inflated.
 pub(super) async fn decode(
     headers: &mut HeaderMap,
     body: &mut Vec<u8>,
@@ -53,23 +53,46 @@ pub(super) async fn decode(
     if body.is_empty() {
         return Ok(());
     }
+    let (Some(of_content), Some(of_transfer)) =
+        (is_gzip(headers, header::CONTENT_ENCODING), is_gzip(headers, header::TRANSFER_ENCODING))
+    else {
+        body.clear();
+        return Err(Failure::UnknownEncoding);
+    };
+    if of_content {
+        headers.remove(header::CONTENT_ENCODING);
+        headers.remove(header::CONTENT_LENGTH);
+    }
+    for _ in 0..u8::from(of_content) + u8::from(of_transfer) {
+        let inflated = inflate(body, most).await;
+        if inflated.is_err() && of_content && of_transfer {
+            body.clear();
+        }
+        inflated?;
+    }
+    Ok(())
+}
+
+/// Whether this header lists gzip. `None` if it lists a coding that cannot be undone.
+fn is_gzip(headers: &HeaderMap, name: HeaderName) -> Option<bool> {
+    let values = headers.get_all(&name).iter();
+    let mut codings = values.flat_map(|value| value.as_bytes().split(|&byte| byte == b','));
     let mut is_gzip = false;
-    let values = headers.get_all(header::CONTENT_ENCODING).iter();
-    for coding in values.flat_map(|value| value.as_bytes().split(|&byte| byte == b',')) {
+    while let Some(coding) = codings.next() {
         let is = |name: &str| coding.trim_ascii().eq_ignore_ascii_case(name.as_bytes());
         if !is_gzip && (is("gzip") || is("x-gzip")) {
             is_gzip = true;
+        } else if is("chunked") && name == header::TRANSFER_ENCODING {
+            // hyper has undone it, if it is the last.
+            return codings.next().is_none().then_some(is_gzip);
         } else if !is("identity") && !is("") {
-            body.clear();
-            return Err(Failure::UnknownEncoding);
+            return None;
         }
     }
-    if !is_gzip {
-        return Ok(());
-    }
-    headers.remove(header::CONTENT_ENCODING);
-    headers.remove(header::CONTENT_LENGTH);
+    Some(is_gzip)
+}
 
+async fn inflate(body: &mut Vec<u8>, most: usize) -> Result<(), Failure> {
     let is_small = body.len() < LARGE;
     let mut inflater = Inflater::new(std::mem::take(body), most);
     let mut inflated = if is_small { inflater.inflate_to(LARGE) } else { Ok(false) };

@@ -24,6 +24,10 @@ impl Signer {
         Ok(Self(Arc::new(identity)))
     }
 
+    pub(crate) fn is_for_s3(&self) -> bool {
+        is_s3(&self.0.service)
+    }
+
     /// Nothing may change the request afterwards.
     pub(crate) fn sign(&self, request: &mut ApiRequest) -> Result<(), Refusal> {
         self.try_sign(request)
@@ -69,9 +73,13 @@ impl Signer {
     }
 }
 
+fn is_s3(service: &str) -> bool {
+    service == "s3" || service == "s3express" || service.starts_with("s3-")
+}
+
 fn settings(service: &str) -> SigningSettings {
     let mut settings = SigningSettings::default();
-    let is_storage = service == "s3" || service.starts_with("s3-");
+    let is_storage = is_s3(service);
     if is_storage {
         settings.percent_encoding_mode = PercentEncodingMode::Single;
         settings.uri_path_normalization_mode = UriPathNormalizationMode::Disabled;

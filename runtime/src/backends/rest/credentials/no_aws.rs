@@ -12,6 +12,10 @@ impl Signer {
         Err(StartError::new("AWS Signature V4 needs the cargo feature `aws`"))
     }
 
+    pub(crate) fn is_for_s3(&self) -> bool {
+        match *self {}
+    }
+
     pub(crate) fn sign(&self, _: &mut ApiRequest) -> Result<(), Refusal> {
         match *self {}
     }

@@ -126,8 +126,8 @@ impl TokenSource {
         Ok(self.current(None).await?.secret().to_owned())
     }
 
-    /// [`Client::send`], with the token as `Authorization`. After a 401 the request is sent once
-    /// more, with a new token. The answer hides the token and the secret.
+    /// [`Client::send`], with the token as `Authorization`. If the API refuses that with 401, the
+    /// request is sent once more, with a new token. The answer hides the token and the secret.
     pub async fn send(
         &self,
         context: &Context,
@@ -164,7 +164,7 @@ impl TokenSource {
         let deadline = context.deadline;
         let token = timeout_at(deadline, self.current(None)).await.map_err(late)??;
         let mut answer = attempt(&token).await?;
-        if answer.status() == Some(StatusCode::UNAUTHORIZED) {
+        if answer.is_unauthorized() {
             let new = timeout_at(deadline, self.current(Some(&token))).await.map_err(late)??;
             answer = attempt(&new).await?.hiding(new.scrubber());
         }

@@ -4,9 +4,9 @@ use std::borrow::Cow;
 
 use serde_json::Value;
 
-use super::file::File;
+use super::file::{self, File};
 use super::style::Pairs;
-use super::{Escape, Inputs, Joined, multipart, scalar, xml};
+use super::{Escape, Inputs, Joined, empty, multipart, scalar, xml};
 use crate::engine::Refusal;
 use crate::engine::json::{self, Raw};
 use crate::tables::{Body, BodyFormat, Parameter, Source, Style, media};
@@ -55,6 +55,9 @@ pub(super) fn query_string(
     if !value.is_object() || media::is_json(&parameter.media_type) {
         return Ok(Escape::All.apply(&scalar::in_media_type(&parameter.media_type, value)).into());
     }
+    if value.0 == "{}" {
+        empty::guard(parameter, value, inputs)?;
+    }
     let mut members = members_of(value, &parameter.members);
     if parameter.required {
         members.iter_mut().for_each(|(member, _)| member.to_mut().required = true);
@@ -81,9 +84,7 @@ fn of_members(
     members: &[Member<'_>],
     inputs: Inputs<'_>,
 ) -> Result<Encoded, Refusal> {
-    let holds_file = |(member, value): &Member<'_>| {
-        member.file && (Raw(value).is_object() || Raw(value).items().any(Raw::is_object))
-    };
+    let holds_file = |(member, value): &Member<'_>| file::is_within(member, Raw(value));
     // Neither JSON nor a form can carry a file.
     let is_multipart = body.format == BodyFormat::Multipart || members.iter().any(holds_file);
     if is_multipart || body.format == BodyFormat::Form {
@@ -150,25 +151,25 @@ fn typed(body: &Body, text: String) -> Encoded {
 fn form(members: &[Member<'_>], nests_json: bool, inputs: Inputs<'_>) -> Result<String, Refusal> {
     let mut form = Joined::new("&");
     let mut add = |name: &str, text: &str| form.pair(name, text);
-    for (member, value) in members.iter().filter(|(_, value)| !Raw(value).is_null()) {
+    for (member, value) in members {
         let (name, value) = (member.name.as_str(), Raw(value));
         let escape = if member.allow_reserved { Escape::KeepReserved } else { Escape::All };
         let mut pairs = Pairs::new(escape, &mut add);
         let is_json = media::is_json(&member.media_type);
-        if member.style != Style::Plain || !member.inner_delimiters.is_empty() {
-            pairs.write(member, value, inputs)?;
-            continue;
-        }
-        if !is_json && !nests_json {
-            pairs.repeated(name, value);
-        } else if value.is_list() && (!is_json || member.explode) {
-            pairs.each(name, value, |pairs, _, item| {
+        let is_styled = member.style != Style::Plain || !member.inner_delimiters.is_empty();
+        let is_spread = value.is_list() && (!is_json || member.explode);
+        if is_styled || !is_json && !nests_json {
+            empty::guard(member, value, inputs)?;
+            if is_styled { pairs.write(member, value)? } else { pairs.repeated(name, value) }
+        } else if value.is_null() || is_spread && value.items().all(Raw::is_null) {
+            empty::guard(member, value, inputs)?;
+        } else if is_spread {
+            for item in value.items().filter(|item| !item.is_null()) {
                 pairs.add(name, &scalar::in_media_type(&member.media_type, item));
-            });
+            }
         } else {
             pairs.add(name, &scalar::in_media_type(&member.media_type, value));
         }
-        pairs.finish(member, inputs)?;
     }
     Ok(form.text)
 }

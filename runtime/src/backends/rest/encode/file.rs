@@ -7,11 +7,44 @@ use base64::engine::general_purpose::STANDARD_PAD_INDIFFERENT;
 
 use crate::engine::Refusal;
 use crate::engine::json::Raw;
-use crate::tables::media;
+use crate::tables::{Parameter, media};
 
 pub(super) struct File<'a> {
     pub name: Option<Cow<'a, str>>,
     pub bytes: Vec<u8>,
+}
+
+/// Whether this value of a member is a file. A member that takes one may take other objects too.
+pub(super) fn is_file(row: &Parameter, value: Raw<'_>) -> bool {
+    let is_own = |key: Raw<'_>| matches!(&*key.name(), "filename" | "text" | "content_base64");
+    // With no file's name, `text` is the other object's, if that has one.
+    let is_other = || value.get("filename").is_none() && value.get("text").is_some();
+    row.file
+        && value.is_object()
+        && value.entries().all(|(key, _)| is_own(key))
+        && !(row.members.iter().any(|inner| &*inner.name == "text") && is_other())
+}
+
+/// Whether a member's value is a file, or has one at any depth.
+pub(super) fn is_within(row: &Parameter, value: Raw<'_>) -> bool {
+    let in_member = |(key, member): (Raw<'_>, Raw<'_>)| {
+        row_of(row, &key.name()).is_some_and(|row| is_within(row, member))
+    };
+    (row.file || !row.members.is_empty())
+        && (is_file(row, value)
+            || value.items().any(|item| is_within(row, item))
+            || value.entries().any(in_member))
+}
+
+/// Whether an object's members may be files, at any depth.
+pub(super) fn may_nest(row: &Parameter) -> bool {
+    row.members.iter().any(|inner| inner.file || may_nest(inner))
+}
+
+/// The row of an object's member: the one of its name, or else `*`.
+pub(super) fn row_of<'r>(object: &'r Parameter, name: &str) -> Option<&'r Parameter> {
+    let named = |name: &str| object.members.iter().find(|row| *row.name == *name);
+    named(name).or_else(|| named("*"))
 }
 
 impl<'a> File<'a> {

@@ -34,9 +34,6 @@ fn set_one(
     if is_framing(&name) || value.is_null() || inputs.fixed_headers.contains_key(&name) {
         return Ok(());
     }
-    if value.0 == "[]" {
-        inputs.guard_lost_list(parameter, &parameter.name)?;
-    }
     let problem = "goes in a header, so it cannot hold a line break or a control character";
     let mut text = HeaderValue::try_from(style::expand(parameter, value, Escape::Nothing)?)
         .map_err(|_| refuse(parameter, problem))?;
@@ -49,7 +46,6 @@ pub(super) fn add_cookies(
     cookies: &mut Joined,
     parameter: &Parameter,
     value: Raw<'_>,
-    inputs: Inputs<'_>,
 ) -> Result<(), Refusal> {
     let escape = match parameter.style {
         Style::Cookie => Escape::Nothing,
@@ -61,7 +57,7 @@ pub(super) fn add_cookies(
         breaks_out |= name.chars().chain(text.chars()).any(|c| c == ';' || c.is_control());
         cookies.pair(name, text);
     };
-    Pairs::new(escape, &mut add).write(parameter, value, inputs)?;
+    Pairs::new(escape, &mut add).write(parameter, value)?;
     if breaks_out {
         let problem = "goes in a cookie, so it cannot hold `;` or a control character";
         return Err(refuse(parameter, problem));

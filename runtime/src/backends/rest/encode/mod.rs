@@ -1,6 +1,7 @@
 //! From a tool's checked arguments to the HTTP request that its operation describes.
 
 mod body;
+mod empty;
 mod escape;
 mod file;
 mod headers;
@@ -53,6 +54,8 @@ pub(crate) struct Inputs<'a> {
     pub pins: &'a Arguments,
     /// The call changes nothing.
     pub is_read: bool,
+    /// The request is signed for S3, so its path names a bucket and a key.
+    pub has_object_keys: bool,
     /// They win over a forwarded header and over an argument.
     pub fixed_headers: &'a HeaderMap,
     /// It fills the parameters that carry it. `credentials` puts it in any other place.
@@ -94,22 +97,6 @@ impl<'a> Inputs<'a> {
             None => Ok(()),
         }
     }
-
-    /// Refuses a list that has no way to be sent, where leaving it out would turn "these none"
-    /// into "all". `name` is the list's on the wire: the parameter's, or that of a part of it.
-    fn guard_lost_list(&self, parameter: &Parameter, name: &str) -> Result<(), Refusal> {
-        if parameter.source != Source::Argument || self.is_read && !parameter.required {
-            return Ok(());
-        }
-        let subject =
-            if name == &*parameter.name { "is".into() } else { format!("holds `{name}`,") };
-        let advice = if parameter.required { "." } else { ", or leave it out if that is meant." };
-        Err(Refusal::invalid(format!(
-            "`{}` {subject} an empty list, which this request cannot carry: the API would act as \
-             if none was given. Give at least one item{advice}",
-            parameter.key()
-        )))
-    }
 }
 
 /// A `content` parameter is one string, in its media type. Any other keeps its value.
@@ -147,6 +134,12 @@ pub(crate) fn request(
         let Some(value) = inputs.value(parameter) else { continue };
         let value = serialised(parameter, value);
         let value = Raw(&value);
+        // In a path any other empty value is refused for what it would do to the route.
+        if parameter.location != Location::QueryString
+            && (parameter.location != Location::Path || value.is_object())
+        {
+            empty::guard(parameter, value, inputs)?;
+        }
         match parameter.location {
             Location::Path => {}
             Location::Query => {
@@ -154,7 +147,7 @@ pub(crate) fn request(
                 let escape =
                     if parameter.allow_reserved { Escape::KeepReserved } else { Escape::All };
                 let mut add = |name: &str, text: &str| query.pair(name, text);
-                Pairs::new(escape, &mut add).write(parameter, value, inputs)?;
+                Pairs::new(escape, &mut add).write(parameter, value)?;
             }
             Location::QueryString => {
                 inputs.guard_spread(&operation.parameters, parameter, value)?;
@@ -163,7 +156,7 @@ pub(crate) fn request(
             Location::Header => headers::set(&mut headers, parameter, value, inputs)?,
             Location::Cookie => {
                 inputs.guard_spread(&operation.parameters, parameter, value)?;
-                headers::add_cookies(&mut cookies, parameter, value, inputs)?;
+                headers::add_cookies(&mut cookies, parameter, value)?;
             }
         }
     }

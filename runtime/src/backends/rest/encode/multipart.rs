@@ -1,9 +1,9 @@
 //! A multipart body, as bytes: the same body goes to a socket or to an embedding app.
 
 use super::body::{Encoded, Member, members_of};
-use super::file::File;
+use super::file::{self, File};
 use super::style::Pairs;
-use super::{Escape, Inputs, scalar, xml};
+use super::{Escape, Inputs, empty, scalar, xml};
 use crate::engine::Refusal;
 use crate::engine::json::Raw;
 use crate::tables::{Header, Parameter, Style, media};
@@ -20,18 +20,23 @@ pub(super) fn named(
     for (member, value) in members {
         let (name, value) = (Some(member.name.as_str()), Raw(value));
         let is_one_part = media::is_json(&member.media_type) && !member.file && !member.explode;
-        if member.style != Style::Plain && !member.file {
+        let is_none = value.is_null() || value.is_list() && value.items().all(Raw::is_null);
+        if is_none && (value.is_null() || !is_one_part) {
+            // With no files there is nothing to upload, which is what leaving them out says.
+            if !member.file || member.required {
+                empty::guard(member, value, inputs)?;
+            }
+        } else if file::may_nest(member) && !media::is_kind(&member.media_type, "multipart") {
+            empty::guard(member, value, inputs)?;
+            parts.add_nested(&member.name, member, value, inputs)?;
+        } else if member.style != Style::Plain && !file::is_within(member, value) {
+            empty::guard(member, value, inputs)?;
             let mut add = |name: &str, text: &str| {
                 parts.add(Head { name: Some(name), ..Head::default() }, text.as_bytes());
             };
-            Pairs::new(Escape::Nothing, &mut add).write(member, value, inputs)?;
+            Pairs::new(Escape::Nothing, &mut add).write(member, value)?;
         } else if !value.is_list() || is_one_part {
             parts.add_value(name, member, value, inputs)?;
-        } else if value.items().all(Raw::is_null) {
-            // With no files there is nothing to upload, which is what leaving them out says.
-            if !member.file || member.required {
-                inputs.guard_lost_list(member, &member.name)?;
-            }
         } else {
             value.items().try_for_each(|item| parts.add_value(name, member, item, inputs))?;
         }
@@ -74,6 +79,30 @@ impl Parts {
         Self { boundary: uuid::Uuid::new_v4().simple().to_string(), bytes: Vec::new() }
     }
 
+    /// JSON cannot carry a file, so each value within gets a part. They are named as Rack and PHP read
+    /// them: `shop[logo]`, `shop[photos][]`, `shop[staff][0][name]`.
+    fn add_nested(
+        &mut self,
+        name: &str,
+        row: &Parameter,
+        value: Raw<'_>,
+        inputs: Inputs<'_>,
+    ) -> Result<(), Refusal> {
+        let is_leaf = |one: Raw<'_>| file::is_file(row, one) || !one.is_list() && !one.is_object();
+        if is_leaf(value) {
+            return self.add_value(Some(name), row, value, inputs);
+        }
+        for (position, item) in value.items().enumerate() {
+            let index = if is_leaf(item) { String::new() } else { position.to_string() };
+            self.add_nested(&format!("{name}[{index}]"), row, item, inputs)?;
+        }
+        value.entries().try_for_each(|(key, member)| {
+            let key = key.name();
+            let inner = file::row_of(row, &key).unwrap_or(&PLAIN);
+            self.add_nested(&format!("{name}[{key}]"), inner, member, inputs)
+        })
+    }
+
     fn add_value(
         &mut self,
         name: Option<&str>,
@@ -84,7 +113,7 @@ impl Parts {
         let head = Head { name, others: &row.headers, ..Head::default() };
         let is_nested = value.is_object() || value.is_list();
         let declared = media::first_concrete(&row.media_type).filter(|_| !row.file);
-        if row.file && value.is_object() {
+        if file::is_file(row, value) {
             let file = File::read(row.key(), value)?;
             let (filename, media_type) = (file.name.as_deref(), file.media_type(&row.media_type));
             let head = Head { filename: filename.or(name), media_type: Some(&media_type), ..head };

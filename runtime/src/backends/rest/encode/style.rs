@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 
 use super::scalar::text;
-use super::{Escape, Inputs, refuse};
+use super::{Escape, refuse};
 use crate::engine::Refusal;
 use crate::engine::json::Raw;
 use crate::tables::{Parameter, Style};
@@ -25,7 +25,7 @@ pub(super) fn expand(
             let mut add = |name: &str, text: &str| {
                 expanded.extend([";", name, if text.is_empty() { "" } else { "=" }, text]);
             };
-            Pairs::new(escape, &mut add).styled(parameter, value)?;
+            Pairs::new(escape, &mut add).write(parameter, value)?;
             Ok(expanded)
         }
         style => join(parameter, value, delimiter(style), explode, escape),
@@ -37,58 +37,23 @@ pub(super) struct Pairs<'s> {
     escape: Escape,
     /// Takes a name and a value, both escaped.
     sink: &'s mut dyn FnMut(&str, &str),
-    count: usize,
-    /// The name of a list that gave no pair, and so is not in the request at all.
-    lost_list: Option<String>,
 }
 
 impl<'s> Pairs<'s> {
     pub(super) fn new(escape: Escape, sink: &'s mut dyn FnMut(&str, &str)) -> Self {
-        Self { escape, sink, count: 0, lost_list: None }
-    }
-
-    /// Writes a parameter in its style, unless leaving out an empty list would change its meaning.
-    pub(super) fn write(
-        mut self,
-        parameter: &Parameter,
-        value: Raw<'_>,
-        inputs: Inputs<'_>,
-    ) -> Result<(), Refusal> {
-        self.styled(parameter, value)?;
-        self.finish(parameter, inputs)
-    }
-
-    pub(super) fn finish(self, parameter: &Parameter, inputs: Inputs<'_>) -> Result<(), Refusal> {
-        self.lost_list.map_or(Ok(()), |name| inputs.guard_lost_list(parameter, &name))
+        Self { escape, sink }
     }
 
     pub(super) fn add(&mut self, name: &str, text: &str) {
-        self.count += 1;
         (self.sink)(&self.escape.name(name), &self.escape.apply(text));
     }
 
-    /// Calls `write` for each item of a list that is not null, with its position.
-    pub(super) fn each<'v>(
-        &mut self,
-        name: &str,
-        list: Raw<'v>,
-        mut write: impl FnMut(&mut Self, usize, Raw<'v>),
-    ) {
-        let before = self.count;
-        for (position, item) in list.items().enumerate().filter(|(_, item)| !item.is_null()) {
-            write(self, position, item);
-        }
-        if self.count == before {
-            self.lost_list.get_or_insert_with(|| name.into());
-        }
-    }
-
-    fn styled(&mut self, parameter: &Parameter, value: Raw<'_>) -> Result<(), Refusal> {
+    /// Writes a parameter in its style.
+    pub(super) fn write(&mut self, parameter: &Parameter, value: Raw<'_>) -> Result<(), Refusal> {
         let name = parameter.name.as_str();
         let explode = parameter.explode || parameter.style == Style::Plain;
-        if value.is_list() && value.items().all(Raw::is_null) {
-            self.lost_list = Some(name.into());
-        } else if value.is_null() || value.0 == "{}" {
+        if value.is_null() || value.0 == "{}" || value.is_list() && value.items().all(Raw::is_null)
+        {
             // RFC 6570 calls these undefined, and leaves them out.
         } else if parameter.style == Style::DeepObject {
             self.brackets(name, value);
@@ -110,7 +75,10 @@ impl<'s> Pairs<'s> {
     /// A list of scalars repeats its name, and anything deeper takes brackets.
     pub(super) fn repeated(&mut self, name: &str, value: Raw<'_>) {
         if value.is_list() && !value.items().any(|item| item.is_list() || item.is_object()) {
-            self.each(name, value, |pairs, _, item| pairs.add(name, &text(item)));
+            value
+                .items()
+                .filter(|item| !item.is_null())
+                .for_each(|item| self.add(name, &text(item)));
         } else {
             self.brackets(name, value);
         }
@@ -119,9 +87,9 @@ impl<'s> Pairs<'s> {
     /// `items[0][price]=5`. The depth of arguments is bounded.
     fn brackets(&mut self, name: &str, value: Raw<'_>) {
         if value.is_list() {
-            self.each(name, value, |pairs, position, item| {
-                pairs.brackets(&format!("{name}[{position}]"), item);
-            });
+            for (position, item) in value.items().enumerate() {
+                self.brackets(&format!("{name}[{position}]"), item);
+            }
         } else if value.is_object() {
             for (key, member) in value.entries() {
                 self.brackets(&format!("{name}[{}]", key.name()), member);
@@ -175,13 +143,14 @@ fn join(
     if !value.is_list() && !value.is_object() {
         return Ok(escape.apply(&text(value)).into_owned());
     }
-    // These delimiters are escaped as the items are, so the API could not tell the two apart.
     let is_escaped = !matches!(delimiter, "," | ".");
     let between = if is_escaped { escape.apply(delimiter) } else { delimiter.into() };
+    // Where an item's own character looks like the delimiter, the API would read two.
+    let is_ambiguous = escape.apply(delimiter) == between;
     let mut joined = String::new();
     let mut is_first = true;
     let mut push = |link: &str, piece: &str| {
-        if is_escaped && piece.contains(delimiter) {
+        if is_ambiguous && piece.contains(delimiter) {
             return Err(holds_delimiter(parameter, delimiter));
         }
         let link = if std::mem::take(&mut is_first) { "" } else { link };
@@ -220,5 +189,9 @@ mod tests {
     fn an_item_that_holds_its_delimiter_is_refused() {
         let refusal = expanded(Style::PipeDelimited, false, r#"["a|b"]"#).unwrap_err();
         assert_eq!(refusal.message, "`c` is joined with \"|\", so no item can hold that.");
+        let header = |value| expand(&Parameter::EMPTY.name("c"), Raw(value), Escape::Nothing);
+        let refusal = header(r#"["a,b"]"#).unwrap_err();
+        assert_eq!(refusal.message, "`c` is joined with \",\", so no item can hold that.");
+        assert_eq!(expanded(Style::Simple, false, r#"["a,b","c"]"#).unwrap(), "a%2Cb,c");
     }
 }

@@ -28,7 +28,8 @@ pub struct CredentialSettings {
     #[arg(long, env = "TOOLSMITH_API_CLIENT_SECRET_FILE", value_name = "FILE")]
     #[arg(help_heading = "The API")]
     pub api_client_secret_file: Option<PathBuf>,
-    /// Where that client gets its tokens [default: the document's token URL]
+    /// Where that client gets its tokens [default: the document's token URL, which moves with
+    /// --base-url if it is at the API's server]
     #[arg(long, env = "TOOLSMITH_API_TOKEN_URL", value_name = "URL", help_heading = "The API")]
     pub api_token_url: Option<String>,
     /// The scopes that it asks for, between spaces [default: those that the tools need]
@@ -42,7 +43,7 @@ pub struct CredentialSettings {
     /// Sign requests for this AWS service, such as execute-api (cargo feature `aws`)
     #[arg(long, env = "TOOLSMITH_AWS_SERVICE", value_name = "NAME", help_heading = "The API")]
     pub aws_service: Option<String>,
-    /// The region to sign for, unless the API's host names one
+    /// The region to sign for [default: the config's, or the one in the API's host name]
     #[arg(long, env = "AWS_REGION", value_name = "REGION", help_heading = "The API")]
     pub aws_region: Option<String>,
     /// The key that signs, used only if the document, the config or --aws-service asks for it

@@ -11,7 +11,7 @@ use url::Url;
 
 use super::{Settings, rest};
 use crate::backends::rest::credentials::{Credentials, Issued, Key, Signer, TokenSource};
-use crate::backends::rest::{Client, is_loopback};
+use crate::backends::rest::{Client, Servers, is_loopback};
 use crate::engine::{Arguments, Credential, Scrubber, Secret, StartError};
 use crate::tables::{Api, Carrier, CredentialPlace, Security};
 use fixed::Fixed;
@@ -20,6 +20,7 @@ pub use flags::CredentialSettings;
 /// The rest of a deployment, as far as it bears on credentials.
 pub(super) struct Surroundings<'a> {
     pub base_url: &'a str,
+    pub servers: &'a Servers,
     pub headers: &'a HeaderMap,
     pub pins: &'a Arguments,
     pub client: &'a Client,
@@ -42,7 +43,7 @@ pub(super) fn credentials(
     let mut secrets = fixed.secrets();
     secrets.extend(own.into_iter().flat_map(Credential::forms));
 
-    let tokens = token_source(security, settings, around)?;
+    let tokens = token_source(api, settings, around)?;
     let issued = match (tokens, aws::identity(api, &settings.credentials, around.base_url)?) {
         (Some(tokens), _) => Some((Issued::Token(tokens), "--api-client-secret")),
         (None, Some(identity)) => {
@@ -125,7 +126,7 @@ fn scheme_keys<'s>(
 }
 
 fn token_source(
-    security: &Security,
+    api: &Api,
     settings: &Settings,
     around: &Surroundings<'_>,
 ) -> Result<Option<TokenSource>, StartError> {
@@ -145,7 +146,7 @@ fn token_source(
         };
     let url = match &given.api_token_url {
         Some(url) => url.clone(),
-        None => documents_token_url(security, around.base_url)?.into(),
+        None => documents_token_url(api, around)?.into(),
     };
     // The issuer is not the embedding app.
     let client = match around.client.is_in_process() {
@@ -155,7 +156,7 @@ fn token_source(
     let source = TokenSource::new(&client, &url, id.trim(), secret)?;
     let mut source = match &given.api_scope {
         Some(scope) => source.scope(scope.trim()),
-        None => source.assumed_scope(Vec::from_iter(security.token_scopes.iter()).join(" ")),
+        None => source.assumed_scope(Vec::from_iter(api.security.token_scopes.iter()).join(" ")),
     };
     for pair in &given.api_token_parameter {
         let (name, value) = pair
@@ -167,16 +168,21 @@ fn token_source(
 }
 
 /// A document alone cannot send the secret over a network in the clear, except where the API is.
-fn documents_token_url(security: &Security, base_url: &str) -> Result<Url, StartError> {
+/// A token URL at the API's server moves with it: the secret is for the API that is called.
+fn documents_token_url(api: &Api, around: &Surroundings<'_>) -> Result<Url, StartError> {
     let missing = |why: &str| StartError::new(format!("{why}: give --api-token-url"));
-    let named = security.token_url.get();
+    let named = api.security.token_url.get();
     let named =
         named.ok_or_else(|| missing("the document has no token URL for client credentials"))?;
-    let base = Url::parse(&format!("{base_url}/")).ok();
+    let base = Url::parse(&format!("{}/", around.base_url)).ok();
     let url = Url::options().base_url(base.as_ref()).parse(named).ok();
     let url = url.filter(|_| !named.contains('{'));
     let url =
         url.ok_or_else(|| missing(&format!("the document's token URL, {named}, is not whole")))?;
+    let is_absolute = Url::parse(named).is_ok() || named.starts_with("//");
+    if let Some(moved) = around.servers.moved(api, &url).filter(|_| is_absolute) {
+        return Ok(moved);
+    }
     let is_safe = url.scheme() == "https"
         || url.host_str().is_some_and(is_loopback)
         || base.is_some_and(|base| base.origin() == url.origin());

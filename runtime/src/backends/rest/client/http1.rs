@@ -1,0 +1,218 @@
+//! An HTTP/1 connection, on hyper's client. It has no task of its own: the call that uses it drives
+//! it, so an exchange wakes no other task, and dropping the call closes the socket.
+
+use std::future::poll_fn;
+use std::pin::{Pin, pin};
+use std::sync::{Arc, Mutex};
+use std::task::{Context, Poll, Waker};
+use std::time::{Duration, Instant};
+
+use axum::body::Body;
+use bytes::Bytes;
+use http::{HeaderMap, header};
+use http_body_util::{BodyExt, Full};
+use hyper::body::{Body as HttpBody, Frame, Incoming, SizeHint};
+use hyper::client::conn::{TrySendError, http1};
+use hyper_util::rt::TokioIo;
+use tokio::task::coop::unconstrained;
+
+use super::Failure;
+use super::dial::{Route, Stream};
+use super::outgoing::{Outgoing, Unanswered, Upload};
+use super::pool::{LONGEST_IDLE, absolute, lock};
+use super::traffic::{Monitored, Sending, Traffic};
+
+pub(super) const MOST_HEADERS: usize = 1024;
+
+/// An origin's connections that wait for a call, the last used last. A connection is boxed because
+/// it moves with each call.
+pub(super) type Idle = Mutex<Vec<Box<Connection>>>;
+
+pub(super) struct Connection {
+    sender: http1::SendRequest<Full<Bytes>>,
+    /// Does the reading and the writing. `None` once the connection has closed.
+    driver: Option<http1::Connection<TokioIo<Monitored>, Full<Bytes>>>,
+    traffic: Arc<Mutex<Traffic>>,
+    idle_since: Instant,
+    /// Known from the first answer.
+    longest_idle: Option<Duration>,
+}
+
+impl Connection {
+    pub(super) async fn new(stream: Stream) -> Result<Box<Self>, Failure> {
+        let (stream, traffic) = Monitored::new(stream);
+        let opening = http1::Builder::new()
+            .allow_obsolete_multiline_headers_in_responses(true)
+            .allow_spaces_after_header_name_in_responses(true)
+            .max_headers(MOST_HEADERS)
+            .handshake(TokioIo::new(stream));
+        let (sender, driver) = opening.await.map_err(|error| Failure::of_connecting(&error))?;
+        let (driver, idle_since) = (Some(driver), Instant::now());
+        Ok(Box::new(Self { sender, driver, traffic, idle_since, longest_idle: None }))
+    }
+
+    pub(super) fn idle_time(&self) -> Duration {
+        self.idle_since.elapsed()
+    }
+
+    /// Whether a connection that has been idle this long can take a request, by what the reactor has
+    /// seen of its socket. Nothing may have come: neither its end, nor bytes that nobody asked for.
+    pub(super) fn is_usable(&mut self, idle_time: Duration) -> bool {
+        self.catch_up();
+        self.is_ready() && self.longest_idle.is_none_or(|longest| idle_time < longest)
+    }
+
+    /// The connection goes to `idle` once its answer is read.
+    pub(super) async fn send(
+        mut self: Box<Self>,
+        route: &Route,
+        request: &Outgoing,
+        idle: &Arc<Idle>,
+    ) -> Result<http::Response<Body>, Unanswered> {
+        *lock(&self.traffic) = Traffic::default();
+        let mut answering = pin!(self.sender.try_send_request(message(route, request)?));
+        let answered = poll_fn(|cx| {
+            self.drive(cx);
+            poll_now(answering.as_mut())
+        });
+        let (mut head, body) = answered.await.map_err(|error| self.classify(&error))?.into_parts();
+        self.longest_idle.get_or_insert_with(|| longest_idle(&head.headers));
+        let is_early = lock(&self.traffic).sending != Sending::Done && !request.body.is_empty();
+        let upload = if is_early { Upload::behind(&mut head) } else { None };
+        let lease = Lease { connection: Some(self), idle: Arc::clone(idle) };
+        let body = AnswerBody { body, has_ended: false, upload, lease };
+        Ok(http::Response::from_parts(head, Body::new(body)))
+    }
+
+    fn is_ready(&self) -> bool {
+        self.driver.is_some() && self.sender.is_ready()
+    }
+
+    /// hyper gives a failure to the request or to the body that it concerns.
+    fn drive(&mut self, cx: &mut Context<'_>) {
+        if self.driver.as_mut().is_some_and(|driver| Pin::new(driver).poll(cx).is_ready()) {
+            self.driver = None;
+        }
+    }
+
+    /// Takes in what has come, and waits for nothing.
+    fn catch_up(&mut self) {
+        let _ = poll_now(poll_fn(|cx| {
+            self.drive(cx);
+            Poll::Ready(())
+        }));
+    }
+
+    #[cold]
+    fn classify<T>(&self, failed: &TrySendError<T>) -> Unanswered {
+        let error = failed.error();
+        match Failure::of_exchange(error) {
+            refused @ Failure::Unreachable(_) => refused.into(),
+            _ if failed.message().is_some() => {
+                Unanswered::Unprocessed(Failure::Unreachable("it closed the connection"))
+            }
+            _ if error.is_parse_too_large() => Failure::TooManyHeaders.into(),
+            _ if error.is_parse() => Failure::Malformed.into(),
+            broken if lock(&self.traffic).has_received => broken.into(),
+            _ => Unanswered::Disconnected,
+        }
+    }
+}
+
+/// Polls with no waker. That suits what only the driver can advance, since the same call polls the
+/// driver: a waker would have the task wake itself. Put off by tokio's budget, the poll would pass
+/// for one with nothing to give.
+fn poll_now<F: Future>(future: F) -> Poll<F::Output> {
+    pin!(unconstrained(future)).poll(&mut Context::from_waker(Waker::noop()))
+}
+
+fn message(route: &Route, request: &Outgoing) -> Result<http::Request<Full<Bytes>>, Failure> {
+    let proxy = route.forwarding_proxy();
+    let mut message = http::Request::new(Full::new(request.body.clone()));
+    *message.method_mut() = request.method.clone();
+    *message.uri_mut() = match proxy {
+        Some(_) => absolute(route, request)?,
+        None => request.target()?.into(),
+    };
+    *message.headers_mut() = request.socket_headers(Some(&route.host));
+    if let Some(credential) = proxy.and_then(|proxy| proxy.basic_auth()) {
+        message.headers_mut().insert(header::PROXY_AUTHORIZATION, credential.clone());
+    }
+    Ok(message)
+}
+
+/// A second short of the server's `Keep-Alive: timeout=N`, so that no request crosses its close.
+fn longest_idle(headers: &HeaderMap) -> Duration {
+    let stated = headers.get("keep-alive").and_then(|value| value.to_str().ok());
+    let mut parts = stated.unwrap_or_default().split(',');
+    let Some(seconds) = parts.find_map(|part| part.trim().strip_prefix("timeout=")?.parse().ok())
+    else {
+        return LONGEST_IDLE;
+    };
+    let timeout = Duration::from_secs(seconds);
+    timeout.saturating_sub(Duration::from_secs(1)).max(timeout / 2).min(LONGEST_IDLE)
+}
+
+struct AnswerBody {
+    /// Dropped before `lease`, so that hyper then skips what has come of a body that nobody wanted.
+    body: Incoming,
+    has_ended: bool,
+    /// The body does not end while this is under way.
+    upload: Option<Upload>,
+    lease: Lease,
+}
+
+impl HttpBody for AnswerBody {
+    type Data = Bytes;
+    type Error = hyper::Error;
+
+    fn poll_frame(
+        self: Pin<&mut Self>,
+        cx: &mut Context<'_>,
+    ) -> Poll<Option<hyper::Result<Frame<Bytes>>>> {
+        let Self { body, has_ended, upload, lease } = self.get_mut();
+        let Some(connection) = &mut lease.connection else { return Poll::Ready(None) };
+        let mut next = || if *has_ended { Poll::Ready(None) } else { poll_now(body.frame()) };
+        let mut frame = next();
+        if frame.is_pending() || upload.is_some() {
+            connection.drive(cx);
+        }
+        if frame.is_pending() {
+            frame = next();
+        }
+        *has_ended = matches!(frame, Poll::Ready(None));
+        if let Some(upload) = upload {
+            match lock(&connection.traffic).sending {
+                Sending::Done => upload.finish(),
+                Sending::UnderWay if *has_ended && connection.driver.is_some() => {
+                    return Poll::Pending;
+                }
+                _ => {}
+            }
+        }
+        frame
+    }
+
+    fn size_hint(&self) -> SizeHint {
+        self.body.size_hint()
+    }
+}
+
+/// A connection in use. When dropped it goes back to `idle`, if its exchange is over.
+struct Lease {
+    connection: Option<Box<Connection>>,
+    idle: Arc<Idle>,
+}
+
+impl Drop for Lease {
+    fn drop(&mut self) {
+        let Some(mut connection) = self.connection.take() else { return };
+        if !connection.is_ready() {
+            connection.catch_up();
+        }
+        if connection.is_ready() && lock(&connection.traffic).sending == Sending::Done {
+            connection.idle_since = Instant::now();
+            lock(&self.idle).push(connection);
+        }
+    }
+}

@@ -1,0 +1,103 @@
+//! Watches an HTTP/1 socket for what hyper does not tell: whether all of a request was written, and
+//! whether any of an answer came.
+
+use std::io::{self, IoSlice};
+use std::pin::Pin;
+use std::sync::{Arc, Mutex};
+use std::task::{Context, Poll, ready};
+
+use tokio::io::{AsyncRead, AsyncWrite, ReadBuf};
+
+use super::dial::Stream;
+use super::pool::lock;
+
+/// Of one exchange.
+#[derive(Default)]
+pub(super) struct Traffic {
+    pub sending: Sending,
+    pub has_received: bool,
+}
+
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub(super) enum Sending {
+    #[default]
+    NotBegun,
+    UnderWay,
+    Done,
+    Failed,
+}
+
+/// It also hides a failed write from hyper, which would give up on the answer. A server may refuse
+/// an upload and close, and its reason can still be read.
+pub(super) struct Monitored {
+    stream: Stream,
+    traffic: Arc<Mutex<Traffic>>,
+}
+
+impl Monitored {
+    pub(super) fn new(stream: Stream) -> (Self, Arc<Mutex<Traffic>>) {
+        let traffic = Arc::default();
+        (Self { stream, traffic: Arc::clone(&traffic) }, traffic)
+    }
+}
+
+impl AsyncRead for Monitored {
+    fn poll_read(
+        mut self: Pin<&mut Self>,
+        cx: &mut Context<'_>,
+        buffer: &mut ReadBuf<'_>,
+    ) -> Poll<io::Result<()>> {
+        let before = buffer.filled().len();
+        ready!(Pin::new(&mut self.stream).poll_read(cx, buffer))?;
+        lock(&self.traffic).has_received |= buffer.filled().len() > before;
+        Poll::Ready(Ok(()))
+    }
+}
+
+impl AsyncWrite for Monitored {
+    fn poll_write(
+        self: Pin<&mut Self>,
+        cx: &mut Context<'_>,
+        bytes: &[u8],
+    ) -> Poll<io::Result<usize>> {
+        self.poll_write_vectored(cx, &[IoSlice::new(bytes)])
+    }
+
+    fn poll_write_vectored(
+        self: Pin<&mut Self>,
+        cx: &mut Context<'_>,
+        slices: &[IoSlice<'_>],
+    ) -> Poll<io::Result<usize>> {
+        let Self { stream, traffic } = self.get_mut();
+        let sending = &mut lock(traffic).sending;
+        if *sending != Sending::Failed {
+            *sending = Sending::UnderWay;
+            match ready!(Pin::new(stream).poll_write_vectored(cx, slices)) {
+                Ok(written) => return Poll::Ready(Ok(written)),
+                Err(_) => *sending = Sending::Failed,
+            }
+        }
+        Poll::Ready(Ok(slices.iter().map(|slice| slice.len()).sum()))
+    }
+
+    /// hyper then writes a body from where it is, and does not copy it behind the head.
+    fn is_write_vectored(&self) -> bool {
+        true
+    }
+
+    /// hyper has the whole request from the start, and flushes only when it has written all it has.
+    fn poll_flush(self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<io::Result<()>> {
+        let Self { stream, traffic } = self.get_mut();
+        let sending = &mut lock(traffic).sending;
+        if *sending == Sending::UnderWay {
+            let flushed = ready!(Pin::new(stream).poll_flush(cx));
+            *sending = if flushed.is_ok() { Sending::Done } else { Sending::Failed };
+        }
+        Poll::Ready(Ok(()))
+    }
+
+    /// Dropping the socket closes it.
+    fn poll_shutdown(self: Pin<&mut Self>, _: &mut Context<'_>) -> Poll<io::Result<()>> {
+        Poll::Ready(Ok(()))
+    }
+}
