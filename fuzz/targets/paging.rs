@@ -13,8 +13,8 @@ use tokio::runtime::{Builder, Runtime};
 use toolsmith_runtime::{Api, Arguments, Caller, Code, Server, Settings};
 
 const KEY: &str = "the-key-0123456789";
-/// An answer's own request, and two to find the next page.
-const MOST_REQUESTS: usize = 3;
+/// An answer's own request, and three to find the next page.
+const MOST_REQUESTS: usize = 4;
 
 static API: LazyLock<Api> = LazyLock::new(|| {
     toolsmith::read_text("paging.yaml", include_str!("paging.yaml"), "fuzz").unwrap().api

@@ -49,6 +49,7 @@ impl Hub {
         settings.timeout_seconds = Some(outbound.timeout.as_secs());
         settings.answer_bytes = Some(LARGEST_ANSWER as u64);
         settings.calls_in_flight = Some(ALL_CALLS);
+        settings.confirm_key = Some(store.vault.sealing_key.clone());
         Ok(Self {
             endpoint: Endpoint::new(&Engine::new(&settings)?, &settings)?,
             remotes: mcp::Remotes::new(limits.workspace_sessions),

@@ -76,6 +76,8 @@ pub(crate) struct PagingSettings {
     pub has_more: Option<String>,
     /// The place of the number of records on all pages.
     pub total: Option<String>,
+    /// The place of the number of pages.
+    pub total_pages: Option<String>,
 }
 
 impl ToolSettings {

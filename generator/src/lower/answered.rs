@@ -58,16 +58,14 @@ impl Lowering<'_> {
 
         // A POST that lists is often not marked as a read.
         let is_stated = settings.paging.is_some() || extension.is_some();
-        let is_listing_post = shaping.list && candidate.operation.method == "POST";
-        if !(is_read || is_stated || is_listing_post) {
+        if !(is_read || is_stated || candidate.operation.method == "POST") {
             return Ok(());
         }
         let input = definition.enforced_schema().parse().unwrap_or_default();
-        if is_read {
-            definition.resume = resume_name(&input);
-        }
+        let (is_stated, has_link) = (hints.records.is_some(), response::has_link(operation));
+        let is_named_as_a_read = super::effect::is_named_as_a_read(candidate.operation);
         let answer =
-            paging::Answer { schema, shaping: &shaping, has_link: response::has_link(operation) };
+            paging::Answer { schema, shaping: &shaping, is_stated, has_link, is_named_as_a_read };
         let rule = |stated| paging::rule(tool, &input, &answer, stated, site);
         tool.definition.paging = match (&settings.paging, &extension) {
             (None, Some(Extension { paging, .. })) => match rule(Some(paging)) {
@@ -80,6 +78,9 @@ impl Lowering<'_> {
             },
             (stated, _) => rule(stated.as_ref())?,
         };
+        if is_read || tool.definition.paging.as_ref().is_some_and(|rule| !rule.disabled) {
+            tool.definition.resume = resume_name(&input);
+        }
         Ok(())
     }
 }

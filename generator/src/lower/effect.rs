@@ -20,6 +20,11 @@ pub(super) fn inferred(operation: &Operation<'_>) -> Effect {
     meaning(operation).map_or(by_method, |meaning| meaning.effect().max(by_method))
 }
 
+/// Whether its name has a verb that reads, or one that does more. `None` if it has no verb.
+pub(super) fn is_named_as_a_read(operation: &Operation<'_>) -> Option<bool> {
+    Some(meaning(operation)? == Meaning::Reads)
+}
+
 /// Whether it is a POST that only adds. The summary speaks for a name with no verb, and can take
 /// back what the name says: `createLabel`, "Create or update a label".
 pub(super) fn is_create(operation: &Operation<'_>, summary: Option<&str>) -> bool {

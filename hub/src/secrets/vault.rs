@@ -12,7 +12,9 @@ use chacha20poly1305::aead::{Aead, KeyInit, Payload};
 use chacha20poly1305::{XChaCha20Poly1305, XNonce};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
+use sha2::{Digest, Sha256};
 use tempfile::NamedTempFile;
+use toolsmith_runtime::Secret;
 
 use crate::error::{Error, Result};
 
@@ -24,7 +26,11 @@ const FORMAT: &str = "v1:";
 const NONCE_BYTES: usize = 24;
 
 #[derive(Clone)]
-pub(crate) struct Vault(XChaCha20Poly1305);
+pub(crate) struct Vault {
+    cipher: XChaCha20Poly1305,
+    /// Seals what a client holds between two calls. Every replica derives the same one.
+    pub(crate) sealing_key: Secret,
+}
 
 impl Vault {
     /// The key in this variable, if it is set.
@@ -38,10 +44,12 @@ impl Vault {
 
     fn parse(key: &str) -> anyhow::Result<Self> {
         let bytes = BASE64_STANDARD.decode(key.trim_start_matches('\u{feff}').trim()).ok();
-        let cipher = bytes.and_then(|bytes| XChaCha20Poly1305::new_from_slice(&bytes).ok());
-        cipher
-            .map(Self)
-            .context("an encryption key is 32 bytes in base64 (openssl rand -base64 32)")
+        let bytes = bytes.unwrap_or_default();
+        let cipher = XChaCha20Poly1305::new_from_slice(&bytes)
+            .ok()
+            .context("an encryption key is 32 bytes in base64 (openssl rand -base64 32)")?;
+        let derived = Sha256::new().chain_update("sealing key").chain_update(&bytes).finalize();
+        Ok(Self { cipher, sealing_key: BASE64_STANDARD.encode(derived).into() })
     }
 
     /// The result opens only for the same `row`, so it is of no use copied to another.
@@ -52,7 +60,8 @@ impl Vault {
     pub(crate) fn encrypt(&self, row: &str, plain: &[u8]) -> Result<String> {
         let nonce: [u8; NONCE_BYTES] = rand::random();
         let payload = Payload { msg: plain, aad: row.as_bytes() };
-        let encrypted = self.0.encrypt(&XNonce::from(nonce), payload).map_err(Error::internal)?;
+        let encrypted =
+            self.cipher.encrypt(&XNonce::from(nonce), payload).map_err(Error::internal)?;
         Ok(FORMAT.to_owned() + &BASE64_STANDARD.encode([&nonce[..], &encrypted].concat()))
     }
 
@@ -66,7 +75,7 @@ impl Vault {
         let bytes = BASE64_STANDARD.decode(sealed.strip_prefix(FORMAT)?).ok()?;
         let (nonce, encrypted) = bytes.split_first_chunk::<NONCE_BYTES>()?;
         let payload = Payload { msg: encrypted, aad: row.as_bytes() };
-        self.0.decrypt(&XNonce::from(*nonce), payload).ok()
+        self.cipher.decrypt(&XNonce::from(*nonce), payload).ok()
     }
 }
 

@@ -56,7 +56,7 @@ pub(crate) use usage::Day;
 pub(crate) struct Store {
     readers: Arc<Db>,
     writer: Arc<Db>,
-    vault: Vault,
+    pub(crate) vault: Vault,
     /// A workspace's changes queue here, and so take one connection between them.
     turns: PerWorkspace<Arc<Mutex<()>>>,
     _serving: Arc<Option<File>>,

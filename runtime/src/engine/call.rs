@@ -71,7 +71,8 @@ impl Context {
         let mut wanted = Wanted::take(tool, &mut arguments, self);
         let mut context = Cow::Borrowed(self);
         if let Some((name, given)) = resume
-            && let Some(mut continuation) = Continuation::read(name, Raw(&given), &arguments)?
+            && let Some(mut continuation) =
+                Continuation::read((name, Raw(&given)), self, tool, &arguments)?
         {
             wanted.resume = continuation.cut.take();
             context = Cow::Owned(self.resuming(continuation));

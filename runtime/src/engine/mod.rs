@@ -42,6 +42,10 @@ mod word;
 use std::fmt;
 use std::sync::Arc;
 
+use hmac::digest::Key;
+use hmac::{Hmac, KeyInit, Mac};
+use sha2::{Digest as _, Sha256, Sha512};
+
 pub(crate) use abridge::abridged;
 pub use answer::Answer;
 pub(crate) use answer::{HttpAnswer, caution, media_type};
@@ -106,6 +110,15 @@ impl Engine {
     /// What seals the state that a client holds while its person is asked.
     pub(crate) fn confirm_key(&self) -> &Secret {
         &self.0.confirm_key
+    }
+
+    /// An HMAC over these parts, with the key that replicas share.
+    pub(crate) fn mac<'a>(&self, parts: impl IntoIterator<Item = &'a [u8]>) -> Hmac<Sha256> {
+        // A hash gives a key of just the length that cannot be refused.
+        let key: Key<Hmac<Sha256>> = Sha512::digest(self.0.confirm_key.expose());
+        parts.into_iter().fold(Hmac::new(&key), |mac, part| {
+            mac.chain_update((part.len() as u64).to_be_bytes()).chain_update(part)
+        })
     }
 
     /// The context in which `caller` calls the tools of `catalog`. Its deadline runs from now.

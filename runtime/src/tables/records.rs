@@ -105,8 +105,7 @@ fn content<O: Structure>(members: &[(String, O)]) -> Option<usize> {
     let paged = rest.len() <= PAGED_ENVELOPE && members.iter().any(|(name, _)| is_paging(name));
     // A member such as `ok` says that this object is about the call, not about a resource.
     let reports = scalar(members, &["ok", "success"]).is_some();
-    let identified = own_id(members).or_else(|| scalar(members, &NAMES)).is_some();
-    if identified || !paged && leading_id(members).is_some() {
+    if is_identified(members) || !paged && leading_id(members).is_some() {
         return None;
     }
 
@@ -119,13 +118,32 @@ fn content<O: Structure>(members: &[(String, O)]) -> Option<usize> {
             named.find(|(.., kind)| kinds.contains(kind)).map(|(at, ..)| *at)
         })
     };
+    let wraps_list = |at: usize| {
+        let inner = members[at].1.members();
+        !is_identified(&inner)
+            && inner.iter().any(|(name, value)| is_content(name) && value.kind().is_list())
+    };
     conventional(&[ValueKind::Records, ValueKind::UnknownList])
-        .or_else(|| conventional(&[ValueKind::Object]).filter(|_| small))
+        .or_else(|| conventional(&[ValueKind::Object]).filter(|&at| small || wraps_list(at)))
         .or_else(|| of_kind(ValueKind::Records).next().filter(|_| paged))
         .or_else(|| only(ValueKind::Records).filter(|_| small || reports))
         .or_else(|| only(ValueKind::Object).filter(|_| rest.len() == 1 || reports))
         .or_else(|| only(ValueKind::UnknownList).filter(|_| small || paged))
         .or_else(|| only(ValueKind::Values).filter(|_| rest.len() == 1 || paged))
+}
+
+/// Whether an envelope may call its content so, whatever the resource.
+pub fn is_content(name: &str) -> bool {
+    CONTENT.iter().any(|content| name.eq_ignore_ascii_case(content))
+}
+
+/// Whether an object with these members has an id or a name, as a record has.
+fn is_identified<O: Structure>(members: &[(String, O)]) -> bool {
+    has_id(members) || scalar(members, &NAMES).is_some()
+}
+
+pub fn has_id<O: Structure>(members: &[(String, O)]) -> bool {
+    own_id(members).is_some()
 }
 
 fn own_id<O: Structure>(members: &[(String, O)]) -> Option<String> {
@@ -158,17 +176,15 @@ fn scalar<O: Structure>(members: &[(String, O)], names: &[&str]) -> Option<Strin
 }
 
 fn is_paging(name: &str) -> bool {
-    has_paging_end(name, &split(name).collect::<Vec<_>>())
-}
-
-fn has_paging_end(name: &str, words: &[String]) -> bool {
+    // A namespace may come first: `hydra:totalItems`.
+    let words: Vec<_> = split(name.rsplit(':').next().unwrap_or(name)).collect();
     let mut ends = words.first().into_iter().chain(words.last());
     name == "count" || ends.any(|word| PAGING.contains(&word.as_str()))
 }
 
 /// Whether a member of this name describes the answer and not the resource.
 pub fn is_bookkeeping(name: &str) -> bool {
-    let words: Vec<_> = split(name).collect();
-    has_paging_end(name, &words)
-        || words.last().is_some_and(|word| BOOKKEEPING.contains(&word.as_str()))
+    is_paging(name)
+        || name.starts_with('@')
+        || split(name).last().is_some_and(|word| BOOKKEEPING.contains(&word.as_str()))
 }

@@ -40,8 +40,8 @@ row! {
         shaping: Option<Shaping>,
         /// Set if the document says anything about pages.
         paging: Option<Paging>,
-        /// The server's own argument with which a read goes on. It is listed, but is no part of
-        /// `input_schema`. Empty if the tool is never asked again.
+        /// The server's own argument with which a read or a list goes on. It is listed, but is no
+        /// part of `input_schema`. Empty if the tool is never asked again.
         resume: Text,
         /// The statuses of which the document says more than their names do.
         statuses: List<Status>,

@@ -63,7 +63,7 @@ impl<'a> Schema<'a> {
         self.parts.iter().find_map(|part| part.get(keyword))
     }
 
-    pub(super) fn has_members(&self) -> bool {
+    pub(crate) fn has_members(&self) -> bool {
         self.parts
             .iter()
             .any(|part| part["properties"].as_object().is_some_and(|all| !all.is_empty()))

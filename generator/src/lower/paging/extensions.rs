@@ -46,6 +46,7 @@ fn speakeasy(site: &Site<'_>) -> Extension {
     let output = |name| Some(site.get("outputs")?.text(name)?.into_owned());
     let mut records = output("results").and_then(|path| pointer(&path));
     paging.next_url = output("nextUrl").and_then(|path| pointer(&path));
+    paging.total_pages = output("numPages").and_then(|path| pointer(&path));
     if let Some(path) = output("nextCursor") {
         match of_last_record(&path) {
             Some((list, field)) => {
@@ -98,7 +99,9 @@ fn microsoft(site: &Site<'_>) -> Extension {
 
 /// The list and the field of a JSONPath such as `$.items[-1].id`.
 fn of_last_record(path: &str) -> Option<(&str, &str)> {
-    ["[-1].", "[-1:].", "[(@.length-1)]."].iter().find_map(|last| path.split_once(last))
+    ["[-1].", "[-1:].", "[(@.length-1)].", "[(@.length - 1)]."]
+        .iter()
+        .find_map(|last| path.split_once(last))
 }
 
 /// The JSON pointer of a JSONPath that only names members.

@@ -1,147 +1,232 @@
-//! Tells the arguments that page by their names, their types and what the answer holds.
+//! Tells the arguments that page by their words, their types and what the answer holds.
 
-use toolsmith_runtime::tables::paging::{Sign, is_cursor};
+use toolsmith_runtime::tables::paging::{Flag, Member, Name};
 use toolsmith_runtime::tables::{Paging, Slot};
 
 use super::arguments::Argument;
-use super::has_sign;
 use crate::lower::answers::Schema;
 
+/// What may stand beside the word that says what an argument is for.
 #[rustfmt::skip]
-const SIZES: [&str; 19] = [
-    "limit", "perpage", "pagesize", "pagelimit", "size", "count", "max", "maxresults", "maxitems",
-    "maxrecords", "maxkeys", "top", "take", "rows", "pagelen", "itemsperpage", "hitsperpage",
-    "resultsperpage", "maxpagesize",
+const FILLERS: &[&str] = &[
+    "page", "paging", "pagination", "number", "num", "no", "nr", "of", "index", "idx", "at",
+    "position", "current", "start", "starting", "max", "maximum", "result", "query", "search", "x",
 ];
-const PAGES: [&str; 7] =
-    ["page", "pagenumber", "pagenum", "pageno", "pageindex", "currentpage", "pagenr"];
-const OFFSETS: [&str; 7] =
-    ["offset", "pageoffset", "skip", "startindex", "startat", "startposition", "firstresult"];
-/// These are offsets only as integers beside a size.
-const LOOSE_OFFSETS: [&str; 3] = ["start", "from", "first"];
 #[rustfmt::skip]
 const AFTERS: [&str; 9] = [
     "startingafter", "startafter", "afterid", "idafter", "pageafter", "after", "sinceid", "lastid",
     "maxid",
 ];
-const BEFORES: [&str; 6] = ["endingbefore", "endbefore", "beforeid", "idbefore", "before", "maxid"];
-/// These take a cursor only if the answer gives one, since each also means other things.
-const LOOSE_CURSORS: [&str; 9] =
-    ["after", "pageafter", "next", "nextpage", "token", "from", "start", "since", "startkey"];
+#[rustfmt::skip]
+const BEFORES: [&str; 7] =
+    ["endingbefore", "endbefore", "beforeid", "idbefore", "pagebefore", "before", "maxid"];
+/// Each of these may say where a page starts, and may mean other things.
+#[rustfmt::skip]
+const LOOSE: &[&str] = &[
+    "after", "next", "token", "from", "start", "since", "before", "position", "first", "begin",
+    "resume", "until",
+];
 
-type Envelope<'a> = [(String, Schema<'a>)];
-
-/// Whether any argument pages, whatever the answer is.
-pub(super) fn any_pages(arguments: &[Argument<'_>]) -> bool {
-    arguments.iter().any(|argument| {
-        let name = argument.name.as_str();
-        argument.may_page && (is_cursor(name) || PAGES.contains(&name) || OFFSETS.contains(&name))
-    })
+/// An operation, as far as paging goes.
+pub(super) struct Evidence<'a, 'b> {
+    pub arguments: Vec<&'a Argument<'b>>,
+    pub envelope: &'a [Member<Schema<'b>>],
+    /// What its records are called.
+    pub nouns: &'a Name,
+    /// The document says that its answer holds a list, or that it has a `Link`.
+    pub is_list: bool,
+    pub has_link: bool,
 }
 
-pub(super) fn rule(arguments: &[Argument<'_>], envelope: &Envelope<'_>, is_list: bool) -> Paging {
-    let usable: Vec<_> = arguments.iter().filter(|argument| argument.may_page).collect();
-    let named = |names: &[&str], fits: &dyn Fn(&Argument<'_>) -> bool| {
-        let mut found =
-            names.iter().flat_map(|name| usable.iter().filter(move |it| it.name == *name));
-        found.find(|argument| argument.is_scalar() && fits(argument)).copied()
-    };
-    let sizes: Vec<_> = SIZES.iter().filter_map(|name| named(&[name], &|_| true)).collect();
-    let is_sized = !sizes.is_empty();
-    let gives_next = has_sign(envelope, Sign::Next, None);
-    let has_more = has_sign(envelope, Sign::HasMore, None);
-
-    let cursor = cursor(&usable, envelope);
-    let is_free =
-        |argument: &Argument<'_>| cursor.is_none_or(|cursor| cursor.slot != argument.slot);
-    // What a cursor has replaced may no longer work.
-    let counts = |argument: &Argument<'_>| {
-        is_free(argument) && !(cursor.is_some() && argument.says(&["deprecated"]))
-    };
-    let page = named(&PAGES, &counts);
-    let offset =
-        named(&OFFSETS, &|argument| counts(argument) && !argument.is_time()).or_else(|| {
-            named(&LOOSE_OFFSETS, &|argument| {
-                let counts_records =
-                    argument.is_number() && !argument.is_time() && !argument.says(&["id "]);
-                is_sized && cursor.is_none() && page.is_none() && counts_records
-            })
+impl<'a, 'b> Evidence<'a, 'b> {
+    pub(super) fn rule(&self) -> Paging {
+        let sizes: Vec<_> = self.all(|it| self.is_size(it)).collect();
+        let cursor = self.cursor();
+        let is_free = |it: &Argument<'_>| {
+            cursor.iter().chain(&sizes).all(|taken| taken.slot != it.slot)
+                // What a cursor has replaced may no longer work.
+                && !(cursor.is_some() && it.says(&["deprecated"]))
+        };
+        let is_sized = !sizes.is_empty();
+        let page = self.first(|it| is_free(it) && self.is_page(it, is_sized));
+        let offset = self.first(|it| is_free(it) && self.is_offset(it)).or_else(|| {
+            let is_alone = cursor.is_none() && page.is_none();
+            let is_counted = is_sized || self.declares(|it| it.name.count(self.nouns).is_some());
+            self.first(|it| is_alone && is_counted && is_free(it) && self.may_be_offset(it))
         });
 
-    // A cursor that is a record's id also works with no cursor in the answer.
-    let takes_ids = |argument: &Argument<'_>| {
+        // A cursor that is a record's id also works with no cursor in the answer.
+        let has_more = self.declares(|it| it.name.flag() == Some(Flag::HasMore));
         let is_alone = page.is_none() && offset.is_none() && cursor.is_none();
-        let is_last_id = !is_free(argument) && envelope.iter().any(|(name, _)| name == "lastid");
-        (is_last_id || is_alone && (is_sized || has_more || is_list)) && !argument.is_time()
-    };
-    let after = named(&AFTERS, &takes_ids)
-        .or_else(|| named(&["since"], &|argument| takes_ids(argument) && argument.says(&[" id "])));
-    let before = after.and_then(|after| {
-        named(&BEFORES, &|argument| argument.slot != after.slot && !argument.is_time())
-    });
-
-    let slot = |argument: Option<&Argument<'_>>| argument.map(|argument| argument.slot.clone());
-    let cursor_name = cursor.map(|cursor| cursor.slot.letters());
-    let gives_cursor = |sign| cursor.is_some() && has_sign(envelope, sign, cursor_name.as_deref());
-    let mut rule = Paging {
-        cursor: slot(cursor),
-        after: slot(after),
-        before: slot(before),
-        page: slot(page),
-        offset: slot(offset),
-        first_offset: offset.map_or(0, Argument::first_offset),
-        sizes: sizes.iter().map(|size| size.slot.clone()).collect::<Vec<Slot>>().into(),
-        default_size: sizes.iter().find_map(|size| size.default()).unwrap_or_default(),
-        declares_next: gives_next || gives_cursor(Sign::Next) || gives_cursor(Sign::Cursor),
-        ..Paging::EMPTY
-    };
-    if !rule.has_rule() && (is_sized && is_list || has_more) {
-        let is_unruled = |argument: &&&Argument<'_>| {
-            let name = argument.name.as_str();
-            // Without `has_more`, a bound in time is a filter.
-            (BEFORES.contains(&name) || AFTERS.contains(&name) || LOOSE_CURSORS.contains(&name))
-                && (has_more || !argument.is_time())
+        let takes_ids = |it: &Argument<'_>| {
+            let is_last_id = !is_free(it) && self.declares(|it| it.name.is(&["lastid"]));
+            (is_last_id || is_alone && (is_sized || has_more || self.is_list)) && !it.is_time()
         };
-        rule.unruled = usable.iter().filter(is_unruled).map(|it| it.slot.name()).collect();
+        let named = |names: &[&str], fits: &dyn Fn(&Argument<'_>) -> bool| {
+            names.iter().find_map(|name| self.first(|it| it.name.is(&[name]) && fits(it)))
+        };
+        let after = named(&AFTERS, &takes_ids)
+            .or_else(|| named(&["since"], &|it| takes_ids(it) && it.says(&[" id "])));
+        let before =
+            after.and_then(|after| named(&BEFORES, &|it| it.slot != after.slot && !it.is_time()));
+
+        let slot = |argument: Option<&Argument<'_>>| argument.map(|it| it.slot.clone());
+        let is_told = |member: &Member<Schema<'_>>| {
+            let is_like = |it: &Argument<'_>| it.name == member.name.without(&["next"]);
+            member.name.is_next(self.nouns) && !member.value.allows("boolean")
+                || cursor.is_some_and(|cursor| member.name.is_cursor() || is_like(cursor))
+        };
+        let mut rule = Paging {
+            cursor: slot(cursor),
+            after: slot(after),
+            before: slot(before),
+            forward: after.is_some_and(|it| it.name.has(&["start", "starting", "page"])),
+            page: slot(page),
+            offset: slot(offset),
+            first_offset: offset.map_or(0, Argument::first_offset),
+            sizes: sizes.iter().map(|size| size.slot.clone()).collect::<Vec<Slot>>().into(),
+            default_size: sizes.iter().find_map(|size| size.default()).unwrap_or_default(),
+            link: self.has_link || cursor.is_some_and(is_from_link),
+            declares_next: self.declares(is_told),
+            ..Paging::EMPTY
+        };
+        if rule.positions().next().is_none() {
+            let is_loose = |it: &Argument<'_>| {
+                // With no sign of more, a bound in time is a filter.
+                it.name.has(LOOSE)
+                    && it.name.without(LOOSE).is_only(&["id", "key", "name"], self.nouns)
+                    && (has_more || rule.has_rule() || is_sized && !it.is_time())
+            };
+            let is_unruled = |it: &Argument<'_>| {
+                is_free(it)
+                    && (is_loose(it)
+                        || it.name.has(&["offset"]) && it.counts() && !is_measure(it)
+                        || it.says(&["for pagination", "next page", "to paginate"]))
+            };
+            rule.unruled =
+                self.all(is_unruled).map(|it| it.slot.clone()).collect::<Vec<_>>().into();
+        }
+        rule
     }
-    rule
+
+    /// Whether the answer declares a member that is named like an argument, and may be a cursor.
+    pub(super) fn has_namesake(&self) -> bool {
+        let is_like = |it: &Argument<'_>, member: &Member<Schema<'_>>| {
+            it.slot.text && it.name == member.name && member.value.allows("string")
+        };
+        self.is_list && self.first(|it| self.declares(|member| is_like(it, member))).is_some()
+    }
+
+    fn all(&self, test: impl Fn(&Argument<'_>) -> bool) -> impl Iterator<Item = &'a Argument<'b>> {
+        self.arguments.iter().copied().filter(move |it| it.is_scalar() && test(it))
+    }
+
+    fn first(&self, test: impl Fn(&Argument<'_>) -> bool) -> Option<&'a Argument<'b>> {
+        self.all(test).next()
+    }
+
+    fn declares(&self, test: impl Fn(&Member<Schema<'_>>) -> bool) -> bool {
+        self.envelope.iter().any(test)
+    }
+
+    /// Whether its name has one of `words`, and nothing that would give it another meaning.
+    fn is_about(&self, argument: &Argument<'_>, words: &[&str]) -> bool {
+        argument.name.has(words) && argument.name.without(words).is_only(FILLERS, self.nouns)
+    }
+
+    fn is_size(&self, it: &Argument<'_>) -> bool {
+        #[rustfmt::skip]
+        const WORDS: &[&str] =
+            &["limit", "per", "size", "len", "length", "count", "top", "take", "batch", "keys"];
+        let is_bound = it.name.has(&["max", "maximum", "num", "number", "rows"])
+            && !it.name.is(&["number", "num"])
+            && it.name.is_only(&["max", "maximum", "num", "number", "of"], self.nouns);
+        // `albumCount` goes with `albumOffset`.
+        let partner = it.name.without(&["count", "limit"]).and(&Name::new("offset"));
+        let is_paired =
+            it.name.has(&["count", "limit"]) && self.first(|it| it.name == partner).is_some();
+        self.is_about(it, WORDS) && !it.name.is(&["batch", "keys", "length"])
+            || is_bound
+            || is_paired
+    }
+
+    fn is_page(&self, it: &Argument<'_>, is_sized: bool) -> bool {
+        self.is_about(it, &["page"]) && !it.name.has(&["max", "maximum"])
+            || it.counts() && (is_sized && it.name.is(&["p", "pg"]) || it.says(&["page number"]))
+    }
+
+    fn is_offset(&self, it: &Argument<'_>) -> bool {
+        let starts = ["start", "starting", "from", "first", "begin"];
+        let is_start = self.is_about(it, &starts)
+            && it.name.has(&["index", "at", "position", "result", "record", "row", "item"]);
+        let is_paired = |size: &Argument<'_>| {
+            size.name.has(&["count", "limit"])
+                && size.name.without(&["count", "limit"]) == it.name.without(&["offset"])
+        };
+        !it.is_time()
+            && (self.is_about(it, &["offset", "skip"])
+                || is_start
+                    && (it.counts() || it.name.has(&["index"]) || !it.schema.is_described())
+                || it.name.has(&["offset"]) && self.first(is_paired).is_some()
+                || it.counts() && it.says(&["number of"]) && it.says(&["to skip"]))
+    }
+
+    fn may_be_offset(&self, it: &Argument<'_>) -> bool {
+        it.name.is(&["start", "from", "first", "index", "begin", "position"])
+            && it.counts()
+            && !it.says(&["id "])
+    }
+
+    fn cursor(&self) -> Option<&'a Argument<'b>> {
+        let member =
+            |name: &Name| self.envelope.iter().find(|it| it.name == *name).map(|it| &it.value);
+        let gives_token = self.declares(|Member { name, value, .. }| {
+            let is_url = name.has(&["url", "uri", "link", "href"])
+                || value.keyword("format").is_some_and(|format| format == "uri" || format == "url");
+            let leads_on = name.is_next(self.nouns) || name.is_cursor() || name.is(&["after"]);
+            leads_on && !is_url && !value.allows("boolean")
+        });
+        let by_answer = |it: &Argument<'_>| {
+            let is_named_next = ["next", "next page"]
+                .iter()
+                .any(|next| member(&Name::new(next).and(&it.name)).is_some());
+            if self.is_page(it, false) || self.is_offset(it) {
+                // As a string, either may be a token.
+                let is_echoed = member(&it.name).is_some_and(|echo| echo.allows("string"));
+                let is_token = is_named_next || is_echoed || it.says(&["cursor", "token"]);
+                return is_token && (it.schema.allows("string") || !it.is_number());
+            }
+            // A `next` that is a URL has `start=20` in it, and one that is a number is the value.
+            let is_offset = self.may_be_offset(it)
+                && member(&Name::new("next")).is_none_or(|next| next.allows("string"));
+            let is_loose = it.name.without(&["page", "key"]).is(&LOOSE[..6]);
+            let is_said = it.says(&["cursor", "pagination token", "continuation token"]);
+            is_named_next && !self.is_size(it)
+                || is_from_link(it) && it.name.has(&["after"])
+                || (is_loose || is_said && it.slot.text && !it.name.looks_back())
+                    && gives_token
+                    && !it.is_time()
+                    && !is_offset
+                    && !self.is_size(it)
+        };
+        let mut named = self.arguments.iter().copied();
+        let is_choice =
+            |it: &Argument<'_>| it.schema.allows("boolean") || it.schema.keyword("enum").is_some();
+        // An object with a cursor in it is not the cursor.
+        let wraps = |it: &Argument<'_>| it.schema.has_members();
+        named
+            .find(|it| it.name.is_cursor() && !is_choice(it) && !wraps(it))
+            .or_else(|| self.first(|it| it.name.has(LOOSE) && by_answer(it)))
+            .or_else(|| self.first(by_answer))
+            .or_else(|| self.arguments.iter().copied().find(|it| it.name.is_cursor() && wraps(it)))
+    }
 }
 
-fn cursor<'a, 'b>(
-    usable: &[&'a Argument<'b>],
-    envelope: &Envelope<'_>,
-) -> Option<&'a Argument<'b>> {
-    let member = |name: &str| envelope.iter().find(|(given, _)| given == name).map(|(_, it)| it);
-    let is_url = |name: &str, schema: &Schema<'_>| {
-        ["url", "uri", "link", "href"].iter().any(|end| name.ends_with(end))
-            || schema.keyword("format").is_some_and(|format| format == "uri" || format == "url")
-    };
-    let gives_token = envelope.iter().any(|(name, schema)| {
-        let sign = Sign::of(name, Some("after"));
-        matches!(sign, Some(Sign::Next | Sign::Cursor)) && !is_url(name, schema)
-    });
-    let by_name = |argument: &Argument<'_>| is_cursor(&argument.name);
-    let by_answer = |argument: &Argument<'_>| {
-        let name = argument.name.as_str();
-        if PAGES.contains(&name) || OFFSETS.contains(&name) {
-            // As a string, either may be a token.
-            let is_named_next =
-                member(&format!("next{name}")).or(member(&format!("nextpage{name}")));
-            let is_echoed = member(name).is_some_and(|echo| echo.allows("string"));
-            let is_token =
-                is_named_next.is_some() || is_echoed || argument.says(&["cursor", "token"]);
-            return is_token && (argument.schema.allows("string") || !argument.is_number());
-        }
-        // A `next` that is a URL has `start=20` in it, and one that is a number is the value.
-        let is_offset = LOOSE_OFFSETS.contains(&name)
-            && argument.is_number()
-            && member("next").is_none_or(|next| next.allows("string"));
-        let is_told = argument.says(&["link header", "`link`"]) && name == "after";
-        member(&format!("next{name}")).is_some() && !SIZES.contains(&name)
-            || is_told
-            || LOOSE_CURSORS.contains(&name) && gives_token && !argument.is_time() && !is_offset
-    };
-    let find = |test: &dyn Fn(&Argument<'_>) -> bool| usable.iter().find(|it| test(it)).copied();
-    find(&|argument| by_name(argument) && !argument.schema.allows("boolean"))
-        .or_else(|| find(&by_answer))
+fn is_from_link(argument: &Argument<'_>) -> bool {
+    argument.says(&["link header", "`link`"])
+}
+
+/// An offset in time or in bytes.
+fn is_measure(argument: &Argument<'_>) -> bool {
+    argument.name.has(&["time", "timezone", "tz", "utc", "gmt", "byte", "bytes", "day", "days"])
 }

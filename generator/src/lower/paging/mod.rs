@@ -6,8 +6,8 @@ mod extensions;
 mod infer;
 
 use serde_json::Value;
-use toolsmith_runtime::tables::paging::{Sign, beside, letters};
-use toolsmith_runtime::tables::records::{Structure, ValueKind};
+use toolsmith_runtime::Effect;
+use toolsmith_runtime::tables::paging::{Name, beside, list_in};
 use toolsmith_runtime::tables::{Paging, Shaping, Slot, Text, Tool};
 
 use super::answers::{Schema, steps};
@@ -16,12 +16,16 @@ use crate::diagnostic::Diagnostic;
 use crate::load::Site;
 use arguments::Argument;
 pub(super) use extensions::{Extension, extension};
+use infer::Evidence;
 
-/// What is known of an operation's answer.
+/// What is known of an operation, beside its arguments.
 pub(super) struct Answer<'a> {
     pub schema: Schema<'a>,
     pub shaping: &'a Shaping,
+    /// `x-mcp` or an extension says where the records are.
+    pub is_stated: bool,
     pub has_link: bool,
+    pub is_named_as_a_read: Option<bool>,
 }
 
 /// The tool's rule, or `None` if nothing about it pages. The error says what `stated` names that the
@@ -37,48 +41,69 @@ pub(super) fn rule(
         return Ok(Some(Paging::EMPTY.disabled(true)));
     }
     let arguments = arguments::all(&tool.operation, input_schema);
-    let (path, is_elsewhere) = records_path(answer);
-    let envelope = beside(answer.schema.clone(), &path);
-    let is_list = answer.shaping.list || is_elsewhere;
-    let is_one_thing = !is_list && !answer.shaping.records.is_empty();
-    // A record's own `next` leads to no page.
-    let envelope =
-        if is_one_thing && !infer::any_pages(&arguments) { Vec::new() } else { envelope };
+    let Shaping { records, list, identity, .. } = answer.shaping.clone();
+    let route = Name::of_route(&tool.operation.path);
+    let shaped_at = answer.shaping.path().unwrap_or_default();
+    let list_at = (list_in(&answer.schema, &route).filter(|_| !answer.is_stated))
+        .or(list.then(|| shaped_at.clone()));
+    let path = list_at.as_ref().unwrap_or(&shaped_at);
+    let envelope = beside(answer.schema.clone(), path);
+    let nouns = route.and(&Name::new(path.last().map_or("", String::as_str)));
+    let is_list = list || Name::is_listed_by(path, &tool.operation.path) && list_at.is_some();
+    let is_one_thing = !is_list && !records.is_empty();
+    let is_read = tool.definition.effect == Effect::Read;
+    // A write that answers with one thing lists nothing.
+    let is_usable =
+        |it: &&Argument<'_>| it.may_page && (is_read || list_at.is_some() || !is_one_thing);
+    let evidence = Evidence {
+        arguments: arguments.iter().filter(is_usable).collect(),
+        envelope: &envelope,
+        nouns: &nouns,
+        is_list,
+        has_link: answer.has_link,
+    };
 
-    let mut rule = infer::rule(&arguments, &envelope, is_list);
-    rule.link = answer.has_link && (!is_one_thing || rule.has_rule());
+    let mut rule = evidence.rule();
+    if is_one_thing && rule.positions().next().is_none() {
+        // A record's own `next` leads to no page.
+        rule = Paging::EMPTY;
+    }
+    if !is_read {
+        let is_create = tool.definition.destructive == Some(false);
+        rule = for_a_write(rule, answer.is_named_as_a_read.or(is_create.then_some(false)));
+    }
     if let Some(stated) = stated {
         apply(&mut rule, stated, &arguments, site)?;
     }
-    let is_sized_list = !is_one_thing && !rule.sizes.is_empty();
-    if !rule.has_rule() && rule.unruled.is_empty() && !is_sized_list && stated.is_none() {
+    let may_page = rule != Paging::EMPTY
+        || is_read && is_list && !list
+        || !is_read && answer.is_named_as_a_read != Some(false) && evidence.has_namesake();
+    if !may_page && stated.is_none() {
         return Ok(None);
     }
-    let own = Shaping { identity: answer.shaping.identity.clone(), ..Shaping::EMPTY };
-    if is_elsewhere {
-        rule.records =
-            Some(Shaping { records: Shaping::place(&path), list: true, ..Shaping::EMPTY });
-    } else if tool.definition.shaping.is_none() {
-        let Shaping { records, list, .. } = answer.shaping.clone();
-        rule.records = Some(Shaping { records, list, ..own });
-    }
+    rule.records = match list_at.filter(|path| !list || *path != shaped_at) {
+        Some(path) => {
+            Some(Shaping { records: Shaping::place(&path), list: true, ..Shaping::EMPTY })
+        }
+        None if tool.definition.shaping.is_some() => None,
+        None => Some(Shaping { records, list, identity, ..Shaping::EMPTY }),
+    };
     Ok(Some(rule))
 }
 
-/// The members that lead to the list, and whether that lies within what is otherwise one record:
-/// a tree with its `sha`, its entries and their total.
-fn records_path(answer: &Answer<'_>) -> (Vec<String>, bool) {
-    let path = answer.shaping.path().unwrap_or_default();
-    if answer.shaping.list || !path.is_empty() {
-        return (path, false);
+/// Following `next` sends a write again, so it must be one that lists. A `count` may say how many
+/// things to make, and an `offset` where to put them.
+fn for_a_write(mut rule: Paging, is_named_as_a_read: Option<bool>) -> Paging {
+    if is_named_as_a_read == Some(false) {
+        let declares_next = rule.declares_next && rule.cursor.is_some();
+        return Paging { cursor: rule.cursor, declares_next, ..Paging::EMPTY };
     }
-    let members = answer.schema.members();
-    let is_counted = members.iter().any(|(name, _)| letters(name) == "totalcount");
-    let mut lists = members.into_iter().filter(|(_, value)| value.kind() == ValueKind::Records);
-    match (lists.next(), lists.next()) {
-        (Some((name, _)), None) if is_counted => (vec![name], true),
-        _ => (path, false),
+    if is_named_as_a_read.is_none() && rule.sizes.is_empty() {
+        rule.unruled = Vec::from_iter(rule.offset.take()).into();
     }
+    let only_bounds = |slot: &Slot| slot.own_name().has(&["limit", "page", "max"]);
+    let may_page = rule.has_rule() || !rule.unruled.is_empty();
+    if may_page || rule.sizes.iter().any(only_bounds) { rule } else { Paging::EMPTY }
 }
 
 /// A stated way to page replaces every inferred one.
@@ -90,19 +115,19 @@ fn apply(
 ) -> Result<(), Diagnostic> {
     let find = |name: &Option<String>| {
         let Some(name) = name else { return Ok(None) };
-        let found = arguments.iter().find(|argument| argument.is_called(name));
-        found.map(Some).ok_or_else(|| {
+        arguments::called(arguments, name).map(Some).ok_or_else(|| {
             let known: Vec<_> = arguments.iter().map(|argument| argument.slot.name()).collect();
             let problem = site.problem(format!("the paging rule names no argument: `{name}`"));
             problem.suggest(name, known.iter().map(String::as_str))
         })
     };
-    let slot = |name| Ok::<_, Diagnostic>(find(name)?.map(|argument| argument.slot.clone()));
+    let slot = |name| Ok::<_, Diagnostic>(find(name)?.map(|argument| argument.slot));
     if [&stated.cursor, &stated.after, &stated.page, &stated.offset].iter().any(|it| it.is_some()) {
         (rule.cursor, rule.after) = (slot(&stated.cursor)?, slot(&stated.after)?);
         (rule.page, rule.offset) = (slot(&stated.page)?, slot(&stated.offset)?);
         rule.before = rule.before.take().filter(|_| rule.after.is_some());
-        rule.first_offset = find(&stated.offset)?.map_or(0, Argument::first_offset);
+        rule.first_offset = find(&stated.offset)?.map_or(0, |offset| offset.first_offset());
+        rule.forward = stated.after.is_some();
     }
     if let Some(size) = find(&stated.size)? {
         rule.sizes = vec![size.slot.clone()].into();
@@ -117,6 +142,7 @@ fn apply(
     };
     (rule.next_url, rule.next_cursor) = (place(&stated.next_url), place(&stated.next_cursor));
     (rule.has_more, rule.total) = (place(&stated.has_more), place(&stated.total));
+    rule.total_pages = place(&stated.total_pages);
     rule.after_field = stated.after_field.as_deref().unwrap_or_default().into();
     rule.declares_next |= stated.next_url.is_some() || stated.next_cursor.is_some();
     if rule.has_rule() {
@@ -139,9 +165,4 @@ pub(crate) fn describe(rule: &Paging) -> Option<String> {
     ];
     let ways: Vec<_> = ways.into_iter().flatten().collect();
     (!ways.is_empty()).then(|| ways.join(", or "))
-}
-
-/// Whether a member of the envelope has this sign.
-fn has_sign(envelope: &[(String, Schema<'_>)], sign: Sign, cursor: Option<&str>) -> bool {
-    envelope.iter().any(|(name, _)| Sign::of(name, cursor) == Some(sign))
 }

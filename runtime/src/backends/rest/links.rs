@@ -1,7 +1,7 @@
 //! A next URL as this operation's own request. The URL itself is never fetched.
 //!
 //! Its declared parameters become arguments, and are checked as any are. The others travel in the
-//! continuation, which a caller can write too, so they may name nothing that the server sets.
+//! continuation, under a seal, and may name nothing that the server sets.
 
 use percent_encoding::percent_decode_str;
 use serde_json::Value;
@@ -11,7 +11,7 @@ use super::RestCall;
 use super::encode::Escape;
 use crate::engine::json;
 use crate::engine::paging::{Change, Followed, Links, changed};
-use crate::engine::{Arguments, Context, REDACTED, Refusal, Tool};
+use crate::engine::{Arguments, Context, REDACTED, Refusal, Tool, abridged};
 use crate::tables::paging::letters;
 use crate::tables::{
     Location, Operation, Paging, Parameter, Slot, Source, Style, names_credential,
@@ -20,6 +20,10 @@ use crate::tables::{
 /// Frameworks read these as another method, route or user.
 const OVERRIDES: [&str; 7] =
     ["method", "httpmethod", "xhttpmethodoverride", "route", "restroute", "sudo", "impersonate"];
+
+/// Few servers take more, and each parameter is compared with every other.
+const LONGEST_URL: usize = 8 << 10;
+const MOST_PARAMETERS: usize = 200;
 
 type Pairs = Vec<(String, String)>;
 
@@ -31,6 +35,9 @@ impl Links for RestCall {
         arguments: &Arguments,
         url: &str,
     ) -> Result<Followed, String> {
+        if url.len() > LONGEST_URL || url.split('&').count() > MOST_PARAMETERS {
+            return Err(format!("is over 8 KiB, or has over {MOST_PARAMETERS} parameters"));
+        }
         let (api, operation) = (&*self.api.0, self.operation());
         let sent = self.url(context, arguments)?;
         let next = sent.join(url).map_err(|_| "is not a URL")?;
@@ -40,11 +47,12 @@ impl Links for RestCall {
         // Some APIs write it from their base URL on.
         let from_base = Url::parse(&format!("{}{url}", api.servers.of(operation))).ok();
         let from_base = from_base.filter(|_| url.starts_with('/'));
-        if !from_base.iter().chain([&next]).any(|next| route(next) == route(&sent)) {
-            return Err("has another route".into());
+        let is_own = from_base.iter().chain([&next]).any(|next| route(next) == route(&sent));
+        let (sent, next) = (pairs(&sent), pairs(&next));
+        if !is_own {
+            return self.by_alias(tool, arguments, &next).ok_or("has another route".into());
         }
 
-        let (sent, next) = (pairs(&sent), pairs(&next));
         let mut followed = Followed::default();
         let mut names: Vec<_> = next.iter().map(|(name, _)| name).collect();
         names.sort();
@@ -73,13 +81,29 @@ impl Links for RestCall {
 
         let kept = pairs(&self.url(context, &changed(arguments, &followed.changes))?);
         match followed.query.iter().find(|(name, _)| !self.may_add(name, &kept)) {
-            Some((name, _)) => Err(format!("sets `{name}` in a way that this tool cannot")),
+            Some((name, _)) => {
+                Err(format!("sets `{}` in a way that this tool cannot", abridged(name, 80)))
+            }
             None => Ok(followed),
         }
     }
 }
 
 impl RestCall {
+    /// Another route may be an alias of this one, so its declared paging arguments are taken.
+    fn by_alias(&self, tool: &Tool, arguments: &Arguments, next: &Pairs) -> Option<Followed> {
+        let rule = self.rule()?;
+        let is_of = |slot: &Slot, change: &Change| slot.path.iter().eq(&change.path);
+        let usable = next.iter().filter(|(_, value)| !value.contains(REDACTED));
+        let changes: Vec<_> = usable
+            .filter_map(|(name, value)| self.as_argument(tool, arguments, name, &[value]))
+            .filter(|it| rule.positions().chain(rule.sizes.iter()).any(|slot| is_of(slot, it)))
+            .collect();
+        let moves = rule.positions().any(|slot| changes.iter().any(|it| is_of(slot, it)));
+        let changes = rule.positions().map(Change::without).chain(changes).collect();
+        moves.then_some(Followed { changes, query: Vec::new() })
+    }
+
     /// Adds the continuation's parameters to the request's URL.
     pub(super) fn resume(&self, context: &Context, url: &mut String) -> Result<(), Refusal> {
         let Some(continuation) = context.continuation.as_ref().filter(|it| !it.query.is_empty())
@@ -88,6 +112,7 @@ impl RestCall {
         };
         let sent = Url::parse(url).map(|url| pairs(&url)).unwrap_or_default();
         for (name, value) in &continuation.query {
+            // A replica with a newer document may have pinned or declared it.
             if !self.may_add(name, &sent) {
                 let message =
                     "The continuation sets a parameter that it may not. Copy `next` whole.";
@@ -125,7 +150,7 @@ impl RestCall {
 
     /// The argument that says where a page starts, and has this name.
     fn position(&self, name: &str) -> Option<&Slot> {
-        self.rule()?.positions().find(|slot| slot.letters() == letters(name))
+        self.rule()?.positions().find(|slot| slot.own_name().letters() == letters(name))
     }
 
     fn may_be_a_position(&self, name: &str) -> bool {

@@ -13,7 +13,7 @@ use super::abridged;
 use super::ledger::{self, Ledger};
 use super::process::Request;
 use super::replies::Outcome;
-use crate::engine::paging::{CHANGED, INCOMPLETE, Rest, page_of};
+use crate::engine::paging::{CHANGED, INCOMPLETE, Rest, Seen, page_of};
 use crate::engine::{
     Arguments, Code, Context, Digest, IDEMPOTENCY_KEY, Note, Output, Progress, Refusal, Tool,
     blocking,
@@ -177,13 +177,15 @@ impl Calls {
             let message = format!("`all` cannot get every record. {why}");
             Ok(self.refuse(Refusal::new(Code::UpstreamError, message), None))
         };
-        let mut asked = HashSet::new();
+        let (mut asked, mut seen) = (HashSet::new(), Seen::default());
         loop {
             let output = self.call(tool, arguments, booking).await;
             if output.is_error {
                 return Ok(output.into());
             }
-            let (list, next) = match read_page(tool, output).await {
+            let page;
+            (page, seen) = read_page(tool, output, seen).await;
+            let (list, next) = match page {
                 Ok((list, Rest::Next(next))) => (list, next),
                 Ok((list, Rest::Nothing)) => return Ok(Outcome::Records { list, is_last: true }),
                 Ok((_, Rest::Unknown(why))) => return incomplete(&why),
@@ -333,12 +335,14 @@ fn page_key(tool: &Tool, arguments: &Arguments) -> (String, Digest) {
     (tool.name().to_owned(), digest_of(tool.name(), &format!("{given:?}")))
 }
 
-async fn read_page(tool: &Tool, output: Output) -> Result<(String, Rest), String> {
-    if output.as_text().is_none_or(|text| text.len() < blocking::LARGE) {
-        return page_of(tool, &output);
-    }
-    let tool = tool.clone();
-    blocking::run(move || page_of(&tool, &output)).await
+async fn read_page(
+    tool: &Tool,
+    output: Output,
+    mut seen: Seen,
+) -> (Result<(String, Rest), String>, Seen) {
+    let (tool, size) = (tool.clone(), output.as_text().map_or(0, str::len));
+    let read = move || (page_of(&tool, &output, &mut seen), seen);
+    if size < blocking::LARGE { read() } else { blocking::run(read).await }
 }
 
 /// The key depends on what is written, and not on its turn: a script that is run again may find

@@ -1,7 +1,7 @@
 //! What one call tells the next, as the text of the tool's `_resume` argument.
 //!
-//! It is not sealed: replicas share no key, and it grants nothing. So it is read as any other input
-//! of a caller's is.
+//! The parameters that it adds to a request are sealed, since no schema checks them. The rest grants
+//! nothing, so it needs no key, and is read as any other input of a caller's is.
 
 use std::collections::HashMap;
 use std::fmt::Write;
@@ -9,17 +9,19 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 
 use base64::Engine;
 use base64::engine::general_purpose::URL_SAFE_NO_PAD;
+use hmac::{Hmac, Mac};
+use sha2::Sha256;
 use url::form_urlencoded;
 
 use crate::engine::json::Raw;
 use crate::engine::shape::Position;
-use crate::engine::{Arguments, Refusal};
+use crate::engine::{Arguments, Context, Refusal, Tool};
 
 /// No server takes a longer URL.
 const LONGEST: usize = 64 << 10;
-/// A model copies each digest, so they are short. A false match costs a remark or one record in
-/// 2^44.
-const DIGEST_BITS: u32 = 44;
+/// A model copies each digest, so they are short. A false match costs a remark, once in 2^36.
+const DIGEST_BITS: u32 = 36;
+const SEAL_BYTES: usize = 15;
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub(crate) struct Continuation {
@@ -31,30 +33,43 @@ pub(crate) struct Continuation {
 }
 
 /// What the earlier pages were.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(super) struct Trail {
     pub way: Way,
+    pub pages: u64,
     /// How many records came, if the first page was the list's first.
     pub seen: Option<u64>,
+    /// The total, where a change of it would move records between pages.
     pub total: Option<u64>,
-    /// The size and the digest of the page before.
+    /// The size of the page before, and whether that was less than the size of the one before it.
     pub count: u64,
-    pub page: u64,
-    /// The digest of its last record, if that has an id.
-    pub last: Option<u64>,
+    pub was_short: bool,
     /// How many pages in a row were empty.
     pub empty: u64,
+    /// The keys of the first and the last record of the page before.
+    pub head: Option<u64>,
+    pub last: Option<u64>,
+    /// The digests of two pages, which a cycle would come back to.
+    pub first_page: Option<u64>,
+    pub marked_page: Option<u64>,
+    /// One more than the number or the offset of the page before, or 0 if none was given.
+    pub position: Option<u64>,
 }
 
 /// How a page was reached.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(super) enum Way {
     /// By a URL or a cursor that the API gave.
+    #[default]
     Told,
+    /// By a token that nothing calls a cursor.
+    Token,
     /// By a number or an offset, at which there were known to be records.
     Counted,
-    /// The same, only because the page before was full.
+    /// The same, with no such knowledge.
     Guessed,
+    /// By the number 1, which may be the first page's.
+    PageOne,
     /// By giving `after` or `before` the id of a page's last or first record.
     AfterLast,
     AfterFirst,
@@ -62,21 +77,24 @@ pub(super) enum Way {
     BeforeFirst,
 }
 
-const WAYS: [Way; 7] = [
-    Way::Told,
-    Way::Counted,
-    Way::Guessed,
-    Way::AfterLast,
-    Way::AfterFirst,
-    Way::BeforeLast,
-    Way::BeforeFirst,
-];
+impl Way {
+    #[rustfmt::skip]
+    const ALL: [Self; 9] = [
+        Self::Told, Self::Token, Self::Counted, Self::Guessed, Self::PageOne,
+        Self::AfterLast, Self::AfterFirst, Self::BeforeLast, Self::BeforeFirst,
+    ];
+
+    pub(super) fn is_by_id(self) -> bool {
+        matches!(self, Self::AfterLast | Self::AfterFirst | Self::BeforeLast | Self::BeforeFirst)
+    }
+}
 
 impl Continuation {
     /// Reads the argument `name`, whose JSON text is `given`, beside the call's other `arguments`.
     pub(crate) fn read(
-        name: &str,
-        given: Raw<'_>,
+        (name, given): (&str, Raw<'_>),
+        context: &Context,
+        tool: &Tool,
         arguments: &Arguments,
     ) -> Result<Option<Self>, Refusal> {
         // These are how some models leave an argument out.
@@ -89,20 +107,30 @@ impl Continuation {
             ))
         };
         let parsed = given.as_str().and_then(|text| Self::parse(&text));
-        let (bound_to, read) = parsed.ok_or_else(|| refuse("is not one that this server gave"))?;
-        if bound_to == digest_of_arguments(arguments) {
-            Ok(Some(read))
-        } else if read.query.is_empty() && read.cut.is_none() {
-            // The arguments say all that is needed. The trail is of another list.
-            Ok(None)
-        } else {
-            Err(refuse("was given for other arguments"))
+        let (bound_to, read, tag) =
+            parsed.ok_or_else(|| refuse("is not one that this server gave"))?;
+        if bound_to != digest_of_arguments(arguments) {
+            // The arguments may say all that is needed. Then the trail is of another list.
+            let is_needed = !read.query.is_empty() || read.cut.is_some();
+            return if is_needed { Err(refuse("was given for other arguments")) } else { Ok(None) };
         }
+        let is_sealed = || {
+            let seal = seal(context, tool, bound_to, &read.encoded_query());
+            tag.len() == SEAL_BYTES && seal.verify_truncated_left(&tag).is_ok()
+        };
+        if !read.query.is_empty() && !is_sealed() {
+            return Err(refuse(
+                "was changed, or is from a server with another --confirm-key: replicas must share \
+                 that key, and a server that is given none makes a new one at each start",
+            ));
+        }
+        Ok(Some(read))
     }
 
-    /// Parts between dots, each a letter and a number in hex. The query is in base64.
-    pub(super) fn write(&self, arguments: &Arguments) -> String {
-        let mut text = format!("a{:x}", digest_of_arguments(arguments));
+    /// Parts between dots, each a letter and a number in hex. The query and its seal are in base64.
+    pub(super) fn write(&self, context: &Context, tool: &Tool, arguments: &Arguments) -> String {
+        let bound_to = digest_of_arguments(arguments);
+        let mut text = format!("a{bound_to:x}");
         let mut put = |letter: char, number: Option<u64>| {
             if let Some(number) = number {
                 let _ = write!(text, ".{letter}{number:x}");
@@ -111,12 +139,17 @@ impl Continuation {
         let unless_zero = |number: u64| Some(number).filter(|&number| number > 0);
         if let Some(trail) = &self.trail {
             put('w', Some(trail.way as u64));
+            put('g', Some(trail.pages));
             put('n', trail.seen);
             put('t', trail.total);
             put('c', unless_zero(trail.count));
-            put('p', unless_zero(trail.page));
-            put('l', trail.last);
+            put('u', trail.was_short.then_some(1));
             put('e', unless_zero(trail.empty));
+            put('h', trail.head);
+            put('l', trail.last);
+            put('f', trail.first_page);
+            put('m', trail.marked_page.filter(|_| trail.marked_page != trail.first_page));
+            put('p', trail.position);
         }
         if let Some(cut) = &self.cut {
             put('d', Some(cut.answer));
@@ -127,25 +160,33 @@ impl Continuation {
             put('o', cut.is_aside.then_some(1));
         }
         if !self.query.is_empty() {
-            let query =
-                form_urlencoded::Serializer::new(String::new()).extend_pairs(&self.query).finish();
-            text.push_str(".q");
-            URL_SAFE_NO_PAD.encode_string(query, &mut text);
+            let query = self.encoded_query();
+            let tag = seal(context, tool, bound_to, &query).finalize().into_bytes();
+            for (letter, bytes) in [(".s", &tag[..SEAL_BYTES]), (".q", query.as_bytes())] {
+                text.push_str(letter);
+                URL_SAFE_NO_PAD.encode_string(bytes, &mut text);
+            }
         }
         text
     }
 
-    fn parse(text: &str) -> Option<(u64, Self)> {
+    fn encoded_query(&self) -> String {
+        form_urlencoded::Serializer::new(String::new()).extend_pairs(&self.query).finish()
+    }
+
+    /// The digest of the arguments that it was written for, itself, and its seal.
+    fn parse(text: &str) -> Option<(u64, Self, Vec<u8>)> {
         if text.len() > LONGEST {
             return None;
         }
-        let (mut numbers, mut query) = (HashMap::new(), Vec::new());
+        let (mut numbers, mut query, mut tag) = (HashMap::new(), Vec::new(), Vec::new());
         for part in text.split('.') {
             match part.split_at_checked(1)? {
                 ("q", encoded) => {
                     let decoded = URL_SAFE_NO_PAD.decode(encoded).ok()?;
                     query = form_urlencoded::parse(&decoded).into_owned().collect();
                 }
+                ("s", encoded) => tag = URL_SAFE_NO_PAD.decode(encoded).ok()?,
                 (letter, digits) => {
                     numbers.insert(letter, u64::from_str_radix(digits, 16).ok()?);
                 }
@@ -156,13 +197,18 @@ impl Continuation {
         let size = |letter| usize::try_from(number(letter)).unwrap_or(usize::MAX);
         let trail = match get("w") {
             Some(_) => Some(Trail {
-                way: *WAYS.get(size("w"))?,
+                way: *Way::ALL.get(size("w"))?,
+                pages: get("g")?,
                 seen: get("n"),
                 total: get("t"),
                 count: number("c"),
-                page: number("p"),
-                last: get("l"),
+                was_short: number("u") > 0,
                 empty: number("e"),
+                head: get("h"),
+                last: get("l"),
+                first_page: get("f"),
+                marked_page: get("m"),
+                position: get("p"),
             }),
             None => None,
         };
@@ -174,8 +220,21 @@ impl Continuation {
             answer,
             anchor: get("k"),
         });
-        Some((get("a")?, Self { query, trail, cut }))
+        Some((get("a")?, Self { query, trail, cut }, tag))
     }
+}
+
+/// A query is good for one caller on one route.
+fn seal(context: &Context, tool: &Tool, arguments: u64, query: &str) -> Hmac<Sha256> {
+    let parts: [&[u8]; 6] = [
+        b"_resume",
+        context.principal.account(),
+        tool.name().as_bytes(),
+        tool.definition().endpoint.as_bytes(),
+        &arguments.to_be_bytes(),
+        query.as_bytes(),
+    ];
+    context.engine.mac(parts)
 }
 
 /// The same in every process of one build.
@@ -186,7 +245,7 @@ pub(crate) fn digest(value: impl Hash) -> u64 {
 }
 
 fn digest_of_arguments(arguments: &Arguments) -> u64 {
-    digest_of_members(arguments.iter().map(|(name, value)| (digest(name), Raw(value)))) >> 20
+    digest_of_members(arguments.iter().map(|(name, value)| (digest(name), Raw(value)))) >> 12
 }
 
 /// A host may reorder members, add nulls, and write a number or a string another way.

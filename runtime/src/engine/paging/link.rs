@@ -1,5 +1,7 @@
 //! The `Link` header of RFC 8288.
 
+use crate::tables::paging::Name;
+
 /// Each link's target, and its relations in lower case.
 pub(super) fn parse(mut header: &str) -> Vec<(&str, Vec<String>)> {
     let mut links = Vec::new();
@@ -11,19 +13,22 @@ pub(super) fn parse(mut header: &str) -> Vec<(&str, Vec<String>)> {
     links
 }
 
-/// Only the first `rel` counts.
+/// Only the first `rel` counts. A link that says that it has no records, as `results="false"`
+/// does, only marks the end.
 fn relations(mut parameters: &str) -> Vec<String> {
+    let mut relations = None;
     while !parameters.is_empty() {
         let (parameter, later) = until_unquoted(parameters, ';');
-        if let Some((name, value)) = parameter.split_once('=')
-            && name.trim().eq_ignore_ascii_case("rel")
-        {
-            let names = value.trim().trim_matches(['"', '\'']).split_whitespace();
-            return names.map(str::to_ascii_lowercase).collect();
+        let (name, value) = parameter.split_once('=').unwrap_or_default();
+        let (name, value) = (Name::new(name), value.trim().trim_matches(['"', '\'']));
+        if name.is(&["rel"]) {
+            relations.get_or_insert(value);
+        } else if value == "false" && name.is_only(&["has", "more"], &Name::default()) {
+            return vec!["last".into()];
         }
         parameters = later;
     }
-    Vec::new()
+    relations.unwrap_or_default().split_whitespace().map(str::to_ascii_lowercase).collect()
 }
 
 /// The text before and after the first `separator` outside quotes.

@@ -1,15 +1,17 @@
 //! Finds out whether a list goes on, and with which arguments.
 //!
-//! The server keeps no state. What one call must tell the next travels in `next`, as the tool's own
+//! `page` and `signs` read an answer, `step` decides, and `probe` asks the API what the answer leaves
+//! open. The server keeps no state. What one call must tell the next travels in `next`, as the tool's own
 //! arguments and a [`Continuation`].
 
 mod continuation;
-mod counting;
 mod link;
 mod page;
+mod probe;
 mod signs;
 mod slots;
 mod step;
+mod walk;
 #[cfg(feature = "scripts")]
 mod whole;
 
@@ -19,20 +21,24 @@ use serde_json::Value;
 
 use super::json::Raw;
 use super::shape::{Stop, Wanted};
-use super::{Arguments, Context, Output, Tool};
-use crate::tables::paging::{is_cursor, letters};
+use super::{Arguments, Context, Output, Tool, abridged};
+use crate::tables::paging::Name;
 use crate::tables::{FIELDS, Paging, Slot};
 pub(crate) use continuation::{Continuation, digest};
 pub(crate) use page::Page;
 pub(crate) use slots::{Change, changed};
 pub(crate) use step::Step;
+use walk::Walk;
 #[cfg(feature = "scripts")]
-pub(crate) use whole::{Rest, page_of};
+pub(crate) use whole::{Rest, Seen, page_of};
 
 /// The note's member that says why a list may have more records, which `next` cannot reach.
 pub(crate) const INCOMPLETE: &str = "incomplete";
 /// The note's member that says that the API's data changed between two calls.
 pub(crate) const CHANGED: &str = "changed";
+
+/// The most bytes that a step may add to a call's arguments. A model must copy them.
+const LONGEST_STEP: usize = 12 << 10;
 
 /// The rule of a tool whose document says nothing about pages.
 static UNDECLARED: Paging = Paging::EMPTY;
@@ -60,10 +66,16 @@ pub(crate) struct Followed {
     pub query: Vec<(String, String)>,
 }
 
+impl Followed {
+    fn to(change: Change) -> Self {
+        Self { changes: vec![change], query: Vec::new() }
+    }
+}
+
 /// The rule of another server's tool: its own cursor, if it has one.
 pub(crate) fn of_foreign(input_schema: &Value) -> Option<Paging> {
     let mut arguments = input_schema["properties"].as_object()?.iter();
-    let (name, schema) = arguments.find(|(name, _)| is_cursor(&letters(name)))?;
+    let (name, schema) = arguments.find(|(name, _)| Name::new(name).is_cursor())?;
     let slot = Slot { path: [name].into_iter().collect(), text: schema["type"] != "integer" };
     Some(Paging { cursor: Some(slot), ..Paging::EMPTY })
 }
@@ -86,7 +98,7 @@ pub(crate) async fn go_on(
 ) {
     let here = context.continuation.as_deref().cloned().unwrap_or_default();
     let call = |mut arguments: Arguments, continuation: Continuation| {
-        let token = continuation.write(&arguments);
+        let token = continuation.write(context, tool, &arguments);
         if let Some(fields) = &wanted.given_fields {
             arguments.set(FIELDS, Raw(fields));
         }
@@ -102,37 +114,47 @@ pub(crate) async fn go_on(
         output.note.rest = remainder.stop.aside.map(resumed);
         output.note.next = remainder.stop.next.map(resumed);
     }
+    let walk = remainder.page.as_ref().map(|page| Walk::new(context, tool, arguments, page));
+    // A program reads its pages at once. A model may change the list between two.
+    let may_have_moved = !context.is_whole && wanted.resume.is_none();
+    if let Some(walk) = walk.as_ref().filter(|_| may_have_moved)
+        && output.note.get(CHANGED).is_none()
+        && walk.has_moved().await
+    {
+        output
+            .note
+            .say(CHANGED, "The page before has changed, so records may be missed or repeated.");
+    }
     // The API's next page would skip what was cut, and one record's text leads to no page.
     if remainder.stop.next.is_some() || wanted.resume.is_some_and(|from| from.is_aside) {
         return;
     }
-    let step = match (output.step.take(), &remainder.page) {
+    let step = match (output.step.take(), &walk) {
         // A handler passed on its own request's answer.
         (Some(step), _) => *step,
-        (None, Some(page)) => step::decide(context, tool, arguments, page).await,
+        (None, Some(walk)) => step::decide(walk).await,
         (None, None) => return,
     };
-    match &step {
-        Step::End => {}
-        Step::Unknown(why) => output.note.say(INCOMPLETE, why),
-        // A write has no continuation, so it can go on only by an argument of its own.
-        Step::Next(changes, continuation)
-            if !wanted.is_resumable
-                && (!continuation.query.is_empty()
-                    || changed(arguments, changes) == *arguments) =>
-        {
-            output.note.say(INCOMPLETE, "There may be more records, but this tool is no read.");
+    let next = match &step {
+        Step::End => Ok(None),
+        Step::Doubt(why) => Err(why.clone()),
+        Step::Next(..) if tool.definition().resume.is_empty() => {
+            Err("There are more records, but this tool is no read, and has no paging rule.".into())
         }
-        Step::Next(changes, continuation) => {
-            let next = changed(arguments, changes);
-            match tool.check(next).await {
-                Ok(next) => output.note.next = Some(call(next, continuation.clone())),
-                Err(refusal) => output.note.say(
-                    INCOMPLETE,
-                    format!("The next page is one that this tool refuses: {}", refusal.message),
-                ),
+        Step::Next(changes, continuation) => match tool.check(changed(arguments, changes)).await {
+            Ok(next) => Some(call(next, continuation.clone()))
+                .filter(|next| next.size() <= arguments.size() + LONGEST_STEP)
+                .map(Some)
+                .ok_or("There are more records, but the API's cursor is over 12 KiB.".into()),
+            Err(refusal) => {
+                let why = abridged(&refusal.message, 500);
+                Err(format!("The next page is one that this tool refuses: {why}"))
             }
-        }
+        },
+    };
+    match next {
+        Ok(next) => output.note.next = next,
+        Err(why) => output.note.say(INCOMPLETE, why),
     }
     output.step = Some(Box::new(step));
 }

@@ -4,7 +4,8 @@ use serde_json::Value;
 
 use crate::engine::Arguments;
 use crate::engine::json::{Raw, push_key};
-use crate::tables::Slot;
+use crate::tables::paging::{Name, letters};
+use crate::tables::{Definition, Slot};
 
 /// One argument, or a member within one, that the next call has another value for.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -33,6 +34,29 @@ impl Change {
     pub(crate) fn without(slot: &Slot) -> Self {
         Self { path: slot.path.iter().map(str::to_owned).collect(), value: None }
     }
+}
+
+/// The tool's optional argument of this name, at any depth, if it takes any text.
+pub(super) fn find(tool: &Definition, name: &Name) -> Option<Slot> {
+    find_in(Raw(&tool.input_schema.0), &name.letters(), &[])
+}
+
+fn find_in(schema: Raw<'_>, wanted: &str, outer: &[&str]) -> Option<Slot> {
+    const DEEPEST: usize = 4;
+    let required = schema.get("required");
+    schema.get("properties")?.entries().find_map(|(key, schema)| {
+        let name = key.name();
+        let path = [outer, &[&*name]].concat();
+        let is_free = || {
+            schema.get("type").is_none_or(|kind| kind.0.contains("string"))
+                && ["enum", "default", "format"].iter().all(|word| schema.get(word).is_none())
+                && !required.into_iter().flat_map(Raw::items).any(|other| other == key)
+        };
+        if letters(&name) == wanted && is_free() {
+            return Some(Slot { path: path.into_iter().collect(), text: true });
+        }
+        find_in(Some(schema).filter(|_| path.len() < DEEPEST)?, wanted, &path)
+    })
 }
 
 /// What the caller gave for `slot`.

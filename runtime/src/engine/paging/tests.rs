@@ -3,7 +3,7 @@ use std::sync::Arc;
 use serde_json::json;
 
 use super::*;
-use crate::engine::{Answering, Backend, Content};
+use crate::{Answering, Backend, Caller, Catalog, Content, Engine, Settings};
 
 #[test]
 fn a_link_header_is_read_as_its_rfc_says() {
@@ -20,8 +20,14 @@ fn a_continuation_fits_its_arguments_however_a_host_writes_them() {
     let given = Arguments::parse(r#"{"a": {"b": 1.0, "c": "\u00e9"}, "d": 2}"#).unwrap();
     let continuation =
         Continuation { query: vec![("at".into(), "a&b".into())], ..Default::default() };
-    let token = json!(continuation.write(&given)).to_string();
-    let read = |text| Continuation::read("_resume", Raw(&token), &Arguments::parse(text).unwrap());
+    let tool = Tool::new(&json!({"name": "list"}), Arc::new(Unused));
+    let catalog = Catalog::builder("lists").build().unwrap();
+    let context = Engine::new(&Settings::default()).unwrap().context(&catalog, Caller::new("ann"));
+    let token = json!(continuation.write(&context, &tool, &given)).to_string();
+    let read = |text| {
+        let arguments = Arguments::parse(text).unwrap();
+        Continuation::read(("_resume", Raw(&token)), &context, &tool, &arguments)
+    };
     assert_eq!(read(r#"{"d": 2, "e": null, "a": {"c": "é", "b": 1}}"#), Ok(Some(continuation)));
     assert!(read(r#"{"d": 3, "a": {"c": "é", "b": 1}}"#).is_err());
 }
@@ -40,6 +46,9 @@ fn a_program_is_told_whether_a_list_is_complete() {
         "inputSchema": {"properties": {"cursor": {}}}});
     let tool = Tool::new(&definition, Arc::new(Unused));
     let mut output = Output::json(&json!({"data": [{"id": 1}]}));
+    let mut seen = Seen::from(["1".to_owned()]);
+    assert!(matches!(page_of(&tool, &output, &mut seen), Ok((_, Rest::Unknown(_)))));
+    let page_of = |tool, output: &Output| page_of(tool, output, &mut Seen::new());
     assert_eq!(page_of(&tool, &output), Ok((r#"[{"id":1}]"#.into(), Rest::Nothing)));
 
     let next = Arguments::parse(r#"{"cursor":"c"}"#).unwrap();

@@ -1,9 +1,10 @@
 //! One page of a list, for a program that gathers them all.
 
-use super::page::is_hollow;
+use std::collections::HashSet;
+
+use super::page::{Keys, is_hollow, records_of};
 use super::{CHANGED, INCOMPLETE};
 use crate::engine::json::{self, Raw};
-use crate::engine::shape::Records;
 use crate::engine::{Arguments, Content, Output, Tool};
 
 /// What follows a page.
@@ -17,19 +18,34 @@ pub(crate) enum Rest {
     Unknown(String),
 }
 
+/// The ids of the records so far. Digests would collide among many.
+pub(crate) type Seen = HashSet<String>;
+
 /// The records of a successful read under [`Context::whole`](crate::Context::whole), as the text of
 /// a JSON list, and what follows them. The error says that the answer holds no list.
-pub(crate) fn page_of(tool: &Tool, output: &Output) -> Result<(String, Rest), String> {
+pub(crate) fn page_of(
+    tool: &Tool,
+    output: &Output,
+    seen: &mut Seen,
+) -> Result<(String, Rest), String> {
     let no_list = || format!("The answer of {} holds no list of records.", tool.name());
     let text = json::compact(output.as_text().ok_or_else(no_list)?).map_err(|_| no_list())?;
-    let records = Records::find(Raw(&text), tool.definition().list_shaping());
+    let (records, is_thing) = records_of(Raw(&text), tool.definition());
     let pages = tool.definition().paging.is_some();
     let list = match records.place {
-        place if place.is_list() => place.0,
+        place if place.is_list() && (!is_thing || output.note.next().is_some()) => place.0,
         _ if pages && (is_hollow(records.answer) || output.status == Some(204)) => "[]",
         _ => return Err(no_list()),
     };
-    Ok((list.to_owned(), rest(output)))
+    let identity = records.identity(tool.definition().list_shaping()).swap_remove(0);
+    let items: Vec<_> = records.place.items().collect();
+    let mut ids = items.iter().filter_map(|item| item.field(&identity));
+    let rest = match Keys::of(&items, &identity).are_ids && !ids.all(|id| seen.insert(id.0.into()))
+    {
+        true => Rest::Unknown("A record came twice, so the list has moved or has no order.".into()),
+        false => rest(output),
+    };
+    Ok((list.to_owned(), rest))
 }
 
 fn rest(output: &Output) -> Rest {

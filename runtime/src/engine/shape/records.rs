@@ -32,6 +32,11 @@ impl<'a> Records<'a> {
         Self { answer, path, place }
     }
 
+    pub(crate) fn at(answer: Raw<'a>, path: Vec<String>) -> Self {
+        let place = path.iter().try_fold(answer, |outer, name| outer.get(name));
+        Self { answer, place: place.unwrap_or(answer), path }
+    }
+
     pub(super) fn iter(&self) -> impl Iterator<Item = Raw<'a>> + use<'a> {
         self.place.items().chain(Some(self.place).filter(|place| place.is_object()))
     }
@@ -59,7 +64,7 @@ impl<'a> Records<'a> {
             let is_envelope = names.all(|(name, value)| {
                 name == *step
                     || records::is_bookkeeping(&name)
-                    || name.starts_with(['@', '$'])
+                    || name.starts_with('$')
                     || matches!(value.0, "true" | "false" | "null" | "[]" | "{}")
                     || paging::letters(&name) == "requestid"
             });
@@ -70,8 +75,7 @@ impl<'a> Records<'a> {
 
     /// The records at the same place in another answer.
     pub(super) fn within<'b>(&self, answer: Raw<'b>) -> Records<'b> {
-        let place = self.path.iter().try_fold(answer, |outer, name| outer.get(name));
-        Records { answer, path: self.path.clone(), place: place.unwrap_or(answer) }
+        Records::at(answer, self.path.clone())
     }
 
     /// The answer, with only these records.

@@ -2,6 +2,7 @@
 
 use base64::Engine;
 use base64::engine::general_purpose::URL_SAFE_NO_PAD;
+use toolsmith_runtime::Settings;
 
 use super::*;
 
@@ -64,34 +65,60 @@ async fn a_next_url_neither_shows_nor_changes_a_pin_or_the_credential() {
 }
 
 #[tokio::test]
-async fn a_forged_continuation_cannot_change_a_pin_the_credential_or_a_checked_argument() {
-    let rows = linking("team state", PINNED, "URL?at=3").await;
+async fn a_continuation_adds_only_the_parameters_that_were_sealed() {
+    let rows = linking("", "", "URL?at=3").await;
     let next = rows.call(json!({})).await.note()["next"].take();
     let (start, _) = next["_resume"].as_str().unwrap().split_once(".q").unwrap();
-    let forged =
-        |query: &str| json!({"_resume": format!("{start}.q{}", URL_SAFE_NO_PAD.encode(query))});
+    let unsealed = start.split_once(".s").unwrap().0;
     rows.queries();
-    for query in [
-        "team=red",
-        "TEAM=red",
-        "team[]=red",
-        "team[0]=red",
-        "team.id=red",
-        "+team=red",
-        "%74eam=red",
-        "ticket=other",
-        "access_token=other",
-        "state=unchecked",
-        "_method=DELETE",
-        "sudo=root",
-    ] {
-        let part = rows.call(forged(query)).await;
-        assert!(part.0.is_error && part.text().contains("INVALID_INPUT"), "{query}: {part:?}");
+    for (start, query) in [(start, "at=3&deleted=true"), (start, "at=4"), (unsealed, "at=3")] {
+        let forged = format!("{start}.q{}", URL_SAFE_NO_PAD.encode(query));
+        let part = rows.call(json!({"_resume": forged})).await;
+        assert!(part.0.is_error && part.text().contains("was changed"), "{query}: {part:?}");
     }
+    let stranger = Caller::unrestricted().credential("another-key-0123456789");
+    assert!(rows.server.call(&stranger, "list", next).await.is_error);
     assert_eq!(rows.queries(), [""; 0]);
-    rows.call(forged("at=1%26team%3Dred%3Bteam%3Dred%23")).await;
-    let sent = format!("team=blue-team&ticket={KEY}&at=1%26team%3Dred%3Bteam%3Dred%23");
-    assert_eq!(rows.queries(), [sent]);
+}
+
+#[tokio::test]
+async fn a_replica_needs_the_same_key_only_for_added_parameters() {
+    let replica = |rows: &Rows, key: &str| {
+        let mut settings = Settings::default();
+        settings.confirm_key = Some(key.repeat(32).into());
+        Server::builder(&rows.model.api).settings(settings).base_url(&rows.api.url).build().unwrap()
+    };
+    for (declared, key, is_taken) in [("", "a", true), ("", "b", false), ("at#", "b", true)] {
+        let mut rows = linking(declared, "", "URL?at=3").await;
+        rows.server = replica(&rows, "a");
+        let next = rows.call(json!({})).await.note()["next"].take();
+        rows.server = replica(&rows, key);
+        let part = rows.call(next).await;
+        assert_eq!(part.text().contains("another --confirm-key"), !is_taken, "{part:?}");
+        assert_eq!(part.0.is_error, !is_taken);
+    }
+}
+
+#[tokio::test]
+async fn a_link_to_an_alias_gives_only_the_declared_paging_arguments() {
+    let rows = linking("cursor state", "", "/shops/7/rows?cursor=c3&state=gone&shard=4").await;
+    let next = rows.call(json!({"state": "open"})).await.note()["next"].take();
+    rows.call(next).await;
+    assert_eq!(rows.queries(), ["state=open", "cursor=c3&state=open"]);
+}
+
+#[tokio::test]
+async fn a_next_url_or_a_cursor_past_the_limit_is_not_handed_on() {
+    let many: Vec<_> = (0..201).map(|n| format!("p{n}=1")).collect();
+    for (next, words) in [
+        (format!("URL?{}", many.join("&")), "over 200 parameters"),
+        (format!("URL?at={}", "x".repeat(9000)), "over 8 KiB"),
+        ("x".repeat(13_000), "over 12 KiB"),
+    ] {
+        let part = linking("cursor", "", next.leak()).await.call(json!({})).await;
+        part.assert_says("incomplete", words);
+        assert_eq!(part.note().get("next"), None);
+    }
 }
 
 #[tokio::test]

@@ -4,6 +4,7 @@ mod continuations;
 mod notes;
 mod parts;
 mod properties;
+mod random_apis;
 mod traps;
 mod ways;
 
@@ -20,6 +21,7 @@ const KEY: &str = "key-0123456789abcdef";
 /// A server with one tool, `list`, in front of `/rows`.
 struct Rows {
     api: Mock,
+    model: toolsmith::Model,
     server: Server,
 }
 
@@ -58,7 +60,7 @@ impl Rows {
         let model = toolsmith::read(&source, Some("rows")).unwrap();
         let api = Mock::start().await;
         let server = Server::builder(&model.api).base_url(&api.url).build().unwrap();
-        let rows = Self { api, server };
+        let rows = Self { api, model, server };
         rows.answer(answer);
         rows
     }

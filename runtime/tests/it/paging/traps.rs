@@ -41,7 +41,7 @@ async fn a_clamped_page_is_not_the_last() {
 
 #[tokio::test]
 async fn a_page_past_the_end_may_be_an_error_or_the_last_one_again() {
-    for (all, is_error) in [(20, true), (23, true), (20, false), (23, false), (4, false)] {
+    for (all, is_error) in [(20, true), (23, true), (23, false), (20, false), (4, false)] {
         let rows = Rows::start(&get("page#", ""), "", move |asked| {
             let (page, last) = (asked.number("page").unwrap_or(1), usize::div_ceil(all, 10));
             if page > last && is_error {
@@ -50,7 +50,14 @@ async fn a_page_past_the_end_may_be_an_error_or_the_last_one_again() {
             ok(slice((page.min(last) - 1) * 10, 10, all))
         })
         .await;
-        rows.assert_gives(json!({}), 0..all).await;
+        if is_error || all == 23 {
+            rows.assert_gives(json!({}), 0..all).await;
+        } else {
+            // With no shorter page, this cannot be told from an API that stops short.
+            let parts = rows.follow(json!({})).await;
+            assert_eq!(ids(&parts), Vec::from_iter(0..all));
+            parts.last().unwrap().assert_says("incomplete", "the same records");
+        }
     }
 }
 
@@ -150,9 +157,79 @@ async fn a_list_that_moves_between_pages_is_said_to() {
     let rows = Rows::start(&get("offset#", ""), "", listing((0..23).collect())).await;
     let next = rows.call(json!({})).await.note()["next"].take();
     rows.answer(listing((3..23).collect()));
-    rows.call(next.clone()).await.assert_says("changed", "fell from 23 to 20");
+    rows.call(next.clone()).await.assert_says("changed", "went from 23 to 20");
     rows.answer(listing((90..93).chain(0..23).collect()));
-    rows.call(next).await.assert_says("changed", "the first 2 records may have come before");
+    let part = rows.call(next).await;
+    part.assert_says("changed", "went from 23 to 26");
+    part.assert_says("changed", "overlaps the one before");
+}
+
+#[tokio::test]
+async fn a_page_that_was_worked_off_is_noticed_with_no_total() {
+    for (argument, stride) in [("offset", 1), ("page", 10)] {
+        let listing = |from: usize| {
+            move |asked: &Asked| {
+                let at = asked.number(argument).map_or(0, |at| at * stride - stride / 10 * 10);
+                ok(slice(from + at, 10, 30))
+            }
+        };
+        let rows = Rows::start(&get(&format!("{argument}#"), ""), "", listing(0)).await;
+        let next = rows.call(json!({})).await.note()["next"].take();
+        rows.answer(listing(10));
+        rows.call(next).await.assert_says("changed", "The page before has changed");
+    }
+}
+
+#[tokio::test]
+async fn an_offset_that_counts_pages_is_not_believed() {
+    let answer = |asked: &Asked| ok(slice(asked.number("offset").unwrap_or(0) * 10, 10, 230));
+    let rows = Rows::start(&get("offset#", ""), "", answer).await;
+    rows.call(json!({})).await.assert_says("incomplete", "`offset` does not count records");
+}
+
+#[tokio::test]
+async fn a_cycle_of_any_length_ends() {
+    let rows = Rows::start(&get("cursor", ""), "", |asked| {
+        let start = asked.number("cursor").unwrap_or(0);
+        let next = if start == 90 { 30 } else { start + 10 };
+        ok(json!({"data": slice(start, 10, 100), "next_cursor": format!("c{next}")}))
+    })
+    .await;
+    rows.follow(json!({})).await.last().unwrap().assert_says("incomplete", "the same records");
+}
+
+#[tokio::test]
+async fn a_size_with_no_position_is_asked_whether_it_cut_the_list() {
+    let listing = |all| move |asked: &Asked| ok(slice(0, asked.number("limit").unwrap_or(12), all));
+    let rows = Rows::start(&get("limit#", ""), "", listing(12)).await;
+    rows.assert_gives(json!({}), 0..12).await;
+    rows.answer(listing(30));
+    rows.call(json!({})).await.assert_says("incomplete", "a larger `limit` gives more");
+}
+
+#[tokio::test]
+async fn an_echoed_filter_is_no_cursor() {
+    let answer = |_: &Asked| ok(json!({"data": slice(0, 3, 3), "region": "eu-west-1"}));
+    let rows = Rows::start(&get("region", ""), "", answer).await;
+    for arguments in [json!({}), json!({"region": "eu-west-1"})] {
+        assert_eq!(rows.call(arguments).await.note(), json!({}));
+    }
+    assert_eq!(rows.queries(), ["", "region=eu-west-1", "region=eu-west-1"]);
+}
+
+#[tokio::test]
+async fn a_write_that_does_not_list_gets_no_next_and_no_doubt() {
+    for (name, parameters, given) in [
+        ("things", "count#", json!({"count": 10})),
+        ("createThings", "limit# offset#", json!({"limit": 10})),
+        ("updateThings", "page# limit#", json!({"page": 1})),
+    ] {
+        let more = format!("operationId: {name}, x-mcp: {{name: list}}, {}", envelope(""));
+        let operation = get(parameters, &more).replace("get: {%,", "post: {");
+        let answer = |_: &Asked| ok(json!({"data": slice(0, 10, 10), "total": 500}));
+        let rows = Rows::start(&operation, "", answer).await;
+        assert_eq!(rows.call(given).await.note(), json!({}), "{name}");
+    }
 }
 
 #[tokio::test]

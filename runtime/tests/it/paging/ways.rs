@@ -163,6 +163,45 @@ async fn a_stated_rule_pages_by_names_that_say_nothing() {
 }
 
 #[tokio::test]
+async fn a_rule_that_is_stated_of_a_write_is_believed_at_any_depth() {
+    let body = "requestBody: {content: {application/json: {schema: {properties: {a: {properties:
+        {b: {properties: {c: {properties: {wo: {type: integer}}}}}}}}}}}}";
+    for (stated, start_of) in [
+        ("x-mcp: {paging: {offset: a.b.c.wo}}", (|at| at) as fn(usize) -> usize),
+        (
+            "x-speakeasy-pagination: {inputs: [{name: wo, type: page}], outputs: {numPages: $.n}}",
+            |page| (page - 1) * 10,
+        ),
+        (
+            "x-speakeasy-pagination: {inputs: [{name: wo, type: cursor}],
+                outputs: {nextCursor: '$.data[-1].id'}}",
+            |id| id + 1,
+        ),
+    ] {
+        let rows = Rows::start(&format!("post: {{%, {stated}, {body}}}"), "", move |asked| {
+            let given: Value = serde_json::from_str(asked.text("a").unwrap_or("{}")).unwrap();
+            let start = given["b"]["c"]["wo"].as_u64().map_or(0, |at| start_of(at as usize));
+            ok(json!({"data": slice(start, 10, 23), "n": 3}))
+        })
+        .await;
+        rows.assert_gives(json!({}), 0..23).await;
+        assert_eq!(rows.queries().len(), 4, "{stated}");
+    }
+}
+
+#[tokio::test]
+async fn a_next_link_that_says_that_it_has_no_records_is_the_end() {
+    let rows = Rows::start(&get("cursor", ""), "", |asked| {
+        let start = asked.number("cursor").unwrap_or(0);
+        let link = format!("<?cursor=c{}>; rel=next; results=\"{}\"", start + 10, start < 20);
+        with_header(ok(slice(start, 10, 23)), "link", &link)
+    })
+    .await;
+    rows.assert_gives(json!({}), 0..23).await;
+    assert_eq!(rows.queries().len(), 3);
+}
+
+#[tokio::test]
 async fn paging_can_be_turned_off() {
     let operation = get("page#", "x-mcp: {paging: {enabled: false}}");
     let rows = Rows::start(&operation, "", |_| ok(slice(0, 10, 23))).await;
