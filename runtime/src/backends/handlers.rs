@@ -88,7 +88,6 @@ impl Call {
             context.continuation = None;
         }
         let mut output = context.answer(tool, Arguments::from_serialize(arguments)?).await?;
-        context.remember_redaction(&output);
         // It is made again from the handler's own answer, once that is shaped.
         output.structured = None;
         if T::NAME != self.tool_name() {

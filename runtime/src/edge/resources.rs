@@ -31,9 +31,7 @@ pub(super) async fn read<'a>(
         let parsed = (!tool.checker().takes_text(name)).then(|| serde_json::from_str(&text).ok());
         arguments.insert(name, &parsed.flatten().unwrap_or(Value::String(text)));
     }
-    let output = context.clone().call_tool(tool, arguments).await;
-    context.remember_redaction(&output);
-    let output = output.into_result();
+    let output = context.clone().call_tool(tool, arguments).await.into_result();
     match (output.is_error, output.status) {
         (false, _) => Ok((resource, output)),
         (true, Some(404)) => Err(ResourceError::NotFound),

@@ -65,11 +65,7 @@ impl Server {
         let (context, arguments) = (self.context(caller), Arguments::from_serialize(arguments));
         async move {
             match arguments {
-                Ok(arguments) => {
-                    let output = context.call(name, arguments).await;
-                    context.remember_redaction(&output);
-                    output.into_result()
-                }
+                Ok(arguments) => context.call(name, arguments).await.into_result(),
                 Err(refusal) => context.refuse(refusal),
             }
         }

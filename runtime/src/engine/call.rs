@@ -67,6 +67,7 @@ impl Context {
         let resume = tool.definition().resume.get();
         let resume = resume.and_then(|name| Some((name, arguments.remove(name)?)));
         let mut arguments = tool.check(arguments).await?;
+        self.refuse_redacted(tool, &arguments)?;
         self.require_consent(tool, &arguments)?;
         let mut wanted = Wanted::take(tool, &mut arguments, self);
         let mut context = Cow::Borrowed(self);
@@ -88,6 +89,8 @@ impl Context {
             let work = move || present(answer, &tool, &wanted, continuation.as_deref());
             Box::pin(blocking::run(work)).await
         };
+
+        self.remember_redaction(&output);
 
         // Say how to go on.
         if let Some(remainder) = remainder {

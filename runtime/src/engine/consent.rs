@@ -48,7 +48,6 @@ impl Context {
         tool: &Tool,
         arguments: &Arguments,
     ) -> Result<(), Refusal> {
-        self.refuse_redacted(tool, arguments)?;
         let confirm = &self.catalog.0.confirm;
         if confirm.is_empty() || tool.parts.forwards {
             return Ok(());

@@ -107,11 +107,6 @@ impl Engine {
         &self.0.limits
     }
 
-    /// What seals the state that a client holds while its person is asked.
-    pub(crate) fn confirm_key(&self) -> &Secret {
-        &self.0.confirm_key
-    }
-
     /// An HMAC over these parts, with the key that replicas share.
     pub(crate) fn mac<'a>(&self, parts: impl IntoIterator<Item = &'a [u8]>) -> Hmac<Sha256> {
         // A hash gives a key of just the length that cannot be refused.

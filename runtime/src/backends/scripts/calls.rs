@@ -253,7 +253,6 @@ impl Calls {
 
     /// Keeps what the model must be told of an answer that it will not see, and reports progress.
     fn record(&self, tool: &Tool, arguments: &Arguments, output: &Output) {
-        self.context.remember_redaction(output);
         let mut state = self.state();
         if !output.is_error && state.unread.iter().any(|(name, _)| name == tool.name()) {
             state.unread.remove(&page_key(tool, arguments));

@@ -96,7 +96,6 @@ impl ToolCall {
             }
             Err(refusal) => context.refuse(refusal),
         };
-        context.remember_redaction(&output);
         let size = output.content.iter().map(Content::size).sum();
         let write = move || result::response(&id, &name, is_stateless, output, size);
         if size < blocking::LARGE { write() } else { Box::pin(blocking::run(write)).await }

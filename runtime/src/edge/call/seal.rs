@@ -7,9 +7,8 @@ use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
 use base64::Engine as _;
 use base64::engine::general_purpose::URL_SAFE_NO_PAD;
-use hmac::digest::Key;
-use hmac::{Hmac, KeyInit, Mac};
-use sha2::{Digest as _, Sha256, Sha512};
+use hmac::{Hmac, Mac};
+use sha2::Sha256;
 use uuid::Uuid;
 
 use crate::engine::json::Raw;
@@ -41,20 +40,12 @@ struct Spent {
 
 impl Seal {
     pub(super) fn of(context: &Context, tool: &Tool, arguments: &Arguments) -> Self {
-        // A hash gives a key of just the length that cannot be refused.
-        let key: Key<Hmac<Sha256>> = Sha512::digest(context.engine.confirm_key().expose());
-        let mut mac = Hmac::<Sha256>::new(&key).chain_update(context.principal.account());
-        let mut add = |part: &str| {
-            mac.update(&(part.len() as u64).to_be_bytes());
-            mac.update(part.as_bytes());
-        };
-        add(&context.catalog.0.name);
-        add(tool.name());
-        add(&routes(context, tool, arguments));
+        let routes = routes(context, tool, arguments);
         let mut arguments: Vec<_> = arguments.iter().collect();
         arguments.sort_unstable();
-        arguments.into_iter().flat_map(<[_; 2]>::from).for_each(add);
-        Self(mac)
+        let call = ["confirmation", &context.catalog.0.name, tool.name(), &routes];
+        let texts = call.into_iter().chain(arguments.into_iter().flat_map(<[_; 2]>::from));
+        Self(context.engine.mac(texts.map(str::as_bytes).chain([&context.principal.account()[..]])))
     }
 
     pub(super) fn state(&self) -> String {
@@ -143,6 +134,8 @@ fn now() -> u64 {
 
 #[cfg(test)]
 mod tests {
+    use hmac::KeyInit;
+
     use super::*;
 
     #[test]

@@ -27,7 +27,7 @@ impl Context {
     }
 
     /// Remembers it if this output, which the caller is about to get, was redacted.
-    pub(crate) fn remember_redaction(&self, output: &Output) {
+    pub(in crate::engine) fn remember_redaction(&self, output: &Output) {
         if output.note.get("redacted").is_some() {
             let mut accounts = self.redactions();
             if accounts.len() < MOST_CALLERS {
