@@ -58,7 +58,7 @@ fn a_program_is_told_whether_a_list_is_complete() {
     assert_eq!(page_of(&tool, &output).unwrap().1, Rest::Unknown("It moved.".into()));
 
     assert_eq!(page_of(&tool, &Output::json(&json!({"data": null}))).unwrap().0, "[]");
-    for no_list in [json!({"ok": false, "error": "slow down"}), json!({"id": 1, "lines": []})] {
+    for no_list in [json!({"ok": false, "error": "slow down"}), json!({"id": 1, "state": "open"})] {
         assert!(page_of(&tool, &Output::json(&no_list)).is_err());
     }
 }

@@ -173,7 +173,7 @@ each_limit!(settings! {
         help_heading = "Tools"
     )]
     pub confirm: Vec<Effect>,
-    /// The key that seals a confirmation, for replicas to share [default: a random one]
+    /// The key that seals confirmations and `_resume`, for replicas to share [default: a random one]
     #[arg(
         long,
         env = "TOOLSMITH_CONFIRM_KEY",
