@@ -14,22 +14,28 @@ cd "$work"
 git clone --quiet "$root" checkout
 cp checkout/generator/tests/fixtures/pets.yaml .
 
+published=$(cargo metadata --no-deps --format-version 1 --manifest-path checkout/Cargo.toml | python3 -c '
+import json, sys
+print(*(package["name"] for package in json.load(sys.stdin)["packages"] if package["publish"] != []))')
+selection=()
+for package in $published; do selection+=(--package "$package"); done
+
 # Cargo takes a git checkout's files as unchanging, and would reuse its build of an earlier commit.
-(cd checkout && cargo clean --quiet --package toolsmith-runtime --package toolsmith)
+(cd checkout && cargo clean --quiet "${selection[@]}")
 cargo install --quiet --debug --locked --root from-git --git "file://$work/checkout" toolsmith
 
-(cd checkout && cargo package --quiet --no-verify --package toolsmith-runtime --package toolsmith \
-  --target-dir "$work/packaged")
+(cd checkout && cargo package --quiet --no-verify "${selection[@]}" --target-dir "$work/packaged")
 rm -rf checkout
-for package in toolsmith toolsmith-runtime; do
-  mkdir "$package"
-  tar --extract --file packaged/package/"$package"-[0-9]*.crate --directory "$package" --strip-components 1
+patches=()
+for package in $published; do
+  mkdir -p "archives/$package"
+  tar --extract --file packaged/package/"$package"-[0-9]*.crate --directory "archives/$package" --strip-components 1
+  # Each library's archive stands in for its release on the registry.
+  [ "$package" = toolsmith ] || patches+=(--config "patch.crates-io.$package.path='$work/archives/$package'")
 done
-# The runtime's archive stands in for its release on the registry.
-patch="patch.crates-io.toolsmith-runtime.path='$work/toolsmith-runtime'"
-cargo update --quiet --workspace --manifest-path toolsmith/Cargo.toml --config "$patch"
-cargo install --quiet --debug --locked --root from-archives --path toolsmith --config "$patch"
-rm -rf toolsmith toolsmith-runtime
+cargo update --quiet --workspace --manifest-path archives/toolsmith/Cargo.toml "${patches[@]}"
+cargo install --quiet --debug --locked --root from-archives --path archives/toolsmith "${patches[@]}"
+rm -rf archives
 
 requests='{"jsonrpc":"2.0","id":1,"method":"initialize","params":{"protocolVersion":"2025-11-25","capabilities":{},"clientInfo":{"name":"install","version":"1"}}}
 {"jsonrpc":"2.0","method":"notifications/initialized"}

@@ -59,7 +59,19 @@ describe("the packages", { skip: !dist && "TOOLSMITH_DIST is not set" }, () => {
     }
   }
 
-  test("uvx runs the wheel", () => assertServes("uvx", [...uvx(), "serve", url(), "--stdio"]));
+  test("uvx runs the wheel, found by its package's name", () => {
+    const named = ["--offline", "--no-index", "--find-links", dist, "--from", "toolsmith-cli", "toolsmith"];
+    return assertServes("uvx", [...named, "serve", url(), "--stdio"]);
+  });
+
+  test("npx finds the command by the package's name alone", async () => {
+    const project = join(folder, "project");
+    await run("npm", "install", "--offline", "--prefix", project, packageFile(".tgz"));
+    const { version } = JSON.parse(readFileSync(join(project, "node_modules/toolsmith-cli/package.json"), "utf8"));
+    const npx = ["--offline", "toolsmith-cli", "--version"];
+    const { stdout } = await promisify(execFile)("npx", npx, { cwd: project, env });
+    assert.equal(stdout, `toolsmith ${version}\n`);
+  });
 
   test("npx runs the npm package, and passes its exit status on", async () => {
     const npx = ["--yes", "--offline", "--package", packageFile(".tgz"), "toolsmith"];

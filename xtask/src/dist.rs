@@ -25,6 +25,9 @@ pub(crate) struct Dist {
     /// Build nothing, and make the npm package of the programs in DIR/binaries
     #[arg(long, conflicts_with = "debug")]
     npm_only: bool,
+    /// The source repository's web address, for the npm package. npm's provenance requires it
+    #[arg(long, value_name = "URL")]
+    repository: Option<String>,
 }
 
 impl Dist {
@@ -38,7 +41,7 @@ impl Dist {
         if !self.npm_only {
             self.wheel(&workspace, &out)?;
         }
-        npm_package(&workspace, &out)?;
+        npm_package(&workspace, &out, self.repository.as_deref())?;
         terminal::print(format!("The packages are in {}\n", out.display()))?;
         Ok(ExitCode::SUCCESS)
     }
@@ -49,6 +52,7 @@ impl Dist {
         let mut maturin = workspace.command("maturin");
         maturin.args(["build", "--locked", "--strip", "--manifest-path", "generator/Cargo.toml"]);
         maturin.args(["--profile", if self.debug { "dev" } else { "release" }]);
+        maturin.args(["--compatibility", "pypi"]);
         let status = maturin.arg("--out").arg(scratch.path()).status();
         ensure!(
             status.context("cannot run maturin: `pip install maturin`")?.success(),
@@ -60,8 +64,12 @@ impl Dist {
         let folder = out.join(BINARIES).join(platform());
         fs::create_dir_all(&folder)?;
         let mut archive = zip::ZipArchive::new(fs::File::open(wheel.path())?)?;
-        let member = format!("toolsmith-{}.data/scripts/{program}", env!("CARGO_PKG_VERSION"));
-        let mut member = archive.by_name(&member).context("the wheel holds no program")?;
+        // The folder's name has the package's name and version, as Python spells them.
+        let ending = format!(".data/scripts/{program}");
+        let index = (0..archive.len()).find(|&index| {
+            archive.by_index(index).is_ok_and(|file| file.name_raw().ends_with(ending.as_bytes()))
+        });
+        let mut member = archive.by_index(index.context("the wheel holds no program")?)?;
         std::io::copy(&mut member, &mut fs::File::create(folder.join(program))?)?;
         fs::copy(wheel.path(), out.join(wheel.file_name()))?;
         Ok(())
@@ -82,8 +90,9 @@ fn platform() -> String {
     format!("{system}-{processor}")
 }
 
-/// One package for every platform that has a program, so that an install runs no script.
-fn npm_package(workspace: &Workspace, out: &Path) -> anyhow::Result<()> {
+/// One package holds every platform's program, so an install runs no script, and a release is one
+/// upload. It has one command, which `npx` therefore runs although the package has another name.
+fn npm_package(workspace: &Workspace, out: &Path, repository: Option<&str>) -> anyhow::Result<()> {
     let platforms = folders_in(&out.join(BINARIES))?;
     ensure!(!platforms.is_empty(), "there is no program in {}", out.join(BINARIES).display());
     let package = tempfile::tempdir_in(out).context("cannot make a scratch folder")?;
@@ -96,7 +105,8 @@ fn npm_package(workspace: &Workspace, out: &Path) -> anyhow::Result<()> {
     for file in ["package.json", "toolsmith.js"] {
         copy(workspace.root.join("xtask/npm").join(file), Path::new(file))?;
     }
-    for file in ["README.md", "LICENSE-APACHE", "LICENSE-MIT"] {
+    copy(workspace.root.join("generator/README.md"), Path::new("README.md"))?;
+    for file in ["LICENSE-APACHE", "LICENSE-MIT"] {
         copy(workspace.root.join(file), Path::new(file))?;
     }
     for platform in platforms {
@@ -110,6 +120,10 @@ fn npm_package(workspace: &Workspace, out: &Path) -> anyhow::Result<()> {
         npm
     };
     output_of(npm().args(["pkg", "set", concat!("version=", env!("CARGO_PKG_VERSION"))]))?;
+    if let Some(url) = repository {
+        let url = format!("repository.url=git+{}.git", url.trim_end_matches(".git"));
+        output_of(npm().args(["pkg", "set", "repository.type=git", &url]))?;
+    }
     output_of(npm().args(["pack", "--pack-destination"]).arg(out))?;
     Ok(())
 }
