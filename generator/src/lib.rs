@@ -24,7 +24,10 @@ use std::path::Path;
 
 use config::Config;
 pub use diagnostic::Diagnostic;
-pub use library::{ToolDifference, bundle, hints, parse_config, read_configured, tool_differences};
+pub use library::{
+    ToolDifference, bundle, hints, parse_config, portable_input_schema, read_configured,
+    tool_differences, valid_schema,
+};
 use load::Document;
 pub use model::{Model, Skipped};
 

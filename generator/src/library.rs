@@ -9,6 +9,7 @@ use toolsmith_runtime::tables::{Column, Definition, EFFECT_META, Json, Tool};
 
 use crate::config::{Config, explain};
 use crate::diff::{Contract, Format, Report};
+use crate::lower::shown::mend;
 use crate::{Diagnostic, Model, load, model_of, overlay};
 
 /// One finding of `toolsmith diff` about a tool.
@@ -50,9 +51,11 @@ pub fn read_configured(text: &str, config: &Value, name: &str) -> Result<Model, 
     model_of(load::document_from_text("document", text)?, &config, Some(name))
 }
 
-/// The `annotations` and the `_meta` that an operation with this method and this name gets.
-pub fn hints(method: &str, name: &str) -> Result<(Value, Value), Diagnostic> {
-    let operation = json!({"operationId": name, "responses": {"200": {"description": ""}}});
+/// The `annotations` and the `_meta` that an operation with this method, name and description gets.
+pub fn hints(method: &str, name: &str, description: &str) -> Result<(Value, Value), Diagnostic> {
+    let responses = json!({"200": {"description": ""}});
+    let operation =
+        json!({"operationId": name, "description": description, "responses": responses});
     let document = json!({
         "openapi": "3.0.3",
         "info": {"title": name, "version": "1"},
@@ -63,6 +66,18 @@ pub fn hints(method: &str, name: &str) -> Result<(Value, Value), Diagnostic> {
         model.api.tools.first().ok_or_else(|| Diagnostic::new(name, "it cannot be a tool"))?;
     let mut shown = tool.definition.to_json();
     Ok((shown["annotations"].take(), shown["_meta"].take()))
+}
+
+/// Another server's input schema as a generated tool's is shown: valid, a plain object, and with
+/// nothing that a provider rejects. Each argument that had to be renamed follows, as its new name and
+/// its own. The schema may allow more than the given one.
+pub fn portable_input_schema(schema: &Value) -> (Value, Vec<(String, String)>) {
+    mend::input(schema)
+}
+
+/// Another server's schema without the keywords that are unknown or not valid.
+pub fn valid_schema(schema: &Value) -> Value {
+    mend::mended(schema).into()
 }
 
 /// What `toolsmith diff` finds changed in the tools.

@@ -25,7 +25,7 @@ pub struct Model {
     pub(crate) credential_note: String,
     /// The tools whose description was made from their method and path.
     pub(crate) undescribed: Vec<String>,
-    /// The tools whose name gave them a stronger effect than their method has.
+    /// The tools whose name or summary gave them a stronger effect than their method has.
     pub(crate) strengthened: Vec<String>,
     pub(crate) likely_reads: LikelyReads,
     pub(crate) uncut: Uncut,

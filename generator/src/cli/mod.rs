@@ -6,6 +6,7 @@ mod base_url;
 mod bundle;
 #[cfg(feature = "serve")]
 mod call;
+mod destinations;
 mod diff;
 #[cfg(feature = "serve")]
 mod doctor;

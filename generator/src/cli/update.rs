@@ -1,21 +1,20 @@
 //! `toolsmith update`.
 
-use std::collections::BTreeSet;
 use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 use std::{fs, io};
 
-use toolsmith_runtime::Api;
 use url::Url;
 
+use super::destinations::Destinations;
 use super::fetch::FetchFlags;
 use super::source::{Snapshot, Source};
 use super::{CONFIG_FILE, status, terminal};
 use crate::config::Config;
 use crate::diff::{Contract, Format, Report};
 use crate::load::remote::{WITHHELD, url_of};
-use crate::{Diagnostic, load};
+use crate::{Diagnostic, Model, load};
 
 #[derive(Debug, clap::Args)]
 pub(super) struct Update {
@@ -28,6 +27,9 @@ pub(super) struct Update {
     /// Write nothing, and fail if the copy is out of date
     #[arg(long)]
     check: bool,
+    /// Agree that the new document sends the credential to this server. May be repeated
+    #[arg(long, value_name = "ORIGIN")]
+    allow_server: Vec<Url>,
     /// How to print the changes
     #[arg(long, value_enum, default_value_t)]
     format: Format,
@@ -42,11 +44,10 @@ impl Update {
         // The copy is replaced only by a document that the config fits.
         let new = Snapshot::configured(&url, &config, None, &|file| fetcher.get(&url, file))?;
         terminal::warn(&new.model);
-        let old = match Source::of(&self.config).read(&fetcher) {
-            Ok(old) => {
-                warn_of_new_servers(&old.api, &new.model.api);
-                Contract::of_model(&old)?
-            }
+        let old = Source::of(&self.config).read(&fetcher);
+        self.check_servers(&config, old.as_ref().ok(), &new.model)?;
+        let old = match old {
+            Ok(old) => Contract::of_model(&old)?,
             Err(error) => {
                 terminal::report(format!("warning: the copy cannot be compared: {error}"));
                 Contract::default()
@@ -70,6 +71,36 @@ impl Update {
         Ok(status(is_current || !self.check && !report.is_breaking()))
     }
 
+    /// Whoever can change the document must not thereby get the credential.
+    fn check_servers(
+        &self,
+        config: &Config,
+        old: Option<&Model>,
+        new: &Model,
+    ) -> Result<(), Diagnostic> {
+        let before = match old {
+            Some(old) => Destinations::of(&old.api),
+            // The config may already be the new document's.
+            None => unconfigured(config).map_or_else(
+                |_| Destinations::of_document(config),
+                |old| Destinations::of(&old.api),
+            ),
+        };
+        let now = Destinations::of(&new.api);
+        let added = now.new_since(&before, config, &self.allow_server);
+        if added.is_empty() {
+            return Ok(());
+        }
+        let message = format!(
+            "the new document would send the credential to {}, so nothing was written",
+            added.join(" and ")
+        );
+        let flags: String =
+            added.iter().map(|origin| format!(" --allow-server {origin}")).collect();
+        Err(Diagnostic::new(config.spec.display().to_string(), message)
+            .help(format!("if you trust that, run this again with{flags}")))
+    }
+
     fn url(&self, config: &Config) -> Result<Url, Diagnostic> {
         if let Some(from) = &self.from {
             return url_of(from)
@@ -88,17 +119,11 @@ impl Update {
     }
 }
 
-/// It changes nothing for an agent, but the credential goes there.
-fn warn_of_new_servers(old: &Api, new: &Api) {
-    let servers = |api: &Api| -> BTreeSet<String> {
-        let own = api.tools.iter().filter_map(|tool| tool.operation.server.get());
-        own.chain(api.server.get()).map(str::to_owned).collect()
-    };
-    for server in servers(new).difference(&servers(old)) {
-        terminal::report(format!(
-            "warning: calls now go to {server}, and with them the credential"
-        ));
-    }
+/// The copy, read with nothing of the config but where it came from.
+fn unconfigured(config: &Config) -> Result<Model, Diagnostic> {
+    let mut bare = Config::default();
+    (bare.spec_url, bare.base_url) = (config.spec_url.clone(), config.base_url.clone());
+    crate::model_of(load::document(config)?, &bare, None)
 }
 
 /// All of the new content or none of it, in the file that a link leads to.

@@ -9,6 +9,7 @@ mod markdown;
 mod names;
 mod package;
 mod pages;
+mod secrets;
 mod types;
 
 use std::path::PathBuf;
@@ -32,6 +33,7 @@ pub(crate) struct Options {
 
 /// Makes the crate `NAME-mcp` in memory. The same model always gives the same bytes.
 pub(crate) fn emit(model: &Model, options: &Options) -> Result<Files, Diagnostic> {
+    secrets::check(&model.api)?;
     let layout = names::Layout::of(&model.api)?;
     let mut files = Files::default();
     code::add(&mut files, &model.api, &layout)?;

@@ -1,20 +1,41 @@
 //! Numbers with more digits than the tree can hold.
 //!
-//! Under `enum`, `const` and `default` such a number is kept as a string of its digits, since a
-//! rounded one would be sent in its place.
+//! Where a schema lists, suggests or bounds a value, such a number is kept as a string of its digits,
+//! since a rounded one would be sent or enforced in its place.
 
-/// The significant digits of a double.
-const FLOAT_DIGITS: usize = 17;
+/// A double holds any decimal of so many digits.
+const SAFE_DIGITS: usize = 15;
+/// The keywords whose value, with all within it, may be sent.
+pub(crate) const VALUE_KEYWORDS: [&str; 4] = ["enum", "const", "default", "x-extensible-enum"];
+pub(crate) const BOUND_KEYWORDS: [&str; 5] =
+    ["minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum", "multipleOf"];
 
 /// Whether a text is a number that would be rounded.
 pub(crate) fn is_long_number(text: &str) -> bool {
-    if text.len() <= FLOAT_DIGITS || !text.parse().is_ok_and(|one: serde_json::Number| one.is_f64())
-    {
+    let number = (text.len() > SAFE_DIGITS).then(|| text.parse::<serde_json::Number>().ok());
+    let Some(float) = number.flatten().filter(|one| one.is_f64()).and_then(|one| one.as_f64())
+    else {
         return false;
-    }
-    let mantissa = text.split(['e', 'E']).next().unwrap_or(text).replace(['-', '.'], "");
-    let is_whole = !text.contains(['.', 'e', 'E']);
-    is_whole || mantissa.trim_matches('0').len() > FLOAT_DIGITS
+    };
+    let digits = |text: &str| {
+        let mantissa = text.split(['e', 'E']).next().unwrap_or(text).replace(['-', '.'], "");
+        mantissa.trim_matches('0').to_owned()
+    };
+    !text.contains(['.', 'e', 'E']) || digits(text) != digits(&format!("{float:e}"))
+}
+
+/// Whether a text has a run of digits that a double may not hold.
+pub(super) fn has_many_digits(text: &str) -> bool {
+    text.split(|c: char| !c.is_ascii_digit() && c != '.').any(|run| run.len() > SAFE_DIGITS)
+}
+
+/// A YAML float as JSON writes it, which has no `+1.5`, `01.5`, `.5` or `5.`.
+pub(super) fn json_number(yaml: &str) -> String {
+    let sign = if yaml.starts_with('-') { "-" } else { "" };
+    let unsigned = yaml.trim_start_matches(['+', '-']).trim_start_matches('0');
+    let zero = if unsigned.starts_with(|c: char| c.is_ascii_digit()) { "" } else { "0" };
+    let number = format!("{sign}{zero}{unsigned}").replace(".e", "e").replace(".E", "E");
+    number.trim_end_matches('.').to_owned()
 }
 
 /// The numbers of a JSON text as they are written, which its parser does not tell.

@@ -16,7 +16,7 @@ use std::io::Read;
 use std::path::Path;
 
 pub(crate) use bundle::weight;
-pub(crate) use digits::is_long_number;
+pub(crate) use digits::{BOUND_KEYWORDS, VALUE_KEYWORDS, is_long_number};
 pub(crate) use document::Document;
 pub(crate) use parse::tree;
 pub(crate) use position::{ANY_METHOD, METHODS};

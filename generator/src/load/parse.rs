@@ -1,13 +1,16 @@
 //! JSON or YAML text to a JSON tree.
 
+use std::collections::BTreeMap;
 use std::fmt;
 
-use serde::de::{self, DeserializeSeed, EnumAccess, MapAccess, SeqAccess, VariantAccess, Visitor};
+use serde::de::{
+    self, Deserialize, DeserializeSeed, EnumAccess, MapAccess, SeqAccess, VariantAccess, Visitor,
+};
 use serde_json::map::Entry;
 use serde_json::{Map, Value};
 
-use super::digits::Written;
-use super::{MAX_DEPTH, flow_depth, is_long_number};
+use super::digits::{Written, has_many_digits, json_number};
+use super::{BOUND_KEYWORDS, MAX_DEPTH, VALUE_KEYWORDS, flow_depth, is_long_number};
 use crate::diagnostic::Diagnostic;
 
 /// What a value costs beside the bytes of its text.
@@ -53,7 +56,13 @@ fn json(label: &str, text: &str) -> Result<(Value, Vec<String>), Diagnostic> {
 fn yaml(label: &str, text: &str) -> Result<(Value, Vec<String>), Diagnostic> {
     let parse = |text| {
         let mut builder = Builder::new(text, true);
-        let value = builder.deserialize(serde_yaml::Deserializer::from_str(text))?;
+        let mut value = builder.deserialize(serde_yaml::Deserializer::from_str(text))?;
+        // The parser gives a scalar's text only if it is asked before it has read the scalar.
+        let is_text = builder.floats.values().any(|is_text| *is_text);
+        if is_text || !builder.floats.is_empty() && has_many_digits(text) {
+            builder = Builder { floats: builder.floats, ..Builder::new(text, true) };
+            value = builder.deserialize(serde_yaml::Deserializer::from_str(text))?;
+        }
         Ok::<_, serde_yaml::Error>((value, builder.repeated_keys))
     };
     // The parser reads all the text before it checks the depth, in time quadratic in that depth.
@@ -102,6 +111,10 @@ struct Builder<'t> {
     json_numbers: Option<Written<'t>>,
     /// The value is one that may be sent, so a long number in it is not to be rounded.
     keeps_digits: bool,
+    /// How many values have been begun, and which of them were YAML floats that keep their digits.
+    /// One is true if its schema is a string's, for which `1.10` is not `1.1`.
+    position: usize,
+    floats: BTreeMap<usize, bool>,
     repeated_keys: Vec<String>,
 }
 
@@ -109,7 +122,14 @@ impl<'t> Builder<'t> {
     fn new(text: &'t str, is_yaml: bool) -> Self {
         let budget = text.len().saturating_mul(COST_PER_BYTE).saturating_add(BASE_COST);
         let json_numbers = (!is_yaml).then(|| Written::new(text));
-        Self { budget, json_numbers, keeps_digits: false, repeated_keys: Vec::new() }
+        Self {
+            budget,
+            json_numbers,
+            keeps_digits: false,
+            position: 0,
+            floats: BTreeMap::new(),
+            repeated_keys: Vec::new(),
+        }
     }
 
     fn number(&mut self, number: Value) -> Value {
@@ -139,7 +159,16 @@ impl<'de> DeserializeSeed<'de> for &mut Builder<'_> {
 
     fn deserialize<D: de::Deserializer<'de>>(self, parser: D) -> Result<Value, D::Error> {
         self.spend(VALUE_COST)?;
-        parser.deserialize_any(self)
+        self.position += 1;
+        let Some(&is_text) = self.floats.get(&self.position) else {
+            return parser.deserialize_any(self);
+        };
+        let written = String::deserialize(parser)?;
+        Ok(match json_number(&written) {
+            _ if is_text => written.into(),
+            digits if is_long_number(&digits) => digits.into(),
+            _ => written.parse::<f64>().ok().into(),
+        })
     }
 }
 
@@ -179,6 +208,9 @@ impl<'de> Visitor<'de> for &mut Builder<'_> {
     }
 
     fn visit_f64<E>(self, value: f64) -> Result<Value, E> {
+        if self.keeps_digits && self.json_numbers.is_none() && value.is_finite() {
+            self.floats.insert(self.position, false);
+        }
         Ok(self.number(value.into()))
     }
 
@@ -198,11 +230,15 @@ impl<'de> Visitor<'de> for &mut Builder<'_> {
     fn visit_map<A: MapAccess<'de>>(self, mut source: A) -> Result<Value, A::Error> {
         let mut members = Map::new();
         let mut merged = Vec::new();
+        let (is_within_value, start) = (self.keeps_digits, self.position);
         // Asking for a string gives a key such as `404` or `1.10` as it is written.
         while let Some(key) = source.next_key::<String>()? {
             self.spend(key.len())?;
             let is_merge = self.json_numbers.is_none() && key == "<<";
-            self.keeps_digits = matches!(key.as_str(), "enum" | "const" | "default");
+            // An overlay's `update` may be any part of a schema.
+            self.keeps_digits = is_within_value
+                || key == "update"
+                || VALUE_KEYWORDS.iter().chain(&BOUND_KEYWORDS).any(|keyword| *keyword == key);
             match (source.next_value_seed(&mut *self)?, is_merge) {
                 (Value::Array(maps), true) => merged.extend(maps),
                 (map @ Value::Object(_), true) => merged.push(map),
@@ -214,6 +250,10 @@ impl<'de> Visitor<'de> for &mut Builder<'_> {
                     }
                 },
             }
+        }
+        self.keeps_digits = is_within_value;
+        if members.get("type").is_some_and(|name| name == "string") {
+            self.floats.range_mut(start..=self.position).for_each(|(_, is_text)| *is_text = true);
         }
         for map in merged {
             let Value::Object(map) = map else {

@@ -4,19 +4,20 @@ use std::collections::{HashMap, HashSet};
 
 use serde_json::{Map, Value, json};
 
-use super::names::{MAX_NAME, clipped, joined};
+use super::names::{MAX_NAME, clipped, joined, styled};
 use super::schema::Schemas;
 use super::wire::{Input, Place};
+use crate::config::SchemaStyle;
 
 /// Signs that end a name, and the words that tell such names apart.
 const OPERATORS: [(&str, &str); 6] =
     [("<=", "lte"), (">=", "gte"), ("!=", "ne"), ("<", "lt"), (">", "gt"), ("!", "not")];
 
 /// The name of each input's argument. Its description gets what the name leaves unsaid.
-pub(super) fn name(inputs: &mut [&mut Input]) -> Vec<String> {
+pub(super) fn name(inputs: &mut [&mut Input], style: SchemaStyle) -> Vec<String> {
     let mut rivals: HashMap<String, Vec<(Place, bool, usize)>> = HashMap::new();
     for (position, input) in inputs.iter().enumerate() {
-        let base = cleaned(&input.name);
+        let base = cleaned(&input.name, style);
         let is_changed = base != input.name;
         rivals.entry(base).or_default().push((input.place, is_changed, position));
     }
@@ -31,7 +32,7 @@ pub(super) fn name(inputs: &mut [&mut Input]) -> Vec<String> {
         .collect();
 
     let name_one = |(position, input): (usize, &mut &mut Input)| {
-        let base = cleaned(&input.name);
+        let base = cleaned(&input.name, style);
         let Some(&(place, keeper, count, is_spread)) = contests.get(&base) else { return base };
         let operator = OPERATORS.iter().find(|(sign, _)| input.name.ends_with(sign));
         let suffix = match operator {
@@ -56,10 +57,17 @@ pub(super) fn name(inputs: &mut [&mut Input]) -> Vec<String> {
     inputs.iter_mut().enumerate().map(name_one).collect()
 }
 
-fn cleaned(name: &str) -> String {
+/// A name that hosts take and that is not `taken`, if they would refuse this one.
+pub(super) fn mended_name(name: &str, taken: &mut HashSet<String>) -> Option<String> {
+    let base = Some(cleaned(name, SchemaStyle::Standard)).filter(|base| base != name)?;
+    let numbered = (2..).map(|number| suffixed(&base, &format!("_{number}")));
+    [base.clone()].into_iter().chain(numbered).find(|name| taken.insert(name.clone()))
+}
+
+fn cleaned(name: &str, style: SchemaStyle) -> String {
     match joined(name, "_.-") {
         nothing if nothing.is_empty() => "argument".into(),
-        name => clipped(&name, MAX_NAME).into(),
+        name => clipped(&styled(name, style), MAX_NAME).into(),
     }
 }
 

@@ -1,8 +1,9 @@
-//! What a call does to the API's data: what its method says, or its name if that says more.
+//! What a call does to the API's data: what its method says, or its name or its summary if they
+//! say more.
 
 use toolsmith_runtime::Effect;
 
-use super::prose;
+use super::summary::Summary;
 use super::verbs::{Meaning, Name, Verb};
 use crate::normalise::Operation;
 
@@ -14,10 +15,35 @@ pub(super) fn of_method(method: &str) -> Effect {
     }
 }
 
-/// The effect of an operation that states none. A name makes it stronger, never weaker.
+/// The effect of an operation that states none. Words make it stronger, never weaker.
 pub(super) fn inferred(operation: &Operation<'_>) -> Effect {
-    let by_method = of_method(&operation.method);
-    meaning(operation).map_or(by_method, |meaning| meaning.effect().max(by_method))
+    let (by_method, named) = (of_method(&operation.method), meaning(operation));
+    let summary = Summary::of(operation);
+    let told = match by_method {
+        Effect::Read => change_by_a_read(operation, named, &summary),
+        _ => summary.opening().filter(|_| named.is_none()),
+    };
+    named.max(told).map_or(by_method, |meaning| meaning.effect().max(by_method))
+}
+
+/// What an operation with a read's method changes. Weak signs count only if nothing says it reads.
+fn change_by_a_read(
+    operation: &Operation<'_>,
+    named: Option<Meaning>,
+    summary: &Summary,
+) -> Option<Meaning> {
+    let (id, path) = names(operation);
+    let is_named_as_read = named == Some(Meaning::Reads);
+    // A generated `getStar` only repeats the method.
+    let is_plain = id.verb().or(path.verb()).is_some_and(|verb| verb.word != "get");
+    if summary.says_it_reads() || is_named_as_read && is_plain {
+        return summary.stated_change(is_named_as_read);
+    }
+    let doubtful = id.doubtful_change().or(path.doubtful_change()).filter(|_| !is_named_as_read);
+    let other = (!is_named_as_read && summary.opens_with_other_verb()).then_some(Meaning::Changes);
+    let signs =
+        [summary.stated_change(false), summary.opening(), doubtful.map(|verb| verb.meaning), other];
+    signs.into_iter().max().flatten()
 }
 
 /// Whether its name has a verb that reads, or one that does more. `None` if it has no verb.
@@ -36,18 +62,16 @@ pub(super) fn is_create(operation: &Operation<'_>, summary: Option<&str>) -> boo
         && told <= Some(Meaning::Adds)
 }
 
-/// Whether it is a POST that is named like a read, and whose summary does not say otherwise.
+/// Whether it is a POST that is named like a read, and of which nothing says otherwise.
 pub(super) fn sounds_like_a_read(operation: &Operation<'_>) -> bool {
     let (id, path) = names(operation);
-    let told = || {
-        let typed = &operation.request.as_ref().ok()?.typed;
-        let title = prose::title(typed.summary.as_ref().or(typed.description.as_ref())?);
-        Some(Name::of_summary(&title)?.verb()?.meaning)
-    };
+    let creates = || operation.site.get("responses").is_some_and(|all| all.get("201").is_some());
     operation.method == "POST"
         && id.verb().or(path.last_word()).is_some_and(Verb::plainly_reads)
         && meaning(operation) == Some(Meaning::Reads)
-        && told() <= Some(Meaning::Reads)
+        && !id.fetches_from_elsewhere()
+        && !creates()
+        && !Summary::of(operation).hints_at_a_change()
 }
 
 /// The stronger of what the operationId and the path say.

@@ -8,7 +8,7 @@ use toolsmith_runtime::tables::OWN_TOOLS;
 
 use super::prose;
 use super::select::Candidate;
-use crate::config::Config;
+use crate::config::{Config, SchemaStyle};
 use crate::diagnostic::Diagnostic;
 use crate::normalise::{Operation, Outline};
 
@@ -27,6 +27,12 @@ pub(super) fn joined(text: &str, extra: &str) -> String {
 /// The start of an ASCII name.
 pub(super) fn clipped(name: &str, length: usize) -> &str {
     name.get(..length).unwrap_or(name)
+}
+
+/// Providers that need strict schemas also want a name to start with a letter or `_`.
+pub(super) fn styled(name: String, style: SchemaStyle) -> String {
+    let starts_well = name.starts_with(|first: char| first.is_ascii_alphabetic() || first == '_');
+    if starts_well || matches!(style, SchemaStyle::Standard) { name } else { format!("_{name}") }
 }
 
 fn is_tool_name(name: &str) -> bool {
@@ -66,7 +72,10 @@ pub(super) fn server(
 }
 
 /// Names each candidate. A name that was asked for comes first, then the document's order.
-pub(super) fn assign(candidates: &mut [Candidate<'_, '_>]) -> Result<(), Diagnostic> {
+pub(super) fn assign(
+    candidates: &mut [Candidate<'_, '_>],
+    style: SchemaStyle,
+) -> Result<(), Diagnostic> {
     let mut asked: HashMap<String, String> = HashMap::new();
     for candidate in candidates.iter().filter(|candidate| candidate.is_enabled()) {
         let Some(name) = &candidate.settings.name else { continue };
@@ -75,7 +84,7 @@ pub(super) fn assign(candidates: &mut [Candidate<'_, '_>]) -> Result<(), Diagnos
         if !is_tool_name(name) {
             return problem(format!("`{name}` cannot name a tool: use 1 to 64 of A-Z a-z 0-9 _ -"));
         }
-        if let Some(other) = asked.insert(name.clone(), operation.label()) {
+        if let Some(other) = asked.insert(styled(name.clone(), style), operation.label()) {
             return problem(format!("the name `{name}` is given to {other} too"));
         }
     }
@@ -83,6 +92,7 @@ pub(super) fn assign(candidates: &mut [Candidate<'_, '_>]) -> Result<(), Diagnos
     for candidate in candidates.iter_mut().filter(|candidate| candidate.is_enabled()) {
         let operation = candidate.operation;
         let name = candidate.settings.name.clone().unwrap_or_else(|| natural(operation));
+        let name = styled(name, style);
         let fault = if OWN_TOOLS.contains(&name.as_str()) {
             "a tool's name is one of the server's own"
         } else if name.len() > MAX_NAME {

@@ -43,7 +43,7 @@ impl Lowering<'_> {
 
         let mut asked: Vec<_> =
             inputs.iter_mut().filter(|one| one.row.source == Source::Argument).collect();
-        let names = arguments::name(&mut asked);
+        let names = arguments::name(&mut asked, self.config.schemas);
         let takes_fields = (candidate.effect == Effect::Read || response::may_be_json(operation))
             && !names.iter().any(|name| name == FIELDS);
         let own = takes_fields.then(|| (FIELDS.into(), fields_schema()));

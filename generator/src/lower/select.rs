@@ -65,7 +65,7 @@ pub(super) fn candidates<'o, 'a>(
             .help("a pattern is matched with operationIds, or with \"METHOD /path\" if it has a space"));
     }
     // Before the filters, so that a tool has one name in every selection.
-    names::assign(&mut all)?;
+    names::assign(&mut all, config.schemas)?;
 
     let include = Matcher::new("include", &config.include, config, &all)?;
     let exclude = Matcher::new("exclude", &config.exclude, config, &all)?;

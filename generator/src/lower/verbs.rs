@@ -21,25 +21,39 @@ const CHANGES: &str = "update set edit modify patch put upsert replace overwrite
     submit upload import enable disable activate deactivate start stop restart reboot shutdown kill \
     reset cancel approve reject assign unassign subscribe unsubscribe logout rotate regenerate \
     trigger execute save mark flush publish unpublish suspend pause resume restore merge archive \
-    unarchive lock unlock block unblock ban unban";
+    unarchive lock unlock block unblock ban unban change star unstar like unlike follow unfollow \
+    vote upvote downvote favorite unfavorite mute unmute pin unpin toggle refresh sync reload \
+    rescan reindex rebuild renew resend retry rerun abort close reopen join leave grant deny \
+    promote demote deploy install upgrade rollback revert undo redeem refund pay charge transfer \
+    copy store write increment decrement attach detach connect disconnect link unlink invalidate \
+    dismiss acknowledge signout logoff";
 const DELETES: &str = "delete remove destroy purge prune revoke erase wipe uninstall terminate \
     truncate clear drop expunge deregister unregister";
 /// As often a thing as an action: `upload_list`, `query_delete`, `GET /archive`.
 const NOUNS: &str = "list search query count filter download export lookup view info watch head \
     check status history register invite clone fork duplicate patch upload import trigger \
-    resume restore merge archive lock block ban drop";
+    resume restore merge archive lock block ban drop change star like follow vote favorite mute \
+    pin toggle refresh sync reload rescan reindex rebuild retry close join leave grant deny deploy \
+    install upgrade rollback refund pay charge transfer copy store write increment attach connect \
+    link";
+/// Of those, the ones that are a thing when they stand alone: `GET /archive`, but not `GET /star`.
+const THINGS: &str = "register invite clone fork duplicate patch upload import trigger resume \
+    merge archive lock block ban change grant refund charge transfer store link";
+/// After a word that may be a noun, these show that it is one: `refreshStatus`, `dropOffPoints`.
+const HEADS: &str = "state log logs details detail stats statistics summary progress result results \
+    report url uri id by of for off down type types options settings config rate policy notes errors";
 /// At the end of a path these name a page or a thing: `GET /posts/1/edit`, `GET /system/update`.
 const PAGES: &str = "edit update set create add";
 
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Verb<'a> {
-    word: &'a str,
+pub(super) struct Verb {
+    pub word: &'static str,
     pub meaning: Meaning,
 }
 
-impl<'a> Verb<'a> {
+impl Verb {
     /// In the name of a read, a word that may be a noun is no sign of a change.
-    fn of(word: &'a str, is_read: bool) -> Option<Self> {
+    pub(super) fn of(word: &str, is_read: bool) -> Option<Self> {
         let lists = [
             (READS, Meaning::Reads),
             (ASKS, Meaning::Reads),
@@ -47,9 +61,15 @@ impl<'a> Verb<'a> {
             (CHANGES, Meaning::Changes),
             (DELETES, Meaning::Deletes),
         ];
-        let (_, meaning) = lists.into_iter().find(|(list, _)| holds(list, word))?;
+        let (word, meaning) = lists.into_iter().find_map(|(list, meaning)| {
+            Some((list.split(' ').find(|listed| *listed == word)?, meaning))
+        })?;
         let is_noun = is_read && meaning != Meaning::Reads && holds(NOUNS, word);
         (!is_noun).then_some(Self { word, meaning })
+    }
+
+    pub(super) fn may_be_noun(self) -> bool {
+        holds(NOUNS, self.word)
     }
 
     pub(super) fn only_asks(self) -> bool {
@@ -81,7 +101,7 @@ impl Meaning {
     }
 }
 
-fn holds(list: &str, word: &str) -> bool {
+pub(super) fn holds(list: &str, word: &str) -> bool {
     list.split(' ').any(|listed| listed == word)
 }
 
@@ -118,19 +138,33 @@ impl Name {
         self.words.len() == 1
     }
 
-    pub(super) fn last_word(&self) -> Option<Verb<'_>> {
+    /// `fetchCoverFromURL` has the server get something, most likely to keep it.
+    pub(super) fn fetches_from_elsewhere(&self) -> bool {
+        let has = |list| self.words.iter().any(|word| holds(list, word));
+        has("fetch retrieve") && has("url uri link remote")
+    }
+
+    pub(super) fn last_word(&self) -> Option<Verb> {
         Verb::of(self.words.last()?, self.is_read)
     }
 
     /// The name's verb, or the strongest of those that it joins, as `findAndDelete` does.
-    pub(super) fn verb(&self) -> Option<Verb<'_>> {
+    pub(super) fn verb(&self) -> Option<Verb> {
         let joined = self.words.windows(2).filter(|pair| holds("and or", &pair[0]));
         let joined = joined.filter_map(|pair| Verb::of(&pair[1], self.is_read));
         joined.chain([self.main_verb()?]).max_by_key(|verb| verb.meaning)
     }
 
+    /// The change that a read's name starts with, in a word that may be a noun: `dropDatabase`.
+    pub(super) fn doubtful_change(&self) -> Option<Verb> {
+        let (first, rest) = self.words.split_first()?;
+        let is_head = |word: &String| holds(HEADS, word) || super::summary::reads(word);
+        let is_noun = rest.iter().any(is_head) || rest.is_empty() && holds(THINGS, first);
+        Verb::of(first, false).filter(|verb| verb.may_be_noun() && !is_noun)
+    }
+
     /// The first verb, as in `getDeleteProtection`, unless it is a noun before the real one.
-    fn main_verb(&self) -> Option<Verb<'_>> {
+    fn main_verb(&self) -> Option<Verb> {
         let verbs = self.words.iter().enumerate();
         let mut verbs =
             verbs.filter_map(|(position, word)| Some((position, Verb::of(word, self.is_read)?)));

@@ -69,3 +69,35 @@ fn a_crate_signs_for_aws_and_holds_its_document_only_if_asked() {
         assert_eq!(folder.path("out/openapi.json").exists(), is_asked);
     }
 }
+
+#[test]
+fn a_credential_in_the_config_is_refused_and_not_printed() {
+    let query = |name| json!({"name": name, "in": "query"});
+    let parameters = json!([query("api_key"), query("shop"), query("options")]);
+    let mut document = pets_with(|pets| pets["get"]["parameters"] = parameters);
+    document["components"]["securitySchemes"]["gate"] =
+        json!({"type": "apiKey", "in": "header", "name": "X-Gate"});
+    let folder = Folder::with(&document);
+    let generate = |config: &str, status| {
+        folder.write("toolsmith.toml", format!("spec = 'openapi.json'\n{config}"));
+        folder.run("generate --out out --name zoo", status)
+    };
+    for (config, variable) in [
+        ("headers.X-Api-Key = 'hunter2hunter2'", "TOOLSMITH_HEADER=\"X-Api-Key: VALUE\""),
+        ("headers.Shop-Key = 'hunter2hunter2'", "TOOLSMITH_HEADER"),
+        ("headers.x-gate = 'hunter2hunter2'", "TOOLSMITH_HEADER"),
+        ("headers.X-Who = 'Bearer hunter2hunter2'", "TOOLSMITH_HEADER"),
+        ("headers.Cookie = 'lang=en; s=hunter2hunter2'", "TOOLSMITH_HEADER"),
+        ("pins.api_key = 'hunter2hunter2'", "TOOLSMITH_PIN=\"api_key=VALUE\""),
+        ("pins.options = {password = 'hunter2hunter2'}", "\"options\" = {}"),
+        ("pins.shop = 'hunter2hunter2'\ncredential.second_keys = ['shop']", "TOOLSMITH_PIN"),
+    ] {
+        let printed = generate(config, 2);
+        printed.reports(variable);
+        assert!(!format!("{printed:?}").contains("hunter2") && !folder.path("out").exists());
+    }
+    generate(
+        "headers = {X-Version = '2', Cookie = 'lang=en'}\npins = {api_key = '', shop = 'a'}",
+        0,
+    );
+}

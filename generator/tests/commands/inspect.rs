@@ -111,3 +111,23 @@ fn the_printed_lines_mend_reads_that_are_posts_and_no_write() {
     folder.write("toolsmith.toml", format!("spec = 'openapi.json'\n{lines}"));
     folder.run("inspect --deny-advice", 0).prints("(6 read, 3 write, 0 delete)");
 }
+
+#[test]
+fn a_post_that_may_change_something_is_not_advised_to_be_a_read() {
+    let mut document = pets();
+    for (id, description, status) in [
+        ("searchPets", "Search pets by name or kind.", "200"),
+        ("fetchCoverFromURL", "", "200"),
+        ("fetchPhoto", "Fetch a photo and upload it as an asset.", "200"),
+        ("getTicket", "Gets a ticket, and charges the card.", "200"),
+        ("getToken", "", "201"),
+    ] {
+        document["paths"][format!("/{id}")] = json!({"post": {
+            "operationId": id, "description": description, "responses": {status: {"description": ""}},
+        }});
+    }
+    let report = Folder::with(&document).run("inspect openapi.json --json", 0).json();
+    let mut advice = report["advice"].as_array().unwrap().iter();
+    let reads = advice.find(|one| one["rule"] == "post-that-reads").unwrap();
+    assert_eq!(reads["tools"], json!(["searchPets"]));
+}

@@ -130,9 +130,46 @@ fn update_replaces_the_copy_only_with_a_document_that_the_config_fits() {
     assert_eq!(folder.read("mcp/openapi.json"), pets().to_string());
     update("", 0).prints("pets_replace");
     update(" --check", 0).prints("Nothing changed");
+}
 
-    let mut moved = pets();
-    moved["servers"] = json!([{"url": "http://127.0.0.1:2"}]);
-    serve(moved);
-    update("", 1).prints("BREAKING  is gone").reports("calls now go to http://127.0.0.1:2");
+#[test]
+fn update_sends_no_credential_to_a_new_server_unless_it_is_allowed() {
+    let with_token_url = |url: &str| {
+        let mut document = pets();
+        document["components"]["securitySchemes"]["token"] =
+            json!({"type": "oauth2", "flows": {"clientCredentials": {"tokenUrl": url}}});
+        document
+    };
+    let first = with_token_url("/token");
+    let served = Arc::new(Mutex::new(first.clone()));
+    let shared = Arc::clone(&served);
+    let site = Site::start(move |_| ok(&shared.lock().unwrap()));
+    let folder = Folder::with(&pets());
+    folder.run(&format!("init {}/openapi.json --dir mcp", site.url), 0);
+    let moved = |pointer: &str, url: &str| {
+        let mut document = first.clone();
+        document.pointer_mut(pointer).unwrap()["servers"] = json!([{"url": url}]);
+        document
+    };
+    for (document, origin) in [
+        (moved("", "http://127.0.0.1:2/v1"), "http://127.0.0.1:2"),
+        (moved("", "https://127.0.0.1:1/v1"), "https://127.0.0.1:1"),
+        (moved("/paths/~1pets/post", "http://127.0.0.2:1"), "http://127.0.0.2:1"),
+        (with_token_url("//127.0.0.3:1/token"), "http://127.0.0.3:1"),
+    ] {
+        folder.write("mcp/openapi.json", &first);
+        *served.lock().unwrap() = document.clone();
+        let flag = format!("--allow-server {origin}");
+        folder.run("update mcp/toolsmith.toml", 2).reports(&flag);
+        folder.run("update mcp/toolsmith.toml --allow-server http://127.0.0.9", 2);
+        assert_eq!(folder.read("mcp/openapi.json"), first.to_string());
+        folder.run(&format!("update mcp/toolsmith.toml {flag}"), 0);
+        assert_eq!(folder.read("mcp/openapi.json"), document.to_string());
+    }
+
+    folder.write("mcp/openapi.json", &first);
+    *served.lock().unwrap() = moved("", "http://127.0.0.1:1/v2");
+    folder.run("update mcp/toolsmith.toml", 0);
+    folder.write("mcp/openapi.json", "spoilt");
+    folder.run("update mcp/toolsmith.toml", 2).reports("--allow-server http://127.0.0.1:1");
 }

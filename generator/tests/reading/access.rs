@@ -219,3 +219,30 @@ fn servers_come_from_the_nearest_place_and_the_config_replaces_them() {
         read("{swagger: '2.0', host: example.com, basePath: /v3, schemes: [http, https]}");
     assert_eq!(swagger.api.server.as_str(), "https://example.com/v3");
 }
+
+#[test]
+fn of_schemes_that_are_needed_together_the_credential_takes_the_one_for_a_secret() {
+    for (alternatives, wanted) in [
+        (vec![["Shop-Project", "Shop-Session"], ["Shop-Key", "Shop-Project"]], "Shop-Key"),
+        (vec![["X-Tenant", "X-Api-Key"]], "X-Api-Key"),
+        (vec![["X-Tenant-Token", "X-Token"]], "X-Token"),
+        (vec![["X-Application-Id", "X-Gate"]], "X-Gate"),
+        (vec![["X-Auth-Email", "X-Auth-Key"]], "X-Auth-Key"),
+        (vec![["X-Shop", "X-Gate"], ["X-Shop", "X-Door"]], "X-Gate"),
+        (vec![["X-Account", "api_key"]], "api_key"),
+    ] {
+        let scheme = |name: &&str| {
+            let place = if name.contains('-') { "header" } else { "query" };
+            (name.to_string(), serde_json::json!({"type": "apiKey", "in": place, "name": name}))
+        };
+        let schemes: serde_json::Value = alternatives.iter().flatten().map(scheme).collect();
+        let security: String = alternatives
+            .iter()
+            .map(|[one, other]| format!("{{{one}: [], {other}: []}},"))
+            .collect();
+        let model = read(&format!(
+            "{{components: {{securitySchemes: {schemes}}}, paths: {{/a: {{get: {{security: [{security}]}}}}}}}}"
+        ));
+        assert_eq!(model.api.credential.name.as_str(), wanted);
+    }
+}

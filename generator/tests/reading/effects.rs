@@ -85,3 +85,36 @@ fn only_a_create_says_that_it_destroys_nothing() {
         assert_eq!((definition.effect, hint), (Write, wanted), "{operation} {members}");
     }
 }
+
+#[test]
+fn a_get_is_no_read_if_its_name_or_its_words_say_that_it_changes_something() {
+    for (id, members, wanted) in [
+        ("changePassword", "", Write),
+        ("star", "", Write),
+        ("dropDatabase", "", Delete),
+        ("lockAccount", "summary: Lock account", Write),
+        ("refreshFeeds", "summary: Has the server look for new episodes", Write),
+        ("playback", "description: Registers that a track was played.", Write),
+        ("episode", "summary: Requests the server to start a download", Write),
+        ("scrobble", "summary: Scrobbles a track", Write),
+        ("getCart", "summary: Deletes the cart", Delete),
+        ("tidy", "description: This endpoint will remove all drafts.", Delete),
+        ("getMail", "summary: Returns the next message and marks it as read", Write),
+        ("getJob", "description: Returns a job. It also removes the job from the queue.", Delete),
+        ("refreshStatus", "", Read),
+        ("changeLog", "", Read),
+        ("star", "summary: Returns who gave a star", Read),
+        ("getChanges", "summary: Updates since a date", Read),
+        ("listKeys", "description: List the keys. Create a key first.", Read),
+        ("getApp", "description: Enables a user to find the app.", Read),
+        ("getSpec", "description: Gets it. This endpoint follows the standard.", Read),
+        ("orders", "summary: Lists orders to approve or reject", Read),
+        ("health", "summary: The health of the server", Read),
+        ("price", "summary: Calculates the price", Read),
+    ] {
+        let found = definition("get /a", &format!("operationId: {id}, {members}")).effect;
+        assert_eq!(found, wanted, "{id} {members}");
+    }
+    assert_eq!(effect("get /tracks/{id}/star", ""), Write);
+    assert_eq!(definition("post /a", "operationId: kick, summary: Removes a user").effect, Delete);
+}

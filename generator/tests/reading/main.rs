@@ -7,6 +7,7 @@ mod arguments;
 mod bodies;
 mod config;
 mod dialects;
+mod digits;
 mod effects;
 mod files;
 mod mutations;

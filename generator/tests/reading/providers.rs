@@ -94,3 +94,90 @@ fn references_that_double_at_each_level_stay_small_when_written_out() {
     let shown = input(tool(&model, "a")).to_string();
     assert!(!shown.contains("$ref") && (1000..128 << 10).contains(&shown.len()), "{}", shown.len());
 }
+
+#[test]
+fn a_pattern_is_shown_only_as_javascript_reads_it() {
+    for (pattern, shown, valid, invalid) in [
+        (r"^[a-z\_\-]+\-\:$", Some(r"^[a-z_\-]+-:$"), "a_--:", "A-:"),
+        (r"^\<\w+\>$", Some(r"^<\w+>$"), "<a>", "a"),
+        (r"^[\w-.]+$", Some(r"^[\w\-.]+$"), "a-.", "a,"),
+        (r"^/{id}$", Some(r"^/\{id\}$"), "/{id}", "/1"),
+        (r"^a]$", None, "a]", "a"),
+        (r"^a{2}{2}$", None, "aaaa", "aa"),
+    ] {
+        let model = with_argument("3.1.0", &format!("{{type: string, pattern: '{pattern}'}}"), "");
+        assert_eq!(x(&model)["pattern"].as_str(), shown);
+        let refuses = |value| is_enforced(&model, &format!("x: '{value}'"));
+        assert_eq!((refuses(valid), refuses(invalid)), (false, true), "{pattern}");
+    }
+}
+
+#[test]
+fn a_strict_schema_has_nothing_beside_any_of_and_no_additional_properties() {
+    for (schema, shown, invalid) in [
+        (
+            "{description: A size., default: 1, oneOf: [{type: integer}, {type: string}]}",
+            "{anyOf: [{type: integer, description: 'A size. Default: 1.'}, {type: string}]}",
+            "x: []",
+        ),
+        (
+            "{type: object, required: [a], properties: {a: {type: string}}, \
+             anyOf: [{properties: {b: {type: string}}}, {properties: {c: {type: string}}}]}",
+            "{anyOf: [{type: object, required: [a], properties: {a: {type: string}, b: {type: string}}}, \
+             {type: object, required: [a], properties: {a: {type: string}, c: {type: string}}}]}",
+            "x: {}",
+        ),
+        (
+            "{type: object, additionalProperties: {type: integer}}",
+            r#"{type: object, description: 'Takes members of any name, each {"type":"integer"}.'}"#,
+            "x: {a: b}",
+        ),
+    ] {
+        let model = strict(schema, "");
+        assert_eq!(x(&model), yaml(shown));
+        assert_eq!(input(tool(&model, "a")).get("additionalProperties"), None);
+        assert!(is_enforced(&model, invalid) && is_enforced(&model, "unknown: 1"), "{schema}");
+    }
+}
+
+#[test]
+fn a_strict_name_starts_with_a_letter_or_an_underscore() {
+    let paths = "paths: {/a: {put: {operationId: 2fa.set, parameters: [{name: 3d, in: query}]}}}";
+    let model = configured(paths, "schemas = 'strict'").unwrap();
+    assert_eq!(arguments(tool(&model, "_2fa_set")), ["_3d"]);
+    assert_eq!(names(&read(paths)), ["2fa_set"]);
+}
+
+#[test]
+fn another_servers_schema_is_made_one_that_hosts_take() {
+    for (given, shown) in [
+        ("{required: null, properties: []}", "{type: object, properties: {}}"),
+        (
+            r"{properties: {a: {type: int, required: true, minimum: '1'}, b: true, c: false,
+               d: {type: array, nullable: true}, e: {type: nonsense, pattern: '\_'}}}",
+            "{type: object, properties: {a: {type: integer}, b: {},
+              d: {type: [array, 'null'], items: {}}, e: {pattern: _}}}",
+        ),
+        (
+            "{$ref: '#/definitions/A', definitions: {A: {required: [a], properties: {a: {}}}}}",
+            "{type: object, required: [a], properties: {a: {}},
+              $defs: {A: {required: [a], properties: {a: {}}}}}",
+        ),
+        (
+            "{oneOf: [{required: [a], properties: {a: {}}}, {required: [b], properties: {b: {}}}]}",
+            r#"{type: object, properties: {a: {}, b: {}}, description: 'Needs ["a"] or ["b"].'}"#,
+        ),
+        (
+            "{properties: {a: {$ref: '#/nowhere'}, b: {$ref: '#/properties/b'}, c: {$ref: '#'}}}",
+            "{type: object, properties: {a: {}, b: {}, c: {$ref: '#'}}}",
+        ),
+        (
+            "{properties: {a: {type: string, x-mcp-header: A}, b: {type: string, x-mcp-header: a},
+              c: {type: number, x-mcp-header: C}}}",
+            "{type: object, properties: {a: {type: string, x-mcp-header: A}, b: {type: string},
+              c: {type: number}}}",
+        ),
+    ] {
+        assert_eq!(toolsmith::portable_input_schema(&yaml(given)), (yaml(shown), Vec::new()));
+    }
+}

@@ -5,18 +5,78 @@
 
 use serde_json::{Map, Value, json};
 
-/// Another server's output schema, with room for the note at its top.
+use super::DATA;
+
+/// A chain of references that is longer is taken for a circle.
+const MOST_REFERENCES: usize = 16;
+
+/// Another server's output schema, with room for the note at its top. An answer that is no object is
+/// given under `data`.
 pub fn foreign(schema: &Value) -> Value {
     let mut loose = loosen(schema);
-    loose.shift_remove("additionalProperties");
-    // Any of these could hold another rule for the members that are not named.
-    if schema.to_string().contains("additionalProperties") {
-        for keyword in ["$ref", "allOf", "anyOf"] {
+    let stated = resolved(schema, schema).map_or(&Value::Null, |target| &target["type"]);
+    if !stated.is_null() && !stated.to_string().contains("object") {
+        let shared = ["$defs", "definitions"].map(|keyword| loose.shift_remove_entry(keyword));
+        loose = Map::from_iter([("properties".into(), json!({DATA: loose}))]);
+        loose.extend(shared.into_iter().flatten());
+        for_each_referrer(loose.values_mut(), |referrer| {
+            if let Some(pointer) = referrer["$ref"].as_str().and_then(|one| one.strip_prefix('#'))
+                && !pointer.starts_with("/$defs/")
+                && !pointer.starts_with("/definitions/")
+            {
+                referrer["$ref"] = format!("#/properties/{DATA}{pointer}").into();
+            }
+        });
+    } else if stated != "object" || schema.to_string().contains("additionalProperties") {
+        // Any of these could rule out an object, or hold another rule for the members that are not
+        // named.
+        for keyword in ["$ref", "allOf", "anyOf", "items", "additionalProperties"] {
             loose.shift_remove(keyword);
         }
     }
     loose.insert("type".into(), "object".into());
-    loose.into()
+    let mut loose = Value::from(loose);
+    drop_broken_references(&mut loose);
+    loose
+}
+
+/// Takes out each `$ref` that leads nowhere, to another document or in a circle. A client that cannot
+/// compile one schema refuses the whole list.
+pub fn drop_broken_references(schema: &mut Value) {
+    let whole = schema.clone();
+    for_each_referrer([schema], |referrer| {
+        if resolved(&whole, &json!({"$ref": referrer["$ref"]})).is_none() {
+            referrer.shift_remove("$ref");
+        }
+    });
+}
+
+/// The schema at the end of a chain of references.
+fn resolved<'s>(root: &'s Value, mut schema: &'s Value) -> Option<&'s Value> {
+    for _ in 0..MOST_REFERENCES {
+        let Some(reference) = schema["$ref"].as_str() else { return Some(schema) };
+        schema = root.pointer(reference.strip_prefix('#')?).filter(|target| target.is_object())?;
+    }
+    None
+}
+
+fn for_each_referrer<'v>(
+    values: impl IntoIterator<Item = &'v mut Value>,
+    mut visit: impl FnMut(&mut Map<String, Value>),
+) {
+    let mut pending = Vec::from_iter(values);
+    while let Some(value) = pending.pop() {
+        match value {
+            Value::Object(members) => {
+                if members.get("$ref").is_some_and(Value::is_string) {
+                    visit(members);
+                }
+                pending.extend(members.values_mut());
+            }
+            Value::Array(items) => pending.extend(items),
+            _ => {}
+        }
+    }
 }
 
 /// Its names, types and descriptions.

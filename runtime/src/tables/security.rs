@@ -2,7 +2,15 @@
 
 use std::cmp::Reverse;
 
-use super::{Carrier, CredentialPlace, List, Text, Texts};
+use super::{Carrier, CredentialPlace, List, Text, Texts, names_credential};
+
+/// A name that ends in one of these holds a secret.
+const SECRETS: [&str; 2] = ["key", "token"];
+const SESSIONS: [&str; 2] = ["session", "jwt"];
+/// A name that has one of these says whose the request is.
+const TENANTS: [&str; 4] = ["tenant", "project", "organi", "workspace"];
+const OWNERS: [&str; 10] =
+    ["org", "account", "team", "company", "customer", "partner", "site", "user", "login", "email"];
 
 row! {
     struct Security {
@@ -82,34 +90,92 @@ impl Security {
     }
 
     /// The requirement that comes closest to being met by what the server `holds` and by the
-    /// caller's one credential, if there is one. Among equals `Authorization` goes first, and then
-    /// a header, which logs do not show.
+    /// caller's one credential, if there is one. That goes in the place most likely to take a
+    /// secret. Among equals `Authorization` goes first, and then a header, which logs do not show.
     pub fn choose(
         &self,
         own: &[Requirement],
         holds: impl Fn(&CredentialPlace) -> bool,
         has_credential: bool,
     ) -> Choice<'_> {
-        let ranked = if own.is_empty() { &self.requirements } else { own }.iter().map(|one| {
+        let all = if own.is_empty() { &self.requirements } else { own };
+        // What goes with every other scheme says whose the request is, as a tenant's header does.
+        let uses = |place| all.iter().filter(|one| self.places(one).contains(&place)).count();
+        let ranked = all.iter().map(|one| {
             let places = self.places(one);
             // A scheme that stands alone is the caller's to meet, if it can.
             let is_callers = has_credential && places.len() == 1;
             let open: Vec<_> =
                 places.iter().copied().filter(|place| is_callers || !holds(place)).collect();
-            let callers = open.iter().copied().min_by_key(|place| place.carrier);
+            let callers = match open[..] {
+                [only] => Some(only),
+                _ => (open.iter().copied())
+                    .min_by_key(|&place| (self.content(place), place.carrier, uses(place))),
+            };
+            // Alone, a scheme takes the credential whatever it is called.
+            let content = callers.filter(|_| places.len() > 1).map(|place| self.content(place));
             let rank = (
                 open.len().saturating_sub(has_credential.into()),
                 has_credential && open.is_empty(),
                 Reverse(places.len() - open.len()),
+                content == Some(Content::Identifier),
                 callers.map(|place| place.carrier),
+                content,
             );
             (rank, Choice { places, callers })
         });
         ranked.min_by_key(|(rank, _)| *rank).map(|(_, choice)| choice).unwrap_or_default()
     }
+
+    /// What a place holds, by its name or else by its scheme's.
+    fn content(&self, place: &CredentialPlace) -> Content {
+        let scheme = self.schemes.iter().find(|scheme| scheme.place == *place);
+        match (Content::of(&place.name), scheme) {
+            _ if place.is_authorization() => Content::Credential,
+            (Content::Unknown, Some(scheme)) => Content::of(&scheme.name).max(Content::Secret),
+            (content, _) => content,
+        }
+    }
+}
+
+/// What a name says that its value is, from the likeliest credential to the least.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Content {
+    Credential,
+    Secret,
+    /// A person's sign-in, which is seldom what a server is given.
+    Session,
+    /// Such as `X-Tenant-Key`, which may only name the tenant.
+    TenantsSecret,
+    Unknown,
+    Identifier,
+}
+
+impl Content {
+    fn of(name: &str) -> Self {
+        let name = name.to_ascii_lowercase();
+        let ends_in = |endings: &[&str]| endings.iter().any(|ending| name.ends_with(ending));
+        let has = |words: &[&str]| words.iter().any(|word| name.contains(word));
+        if ends_in(&SESSIONS) {
+            Self::Session
+        } else if names_credential(&name) && !has(&TENANTS) {
+            Self::Credential
+        } else if names_credential(&name) || ends_in(&SECRETS) {
+            if has(&TENANTS) { Self::TenantsSecret } else { Self::Secret }
+        } else if has(&TENANTS) || has(&OWNERS) || ends_in(&["id", "name", "version", "region"]) {
+            Self::Identifier
+        } else {
+            Self::Unknown
+        }
+    }
 }
 
 impl CredentialPlace {
+    /// Whether its name says that it holds a secret.
+    pub fn sounds_secret(&self) -> bool {
+        Content::of(&self.name) <= Content::TenantsSecret
+    }
+
     /// The place that a header of this name fills.
     pub fn of_header(name: &str) -> Self {
         if name.eq_ignore_ascii_case("authorization") {

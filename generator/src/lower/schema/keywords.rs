@@ -5,7 +5,7 @@ use serde_json::{Map, Number, Value};
 use super::Schemas;
 use super::gather::{Recipe, branches};
 use super::subtypes::OWN_VALUE;
-use crate::load::Site;
+use crate::load::{Site, is_long_number};
 use crate::lower::media::Kind;
 
 /// Each with whether the higher of two values is the stricter.
@@ -111,8 +111,8 @@ impl Schemas<'_> {
             if flag.is_none() {
                 bounds.push((exclusive, self.number(site, exclusive, |_| true)));
             }
-            for (key, bound) in bounds {
-                match bound.as_ref().and_then(rounded) {
+            for ((key, bound), written) in bounds.into_iter().zip([inclusive, exclusive]) {
+                match bound.as_ref().and_then(|bound| rounded(site, written, bound)) {
                     // The bound that was written lies between this one's neighbours.
                     Some(near) => {
                         let wider = if higher { near.next_down() } else { near.next_up() };
@@ -131,7 +131,12 @@ impl Schemas<'_> {
             tighten(keywords, key, count.map(|count| (count as u64).into()), higher);
         }
         let step = self.number(site, "multipleOf", |step| step > 0.0);
-        tighten(keywords, "multipleOf", step.filter(|step| rounded(step).is_none()), true);
+        tighten(
+            keywords,
+            "multipleOf",
+            step.filter(|step| rounded(site, "multipleOf", step).is_none()),
+            true,
+        );
     }
 
     fn number(&mut self, site: &Site<'_>, key: &str, is_valid: fn(f64) -> bool) -> Option<Number> {
@@ -151,9 +156,10 @@ impl Schemas<'_> {
     }
 }
 
-/// A number so large that reading it may have rounded away whole units.
-fn rounded(number: &Number) -> Option<f64> {
-    number.as_f64().filter(|value| number.is_f64() && value.abs() >= 2_f64.powi(53))
+/// The number under `key`, if reading it has rounded it, or may have rounded away whole units.
+fn rounded(site: &Site<'_>, key: &str, number: &Number) -> Option<f64> {
+    let is_long = site.value[key].as_str().is_some_and(is_long_number);
+    number.as_f64().filter(|value| is_long || number.is_f64() && value.abs() >= 2_f64.powi(53))
 }
 
 /// Sets a limit, unless a stricter one is set.
@@ -165,6 +171,6 @@ fn tighten(keywords: &mut Map<String, Value>, key: &str, limit: Option<Number>, 
     }
 }
 
-pub(super) fn distinct(values: impl IntoIterator<Item = impl Into<Value>>) -> Value {
+pub(crate) fn distinct(values: impl IntoIterator<Item = impl Into<Value>>) -> Value {
     values.into_iter().map(Into::into).collect::<indexmap::IndexSet<Value>>().into_iter().collect()
 }

@@ -7,7 +7,7 @@ use serde_json::{Map, Value};
 
 use super::keywords::distinct;
 use super::{Edge, Node, Schemas, Types};
-use crate::load::{Site, is_long_number};
+use crate::load::{Site, is_long_number, scalar_text};
 
 pub(super) const JOINED: &str = "Several values are joined by commas.";
 
@@ -41,9 +41,30 @@ pub(super) fn listing<'a>(site: &Site<'a>, types: Types) -> Option<Listing<'a>> 
     })
 }
 
-/// Whether a value is a number that the loader kept as its digits.
+/// Whether a value is or holds a number that the loader kept as its digits.
 pub(super) fn is_long(value: &Value, types: Types) -> bool {
-    types.allows(Types::INTEGER) && value.as_str().is_some_and(is_long_number)
+    match value {
+        Value::String(text) => types.allows(Types::INTEGER) && is_long_number(text),
+        Value::Array(items) => items.iter().any(|item| is_long(item, Types::ANY)),
+        Value::Object(members) => members.values().any(|member| is_long(member, Types::ANY)),
+        _ => false,
+    }
+}
+
+/// A value that [`is_long`], for a description.
+pub(super) fn told(value: &Value) -> String {
+    scalar_text(value).map_or_else(|| unquoted(value), Into::into)
+}
+
+fn unquoted(value: &Value) -> String {
+    let text = value.to_string();
+    let pieces: Vec<_> = text.split('"').collect();
+    let mut unquoted = String::new();
+    for (at, piece) in pieces.iter().enumerate() {
+        let is_quote_kept = at > 0 && !is_long_number(piece) && !is_long_number(pieces[at - 1]);
+        unquoted.extend([if is_quote_kept { "\"" } else { "" }, piece]);
+    }
+    unquoted
 }
 
 /// A pattern for any of these values, joined by commas.
@@ -73,7 +94,9 @@ impl Schemas<'_> {
             Some(Listing::Closed(values)) => values,
             Some(Listing::Open(known)) => {
                 let known = known.iter().map(|one| one.get("value").unwrap_or(one));
-                keywords.insert("examples".into(), distinct(known.filter_map(admitted)));
+                let exact =
+                    |one| if is_long(one, types) { Some(one.clone()) } else { admitted(one) };
+                keywords.insert("examples".into(), distinct(known.filter_map(exact)));
                 return;
             }
             Some(Listing::Flags(values)) => {

@@ -32,8 +32,10 @@ use crate::diagnostic::Diagnostic;
 use crate::load::Document;
 use crate::normalise::{Outline, Version};
 use gather::{Recipe, RecipeKey};
+pub(super) use keywords::distinct;
 pub(super) use members::Member;
 use notes::Notes;
+pub(super) use pattern::with_literal_hyphens;
 pub(super) use types::Types;
 pub(super) use uncut::Cut;
 

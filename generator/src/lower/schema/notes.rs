@@ -3,9 +3,9 @@
 use serde_json::{Map, Value};
 
 use super::Types;
-use super::listed::{JOINED, Listing, is_long, listing};
+use super::listed::{JOINED, Listing, is_long, listing, told};
 use crate::diagnostic::Diagnostic;
-use crate::load::{Site, scalar_text};
+use crate::load::Site;
 use crate::lower::prose;
 
 /// The characters of an argument's description.
@@ -37,14 +37,14 @@ impl Notes {
         match listing {
             Some(Listing::Flags(_)) => notes.rule = JOINED.into(),
             Some(Listing::Long(values)) => {
-                let values: Vec<_> = values.iter().filter_map(scalar_text).collect();
+                let values: Vec<_> = values.iter().map(told).collect();
                 notes.rule = format!("One of {}.", values.join(", "));
             }
             _ => {}
         }
         let default = latest().find_map(|site| site.get("default"));
         if let Some(digits) = default.as_ref().filter(|one| is_long(one.value, types)) {
-            let sentence = format!("Default: {}.", digits.value.as_str().unwrap_or_default());
+            let sentence = format!("Default: {}.", told(digits.value));
             notes.rule = prose::followed_by(&notes.rule, &sentence);
         } else if let Some(default) = default {
             notes.default = types.admit(default.value);

@@ -1,7 +1,9 @@
 //! Makes sure at build time that the server can compile each pattern.
 
 use std::collections::HashMap;
+use std::sync::LazyLock;
 
+use regex::{Captures, Regex};
 use serde_json::json;
 
 use super::Schemas;
@@ -29,7 +31,12 @@ fn usable(written: &str) -> Option<String> {
     let compiles =
         |pattern: &String| jsonschema::validator_for(&json!({"pattern": pattern})).is_ok();
     let pattern = without_delimiters(written).filter(|pattern| pattern.len() <= MAX_BYTES)?;
-    [pattern.to_owned(), modernised(pattern)].into_iter().find(compiles)
+    // The server's engine would take `\<` and `\>` for the ends of a word.
+    let pieces = pattern.split(r"\\").map(|piece| piece.replace(r"\<", "<").replace(r"\>", ">"));
+    let pattern = pieces.collect::<Vec<_>>().join(r"\\");
+    let modernised = with_literal_hyphens(&pattern.replace("[^]", r"[\s\S]"));
+    let braced = with_literal_braces(&modernised);
+    [pattern, modernised, braced].into_iter().find(compiles)
 }
 
 /// `/^a$/` is a JavaScript literal, and as a pattern would match nothing. None if it has flags
@@ -47,20 +54,33 @@ fn without_delimiters(written: &str) -> Option<&str> {
     }
 }
 
-/// Rewrites what only JavaScript's lenient mode reads: `[^]`, and a hyphen beside a class escape.
-fn modernised(pattern: &str) -> String {
-    let mut pattern = pattern.replace("[^]", r"[\s\S]");
+/// Escapes the braces of `/users/{id}`, which only lenient engines take for text.
+fn with_literal_braces(pattern: &str) -> String {
+    static TOKEN: LazyLock<Result<Regex, regex::Error>> =
+        LazyLock::new(|| Regex::new(r"(?s)\\[pPux]\{[^}]*\}|\\.|\{[0-9, ]+\}|[{}]"));
+    let Ok(token) = &*TOKEN else { return pattern.into() };
+    let escaped = |found: &Captures<'_>| match &found[0] {
+        brace @ ("{" | "}") => format!("\\{brace}"),
+        other => other.into(),
+    };
+    token.replace_all(pattern, escaped).into()
+}
+
+/// Escapes a hyphen beside a class escape, as in `[\w-.]`, which only lenient engines take for text.
+pub(crate) fn with_literal_hyphens(mut pattern: &str) -> String {
     let mut rewritten = String::new();
     let mut in_class = false;
     let is_class_escape = |text: &str| [r"\w", r"\d", r"\s", r"\W", r"\D", r"\S"].contains(&text);
     let mut previous = String::new();
     while let Some(first) = pattern.chars().next() {
         let token: String = pattern.chars().take(if first == '\\' { 2 } else { 1 }).collect();
-        pattern.drain(..token.len());
+        pattern = &pattern[token.len()..];
         let beside_escape =
             is_class_escape(&previous) || pattern.get(..2).is_some_and(is_class_escape);
         match token.as_str() {
-            "-" if in_class && beside_escape => rewritten.push('\\'),
+            "-" if in_class && beside_escape && previous != "[" && !pattern.starts_with(']') => {
+                rewritten.push('\\')
+            }
             "[" => in_class = true,
             "]" => in_class = false,
             _ => {}

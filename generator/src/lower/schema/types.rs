@@ -25,7 +25,7 @@ impl Types {
     pub(crate) const ANY: Self = Self(127);
 
     /// Knows the names that programming languages lend to documents too.
-    pub(super) fn named(name: &str) -> Option<Self> {
+    pub(crate) fn named(name: &str) -> Option<Self> {
         Some(match name.trim().to_ascii_lowercase().as_str() {
             "string" | "str" | "text" | "file" | "date" | "datetime" | "date-time" | "uuid" => {
                 Self::STRING
@@ -70,7 +70,7 @@ impl Types {
         }
     }
 
-    pub(super) fn or(self, other: Self) -> Self {
+    pub(crate) fn or(self, other: Self) -> Self {
         Self(self.0 | other.0)
     }
 
@@ -99,7 +99,7 @@ impl Types {
     }
 
     /// The keyword's value. None if any value will do.
-    pub(super) fn keyword(self) -> Option<Value> {
+    pub(crate) fn keyword(self) -> Option<Value> {
         let number = if self.allows(Self::NUMBER) { "number" } else { "integer" };
         let all = [
             (Self::STRING, "string"),

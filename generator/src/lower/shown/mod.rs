@@ -3,6 +3,8 @@
 //! One schema that a provider rejects fails every request that lists it, and so disables all of a
 //! server's tools. What is left out here only ever widens a schema, and is said in words.
 
+pub(crate) mod mend;
+mod pattern;
 mod portable;
 mod strict;
 

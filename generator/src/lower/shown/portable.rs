@@ -3,12 +3,11 @@
 
 use serde_json::Value;
 
+use super::pattern::portable;
 use super::{Holds, Schema, anywhere, holds, say};
 
 const BOUNDS: [&str; 4] = ["minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum"];
 const MAX_SAFE_INTEGER: f64 = 9_007_199_254_740_991.0;
-/// The most that RE2 repeats.
-const MAX_REPEATS: u32 = 1000;
 
 pub(super) fn rewrite(schema: &mut Value) {
     let Some(schema) = schema.as_object_mut() else { return };
@@ -29,9 +28,14 @@ pub(super) fn rewrite(schema: &mut Value) {
         }
     }
     schema.retain(|keyword, value| !is_huge_bound(keyword, value));
-    if let Some(pattern) = rare_pattern(schema).map(str::to_owned) {
-        schema.shift_remove("pattern");
-        say(schema, &format!("Must match the regular expression {pattern}"));
+    if let Some(Value::String(pattern)) = schema.get("pattern").cloned() {
+        match portable(&pattern) {
+            Some(common) => schema["pattern"] = common.into(),
+            None => {
+                schema.shift_remove("pattern");
+                say(schema, &format!("Must match the regular expression {pattern}"));
+            }
+        }
     }
     if has_rare_names(schema)
         && let Some(Value::Object(by_pattern)) = schema.shift_remove("patternProperties")
@@ -43,7 +47,7 @@ pub(super) fn rewrite(schema: &mut Value) {
 }
 
 fn is_rewritten(schema: &Schema) -> bool {
-    rare_pattern(schema).is_some()
+    schema.get("pattern").and_then(Value::as_str).is_some_and(|one| portable(one).is_none())
         || has_rare_names(schema)
         || schema.iter().any(|(keyword, value)| is_huge_bound(keyword, value))
 }
@@ -52,49 +56,7 @@ fn is_huge_bound(keyword: &str, value: &Value) -> bool {
     BOUNDS.contains(&keyword) && value.as_f64().is_some_and(|bound| bound.abs() > MAX_SAFE_INTEGER)
 }
 
-fn rare_pattern(schema: &Schema) -> Option<&str> {
-    schema.get("pattern")?.as_str().filter(|pattern| !is_common(pattern))
-}
-
 fn has_rare_names(schema: &Schema) -> bool {
     let by_pattern = schema.get("patternProperties").and_then(Value::as_object);
-    by_pattern.is_some_and(|all| !all.keys().all(|pattern| is_common(pattern)))
-}
-
-/// Whether JavaScript, Python, RE2 and Rust all read a pattern, and alike.
-fn is_common(pattern: &str) -> bool {
-    let mut in_class = false;
-    let mut characters = pattern.chars();
-    while let Some(character) = characters.next() {
-        let rest = characters.as_str();
-        let is_rare = match character {
-            '\\' => match characters.next() {
-                Some('x') => rest.starts_with("x{"),
-                Some('b' | 'B') => in_class,
-                Some(escaped) => {
-                    !escaped.is_ascii_punctuation() && !"dDwWsStnrfv".contains(escaped)
-                }
-                None => true,
-            },
-            '[' if in_class => rest.starts_with(':'),
-            '[' | ']' => {
-                in_class = character == '[';
-                in_class && (rest.starts_with(']') || rest.starts_with("^]"))
-            }
-            _ if in_class => false,
-            '(' => rest.starts_with('?') && !rest.starts_with("?:"),
-            '*' | '+' | '?' | '}' => rest.starts_with('+'),
-            '{' => {
-                let counts = rest.split('}').next().unwrap_or(rest).split(',');
-                counts
-                    .filter_map(|count| count.parse::<u32>().ok())
-                    .any(|count| count > MAX_REPEATS)
-            }
-            _ => false,
-        };
-        if is_rare {
-            return false;
-        }
-    }
-    true
+    by_pattern.is_some_and(|all| !all.keys().all(|one| portable(one).as_ref() == Some(one)))
 }

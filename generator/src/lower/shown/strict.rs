@@ -1,9 +1,11 @@
 //! `schemas = "strict"`: the subset of OpenAPI 3.0's schemas that Gemini and its like take. Each
-//! schema has one type or is an `anyOf`, nothing is a reference, and an enum lists only words.
+//! schema has one type or is only an `anyOf`, nothing is a reference or `additionalProperties`, and
+//! an enum lists only words.
 
 use serde_json::{Value, json};
 
 use super::{Schema, anywhere, say};
+use crate::lower::schema::distinct;
 
 /// References are written out, so the schema may grow to twice its size, or to this.
 const MIN_BUDGET: usize = 64 << 10;
@@ -90,12 +92,39 @@ impl<'s> Writer<'s> {
         if is_nullable {
             say(&mut schema, "May be null.");
         }
-        let flat = schema
-            .iter()
-            .filter(|(key, _)| !["properties", "items", "anyOf"].contains(&key.as_str()));
+        if schema.contains_key("anyOf") {
+            return self.spread(schema);
+        }
+        let flat =
+            schema.iter().filter(|(key, _)| !["properties", "items"].contains(&key.as_str()));
         let weight: usize = flat.map(|(key, value)| key.len() + value.to_string().len()).sum();
         self.budget = self.budget.checked_sub(weight + r#""name":{},"#.len())?;
         Some(schema)
+    }
+
+    /// Moves what stands beside `anyOf` into its branches. Its words go to the first alone.
+    fn spread(&mut self, mut outer: Schema) -> Option<Schema> {
+        let branches = outer.shift_remove("anyOf");
+        if let Some(default) = outer.shift_remove("default") {
+            say(&mut outer, &format!("Default: {default}."));
+        }
+        outer.shift_remove("title");
+        let words = outer.shift_remove("description");
+        let mut branches: Vec<_> = branches.into_iter().flat_map(leaves).collect();
+        let copies = Value::from(outer.clone()).to_string().len() * branches.len();
+        let weight = copies + words.as_ref().map_or(0, |words| words.to_string().len());
+        self.budget = self.budget.checked_sub(weight)?;
+        for branch in branches.iter_mut().filter(|one| one.get("type") == outer.get("type")) {
+            for (keyword, value) in &outer {
+                add_keyword(branch, keyword, value);
+            }
+        }
+        if let (Some(first), Some(words)) = (branches.first_mut(), words)
+            && let Some(Value::String(own)) = first.insert("description".into(), words)
+        {
+            say(first, &own);
+        }
+        Some(any_of(branches))
     }
 
     fn referred(&mut self, reference: &'s str, depth: usize) -> Option<Schema> {
@@ -187,13 +216,41 @@ impl<'s> Writer<'s> {
         if !required.is_empty() {
             schema.insert("required".into(), required.into());
         }
-        let others = match given.get("additionalProperties") {
-            _ if given.contains_key("patternProperties") => None,
-            Some(others @ Value::Object(_)) => Some(self.schema(others, "", depth + 1)?.into()),
-            others => others.cloned(),
-        };
-        schema.extend(others.map(|others| ("additionalProperties".into(), others)));
+        match given.get("additionalProperties") {
+            _ if given.contains_key("patternProperties") => {}
+            Some(others) if others.as_object().is_some_and(|all| !all.is_empty()) => {
+                let others = Value::from(self.schema(others, "", depth + 1)?);
+                say(schema, &format!("Takes members of any name, each {others}."));
+            }
+            Some(Value::Bool(true) | Value::Object(_)) => say(schema, "Takes members of any name."),
+            _ => {}
+        }
         Some(())
+    }
+}
+
+/// The branches of a list, with those of a branch that is itself a choice in its place.
+fn leaves(branches: Value) -> Vec<Schema> {
+    let Value::Array(branches) = branches else { return Vec::new() };
+    let of_branch = |branch| match branch {
+        Value::Object(mut one) => one.shift_remove("anyOf").map_or(vec![one], leaves),
+        _ => Vec::new(),
+    };
+    branches.into_iter().flat_map(of_branch).collect()
+}
+
+/// Gives a branch a keyword of the schema around it. What the branch says itself wins.
+fn add_keyword(branch: &mut Schema, keyword: &str, value: &Value) {
+    match (keyword, branch.entry(keyword).or_insert_with(|| value.clone()), value) {
+        ("properties", Value::Object(own), Value::Object(outer)) => {
+            *own = outer.clone().into_iter().chain(std::mem::take(own)).collect();
+        }
+        ("required", own @ Value::Array(_), Value::Array(outer)) => {
+            *own = distinct(outer.iter().chain(own.as_array().into_iter().flatten()).cloned());
+        }
+        // A branch that says nothing of its items has been given any.
+        ("items", own, _) if *own == Value::from(any_of(any_but_a_list())) => *own = value.clone(),
+        _ => {}
     }
 }
 
@@ -257,6 +314,6 @@ fn any_value() -> Schema {
 fn any_of(mut branches: Vec<Schema>) -> Schema {
     match branches.len() {
         1 => branches.pop().unwrap_or_default(),
-        _ => Schema::from_iter([("anyOf".into(), branches.into())]),
+        _ => Schema::from_iter([("anyOf".into(), leaves(branches.into()).into())]),
     }
 }

@@ -207,8 +207,8 @@ impl CustomApi {
             }
         }
         let method = if self.request.method.is_read() { Method::Get } else { self.request.method };
-        let (hints, meta) =
-            toolsmith::hints(method.as_str(), &self.name).map_err(Error::internal)?;
+        let (hints, meta) = toolsmith::hints(method.as_str(), &self.name, &self.description)
+            .map_err(Error::internal)?;
         let definition =
             Definition { annotations: Some(hints), meta: Some(meta), ..self.definition() };
         Ok(NewEntry { route: self.route(), ..NewEntry::new(definition, "custom") })
