@@ -62,7 +62,10 @@ impl Sources {
     pub(crate) fn tool(&self, grant: &ServedTool) -> Result<Option<Tool>> {
         let ServedTool { connector_id: id, name, .. } = grant;
         let stored = |backend| {
-            let definition = serde_json::from_str(&grant.definition)?;
+            let mut definition: Value = serde_json::from_str(&grant.definition)?;
+            if let Some(schema) = definition.get_mut("outputSchema") {
+                *schema = toolsmith::valid_schema(schema);
+            }
             Ok::<_, Error>(Tool::new(&definition, backend).in_service(&grant.service))
         };
         let tool = match grant.kind {

@@ -12,7 +12,7 @@ use crate::connectors::Sources;
 use crate::error::{Error, Result};
 use crate::hub::Hub;
 use crate::manage::{SEARCH_NAMES, pins};
-use crate::store::{Agent, AgentIdentity, Named, ServedTool, Subject};
+use crate::store::{Agent, AgentIdentity, Kind, Named, ServedTool, Subject};
 
 const CACHE_BYTES: u32 = 512 << 20;
 const CACHE_IDLE: Duration = Duration::from_secs(600);
@@ -74,7 +74,8 @@ fn assemble(agent: &Agent, sources: &Sources, granted: Vec<ServedTool>) -> Resul
     let (mut tools, mut grants) = (Vec::new(), HashMap::new());
     for grant in granted {
         if let Some(tool) = sources.tool(&grant)? {
-            tools.push(pins::apply(tool, &grant.pins, &sources.agent).named(&grant.known_as));
+            let tool = pins::apply(tool, &grant.pins, &sources.agent).named(&grant.known_as);
+            tools.push(if grant.kind == Kind::Mcp { portable(tool) } else { tool });
         }
         let subject = Subject::default().connector(&grant.connector_id, &grant.connector_name);
         let (subject, obstacle) = (subject.tool(&grant.id, &grant.known_as), grant.obstacle());
@@ -88,4 +89,10 @@ fn assemble(agent: &Agent, sources: &Sources, granted: Vec<ServedTool>) -> Resul
     }
     let catalog = catalog.scripts(agent.scripts).tools(tools).build().map_err(Error::internal)?;
     Ok(Served { catalog, agent: Arc::clone(&sources.agent), grants })
+}
+
+/// One schema that a host or a provider refuses would cost the agent all its tools.
+fn portable(tool: Tool) -> Tool {
+    let (schema, renamed) = toolsmith::portable_input_schema(&tool.input_schema());
+    tool.shown_with(&schema, renamed)
 }

@@ -6,7 +6,7 @@ use std::time::Instant;
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 use serde::{Deserialize, Serialize};
-use serde_json::value::RawValue;
+use serde_json::value::{RawValue, to_raw_value};
 use serde_json::{Value, json};
 use toolsmith_runtime::{Arguments, Caller, Content, Effect, Tool};
 
@@ -63,7 +63,7 @@ pub(crate) struct CallResult {
     pub(crate) is_error: bool,
     /// MCP's content blocks. Bytes are `{"type": "blob", "mimeType", "data"}`, in base64.
     pub(crate) content: Vec<Value>,
-    pub(crate) structured_content: Option<Value>,
+    pub(crate) structured_content: Option<Box<RawValue>>,
     /// What the server says about the answer, which the agent gets as a last block.
     pub(crate) note: Option<Value>,
     pub(crate) http_status: Option<u16>,
@@ -100,12 +100,14 @@ impl Admin {
         let (context, started) =
             (self.hub.endpoint.engine().context(&served.catalog, caller), Instant::now());
         let output = context.call(&call.name, arguments).await;
+        let structured_content =
+            output.exact_structured().map(|json| to_raw_value(&json)).transpose()?;
         Ok(CallResult {
             is_error: output.is_error,
             note: (!output.note.is_empty()).then(|| output.note.to_string().parse().ok()).flatten(),
             http_status: output.status,
             duration_ms: started.elapsed().as_millis(),
-            structured_content: output.structured,
+            structured_content,
             content: output.content.into_iter().map(block).collect(),
         })
     }

@@ -17,6 +17,7 @@ mod guard;
 mod moving;
 mod oauth;
 mod panel;
+mod remote_tools;
 mod replicas;
 mod secrets;
 mod servers;

@@ -3,6 +3,8 @@
 use std::fmt;
 use std::sync::{Arc, OnceLock};
 
+use serde_json::Value;
+
 use super::{scripts, search};
 use crate::engine::{Catalog, Contents, StartError, Tool};
 use crate::tables::{Api, Column, Effect, Json, List, OWN_TOOLS, SEARCH_ABOVE, Text};
@@ -137,8 +139,28 @@ impl CatalogBuilder {
                 .meta_tools
                 .extend(scripts::meta_tools(self.scripts, &contents.error_template)?);
         }
+        // Tools that do without the keyword may be for a provider that refuses it, as strict schemas are.
+        let has_keyword = |tool: &Tool| tool.definition().input_schema.0.contains(OTHER_MEMBERS);
+        if !contents.tools.is_empty() && !contents.tools.iter().any(has_keyword) {
+            for own in &mut contents.meta_tools {
+                own.tool = without_other_members(own.tool.clone());
+            }
+        }
         Ok(Catalog(Arc::new(contents)))
     }
+}
+
+const OTHER_MEMBERS: &str = "additionalProperties";
+
+/// One of the server's own tools, which shows no `additionalProperties` and still enforces it.
+fn without_other_members(tool: Tool) -> Tool {
+    let Some(Value::Object(mut root)) = tool.definition().input_schema.parse() else { return tool };
+    root.shift_remove(OTHER_MEMBERS);
+    let arguments = root.get_mut("properties").and_then(Value::as_object_mut).into_iter().flatten();
+    for argument in arguments.filter_map(|(_, schema)| schema.as_object_mut()) {
+        argument.shift_remove(OTHER_MEMBERS);
+    }
+    tool.shown_with(&root.into(), Vec::new())
 }
 
 impl fmt::Debug for CatalogBuilder {

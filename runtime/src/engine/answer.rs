@@ -74,6 +74,14 @@ impl Answer {
             if answer.status == StatusCode::UNAUTHORIZED && !answer.is_after_write)
     }
 
+    /// The MCP content, if that is what it is.
+    pub(super) fn output_mut(&mut self) -> Option<&mut Output> {
+        match &mut *self.body {
+            Body::Output(output) => Some(output),
+            _ => None,
+        }
+    }
+
     /// About how many bytes there are to read.
     pub(super) fn size(&self) -> usize {
         match &*self.body {

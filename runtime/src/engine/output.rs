@@ -3,9 +3,11 @@
 use http::HeaderMap;
 use serde_json::Value;
 
+use super::exact::{Exact, has_many_digits};
+use super::json::{self, Raw};
 use super::paging::Step;
 use super::{Note, Refusal};
-use crate::tables::NOTE;
+use crate::tables::{DATA, NOTE};
 
 /// What a tool call answers.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -22,6 +24,10 @@ pub struct Output {
     /// What the server has to say about the answer, until [`into_result`](Self::into_result) makes
     /// it the last block.
     pub note: Note,
+    /// The text that `structured` was read from, if a number of it may have been rounded.
+    pub(crate) structured_source: Option<String>,
+    /// The result's `_meta`, as a JSON object.
+    pub(crate) meta: Option<String>,
     /// The headers of the API's answer.
     pub(crate) headers: HeaderMap,
     /// Whether `status` is that of the GET which a write's 303 led to.
@@ -62,6 +68,34 @@ impl Output {
         Self { is_error: true, ..self }
     }
 
+    /// Sets `structured` from JSON text, so that a client gets every digit of its numbers. Text that
+    /// is not JSON leaves none.
+    pub fn set_structured(&mut self, json: &str) {
+        self.structured = serde_json::from_str(json).ok();
+        let source = has_many_digits(json).then(|| json::compact(json).ok());
+        self.structured_source = source.flatten().map(Into::into);
+    }
+
+    /// Sets the result's `_meta`, from the text of a JSON object. Any other text leaves none.
+    pub fn set_meta(&mut self, json: &str) {
+        self.meta = json::compact(json).ok().filter(|json| Raw(json).is_object()).map(Into::into);
+    }
+
+    /// `structured` as a client gets it, with the digits of the text that it was set from.
+    pub fn exact_structured(&self) -> Option<impl serde::Serialize> {
+        let source = self.structured_source.as_deref().map(Raw);
+        self.structured.as_ref().map(|value| Exact { value, source })
+    }
+
+    /// Puts a structured answer that is no object under `data`.
+    pub(crate) fn wrap_structured(&mut self) {
+        if let Some(value) = self.structured.take_if(|value| !value.is_object()) {
+            self.structured = Some(Value::from_iter([(DATA, value)]));
+            self.structured_source =
+                self.structured_source.take().map(|source| format!(r#"{{"{DATA}":{source}}}"#));
+        }
+    }
+
     /// The server's own refusal, if that is what the content says.
     pub fn refusal(&self) -> Option<&Refusal> {
         self.refusal.as_deref()
@@ -87,6 +121,13 @@ impl Output {
                 ours = theirs.into_iter().chain(ours).collect();
             }
             structured.insert(NOTE.to_owned(), ours.into());
+            // A cursor in `next` may be a long number. Of two members of one name, the last counts.
+            if has_many_digits(&text) {
+                let mut source = self.structured_source.take().unwrap_or_else(|| "{}".into());
+                source.pop();
+                json::separate(&mut source);
+                self.structured_source = Some(format!(r#"{source}"{NOTE}":{text}}}"#));
+            }
         }
         self.content.push(Content::Text(text));
         self

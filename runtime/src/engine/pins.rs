@@ -4,9 +4,13 @@ use std::sync::Arc;
 
 use serde_json::{Map, Value};
 
-use super::paging::{Followed, Links, NO_LINKS};
-use super::{Answer, Answering, Arguments, Backend, Context, Refusal, Scrubber, Tool};
-use crate::tables::FIELDS;
+use super::json::Raw;
+use super::paging::{Followed, INCOMPLETE, Links, NO_LINKS};
+use super::{
+    Answer, Answering, Arguments, Backend, Content, Context, Output, REDACTED, Refusal, Scrubber,
+    Tool,
+};
+use crate::tables::{FIELDS, NOTE};
 
 /// Adds the pins, and calls the tool as it was before they left its schema.
 struct Pinned {
@@ -89,6 +93,51 @@ impl Pinned {
         }
         Ok(())
     }
+
+    /// Another server's note says how to go on with all the arguments that it got, the pins too.
+    fn unpin_notes(&self, output: &mut Output) {
+        for block in output.content.iter_mut().skip(1) {
+            if let Content::Json(text) | Content::Text(text) = block
+                && let Some(note) = self.unpinned(text)
+            {
+                *text = note;
+            }
+        }
+        if let Some(note) = output.structured.as_mut().and_then(|all| all.get_mut(NOTE))
+            && let Some(Ok(unpinned)) = self.unpinned(&note.to_string()).map(|text| text.parse())
+        {
+            *note = unpinned;
+        }
+    }
+
+    /// Nothing if the text is no note, or names no pin.
+    fn unpinned(&self, note: &str) -> Option<String> {
+        let (mut note, mut is_changed) = (Arguments::parse(note).ok()?, false);
+        for member in ["next", "rest"] {
+            let Some(Ok(mut call)) = note.get(member).map(Arguments::of) else { continue };
+            let mut moves_a_pin = false;
+            for (name, pin) in &self.pins {
+                let Some(given) = call.remove(name) else { continue };
+                // The check may have converted the pin, as `"5"` to 5.
+                let pin = pin.to_string();
+                moves_a_pin |= given.trim_matches('"') != pin.trim_matches('"')
+                    && given.parse::<Value>().ok() != pin.parse().ok()
+                    && !given.contains(REDACTED);
+                is_changed = true;
+            }
+            if moves_a_pin {
+                note.remove(member);
+                note.remove("more");
+                note.insert(
+                    INCOMPLETE,
+                    &"There is more, which this tool has no way to reach.".into(),
+                );
+            } else {
+                note.set(member, Raw(&call.to_string()));
+            }
+        }
+        is_changed.then(|| note.to_string())
+    }
 }
 
 impl Links for Pinned {
@@ -128,7 +177,10 @@ impl Backend for Pinned {
                 Err(refusal) => Err(refusal),
             };
             // A refusal may quote a pin's value.
-            let answer: Answer = answered.map_err(|refusal| self.secrets.refusal(refusal))?;
+            let mut answer: Answer = answered.map_err(|refusal| self.secrets.refusal(refusal))?;
+            if let Some(output) = answer.output_mut() {
+                self.unpin_notes(output);
+            }
             Ok(answer.hiding(&self.secrets))
         })
     }

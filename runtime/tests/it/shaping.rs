@@ -71,3 +71,16 @@ async fn structured_content_is_the_shaped_answer_and_meets_the_output_schema() {
         }
     }
 }
+
+#[tokio::test]
+async fn under_strict_schemas_the_servers_own_tools_show_no_additional_properties() {
+    for (config, is_shown) in [("", true), ("schemas = 'strict'", false)] {
+        let shop = Shop::start(&format!("search_above = 0\n{config}"), orders(1, 1)).await;
+        let client = shop.client("read").await;
+        let tools = Value::from(client.tools().await);
+        assert_eq!(tools["run_read_tool"]["inputSchema"]["required"], json!(["name"]));
+        assert_eq!(tools.to_string().contains("additionalProperties"), is_shown);
+        let refusal = client.refusal("search_tools", json!({"query": "a", "other": 1})).await;
+        assert!(refusal.to_string().contains("other"), "{refusal}");
+    }
+}

@@ -4,6 +4,7 @@ use rmcp::model::{ErrorCode, ErrorData};
 use rmcp::service::{ClientInitializeError, ServiceError};
 use rmcp::transport::DynamicTransportError;
 use rmcp::transport::streamable_http_client::StreamableHttpError;
+use serde_json::Value;
 use toolsmith_runtime::{Code, Refusal};
 
 use crate::error::Error;
@@ -41,6 +42,19 @@ impl Failure {
     pub(super) fn signed_out(why: &str) -> Self {
         let advice = "A person must sign in to the MCP server: call start_mcp_server_oauth";
         Self::new(Cause::SignedOut, format!("{why}. {advice}"))
+    }
+
+    /// `requests` are those of a result that is `input_required`.
+    pub(super) fn needs_input(requests: &Value) -> Self {
+        let asked = requests.as_object().into_iter().flatten().filter_map(|(_, request)| {
+            request["params"]["message"].as_str().or(request["method"].as_str())
+        });
+        let message = format!(
+            "The call is not complete: the server asks for input, which the hub cannot pass on. \
+             It asks: {}",
+            asked.collect::<Vec<_>>().join("; ")
+        );
+        Self::new(Cause::Declined, message)
     }
 
     pub(super) fn too_large() -> Self {

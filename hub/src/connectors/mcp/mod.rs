@@ -3,6 +3,7 @@
 mod access;
 mod failure;
 pub(crate) mod oauth;
+mod reply;
 mod session;
 mod tokens;
 mod transport;

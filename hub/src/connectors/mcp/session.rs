@@ -2,22 +2,25 @@
 
 use std::collections::{HashMap, HashSet};
 use std::sync::atomic::{AtomicU32, Ordering};
+use std::time::Duration;
 
 use rmcp::model::{
-    CallToolRequestParams, ClientCapabilities, ClientConfig, Implementation,
-    PaginatedRequestParams, ProtocolVersion,
+    CallToolRequestParams, CallToolResponse, ClientCapabilities, ClientConfig, ErrorCode,
+    Implementation, PaginatedRequestParams, ProtocolVersion,
 };
-use rmcp::service::{ClientLifecycleMode, ClientServiceExt, RoleClient, RunningService};
+use rmcp::service::{
+    ClientLifecycleMode, ClientServiceExt, RoleClient, RunningService, ServiceError,
+};
 use rmcp::transport::StreamableHttpClientTransport;
 use rmcp::transport::streamable_http_client::StreamableHttpClientTransportConfig;
 use serde_json::{Value, json};
 use tokio::sync::Mutex;
-use toolsmith_runtime::{Code, Content, Output};
+use toolsmith_runtime::{Code, Output};
 use url::Url;
 
-use super::Remote;
 use super::failure::{Cause, Failure};
 use super::transport::Transport;
+use super::{Remote, reply};
 use crate::connectors::Arguments;
 use crate::connectors::auth::parse_header;
 use crate::definition::Definition;
@@ -30,6 +33,9 @@ const CALLS_AT_ONCE: usize = 1024;
 
 /// A session that has had so many calls go unanswered is given up, with their connections.
 const MOST_TIMEOUTS: u32 = 3;
+/// Between the rounds of a call that the server has not finished, and that needs no input.
+const FIRST_WAIT: Duration = Duration::from_millis(50);
+const LONGEST_WAIT: Duration = Duration::from_secs(1);
 /// The annotation that has an argument sent as a header too.
 const HEADER_ANNOTATION: &str = "\"x-mcp-header\"";
 
@@ -131,13 +137,32 @@ impl Session {
     }
 
     pub(super) async fn call(&self, name: &str, arguments: Arguments) -> Result<Output, Failure> {
-        let request = CallToolRequestParams::new(name.to_owned()).with_arguments(arguments);
-        let result = self.service.call_tool(request).await?;
-        let mut output = Output::default();
-        output.content = result.content.iter().map(|block| content(json!(block))).collect();
-        output.is_error = result.is_error.unwrap_or(false);
-        output.structured = result.structured_content;
-        Ok(output)
+        let mut request = CallToolRequestParams::new(name.to_owned()).with_arguments(arguments);
+        let (mut is_relisted, mut wait) = (false, FIRST_WAIT);
+        // The caller's deadline ends this.
+        loop {
+            match self.service.call_tool_once(request.clone()).await {
+                Ok(CallToolResponse::Complete(result)) => return Ok(reply::output(&result)),
+                Ok(CallToolResponse::InputRequired(result)) => {
+                    // To decline in the person's name would pass for that person's answer.
+                    if let Some(asked) = result.input_requests.filter(|all| !all.is_empty()) {
+                        return Err(Failure::needs_input(&json!(asked)));
+                    }
+                    request.request_state = result.request_state;
+                    tokio::time::sleep(wait).await;
+                    wait = LONGEST_WAIT.min(wait * 2);
+                }
+                Ok(_) => return Err(ServiceError::UnexpectedResponse.into()),
+                // The server did nothing, and now wants other arguments as headers.
+                Err(ServiceError::McpError(error))
+                    if error.code == ErrorCode::HEADER_MISMATCH && !is_relisted =>
+                {
+                    is_relisted = true;
+                    self.tools(&Scrubber::default()).await?;
+                }
+                Err(error) => return Err(error.into()),
+            }
+        }
     }
 }
 
@@ -166,14 +191,4 @@ fn definition(mut tool: Value) -> Result<Definition, Failure> {
         schema.entry("type").or_insert("object".into());
     }
     Ok(serde_json::from_value(tool).map_err(Error::from)?)
-}
-
-/// Plain text becomes the runtime's own, so that the result budget applies to it.
-fn content(block: Value) -> Content {
-    let is_plain = block.as_object().is_some_and(|members| members.len() == 2);
-    match block["text"].as_str().filter(|_| is_plain) {
-        Some(text) if text.starts_with(['{', '[']) => Content::Json(text.to_owned()),
-        Some(text) => Content::Text(text.to_owned()),
-        None => Content::Block(block),
-    }
 }

@@ -14,10 +14,14 @@ pub(super) fn response(
     id: &RequestId,
     tool: &str,
     is_stateless: bool,
-    output: Output,
+    mut output: Output,
     size: usize,
 ) -> Vec<u8> {
-    let output = output.into_result();
+    // Earlier revisions allow only an object as `structuredContent`.
+    if !is_stateless {
+        output.wrap_structured();
+    }
+    let mut output = output.into_result();
     let mut text = Vec::with_capacity(size + size / 4 + 256);
     text.extend_from_slice(br#"{"jsonrpc":"2.0","id":"#);
     push(&mut text, id);
@@ -26,7 +30,7 @@ pub(super) fn response(
         text.extend_from_slice(br#""resultType":"complete","#);
     }
     text.extend_from_slice(br#""content":["#);
-    for (position, content) in output.content.into_iter().enumerate() {
+    for (position, content) in std::mem::take(&mut output.content).into_iter().enumerate() {
         if position > 0 {
             text.push(b',');
         }
@@ -40,10 +44,13 @@ pub(super) fn response(
         }
     }
     text.push(b']');
-    // Earlier revisions allow only an object here.
-    if let Some(structured) = output.structured.filter(|value| is_stateless || value.is_object()) {
+    if let Some(structured) = output.exact_structured() {
         text.extend_from_slice(br#","structuredContent":"#);
         push(&mut text, &structured);
+    }
+    if let Some(meta) = &output.meta {
+        text.extend_from_slice(br#","_meta":"#);
+        text.extend_from_slice(meta.as_bytes());
     }
     text.extend_from_slice(br#","isError":"#);
     push(&mut text, &output.is_error);

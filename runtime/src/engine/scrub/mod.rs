@@ -111,6 +111,18 @@ pub(super) fn output(output: &mut Output, secrets: &[Scrubber]) {
             Content::Block(block) => value(block, secrets),
         };
     }
+    // A secret that is a long number shows only in the text.
+    if output.structured_source.is_some()
+        && let Some(Ok(mut exact)) =
+            output.exact_structured().map(|all| serde_json::to_string(&all))
+        && json(&mut exact, secrets)
+    {
+        output.set_structured(&exact);
+        is_changed = true;
+    }
+    if let Some(meta) = &mut output.meta {
+        is_changed |= json(meta, secrets);
+    }
     for inner in output.structured.iter_mut().chain(output.note.values_mut()) {
         is_changed |= value(inner, secrets);
     }

@@ -17,7 +17,7 @@ pub(super) fn shown(result: &CallResult) -> Markup {
         }
         @for one in &result.content { (block(one)) }
         @if result.content.is_empty() { p .muted { "The answer has no content." } }
-        @if let Some(structured) = &result.structured_content { (code("Structured content", &format!("{structured:#}"))) }
+        @if let Some(structured) = &result.structured_content { (code("Structured content", &words::indented(structured.get()))) }
         @if let Some(note) = &result.note {
             (code("Note", &format!("{note:#}")))
             @if note["next"].is_object() {
