@@ -9,7 +9,7 @@ mod markdown;
 mod names;
 mod package;
 mod pages;
-mod secrets;
+pub(crate) mod secrets;
 mod types;
 
 use std::path::PathBuf;

@@ -7,9 +7,9 @@ use toolsmith_runtime::{Api, names_credential};
 use crate::Diagnostic;
 
 /// Refuses a fixed header or a pin that holds a credential. The error quotes no value.
-pub(super) fn check(api: &Api) -> Result<(), Diagnostic> {
+pub(crate) fn check(api: &Api) -> Result<(), Diagnostic> {
     let refusal = |table: &str, name: &str| {
-        let message = "this holds a credential, which would be written into the crate";
+        let message = "this holds a credential, which would be written into the output";
         Diagnostic::new(format!("[{table}] {name}"), message)
     };
     for header in api.headers.iter().filter(|header| !header.value.trim().is_empty()) {
