@@ -21,7 +21,7 @@ pub(super) fn inferred(operation: &Operation<'_>) -> Effect {
     let summary = Summary::of(operation);
     let told = match by_method {
         Effect::Read => change_by_a_read(operation, named, &summary),
-        _ => summary.opening().filter(|_| named.is_none()),
+        _ => summary.opening().filter(|_| named.is_none()).map(|verb| verb.meaning),
     };
     named.max(told).map_or(by_method, |meaning| meaning.effect().max(by_method))
 }
@@ -41,8 +41,10 @@ fn change_by_a_read(
     }
     let doubtful = id.doubtful_change().or(path.doubtful_change()).filter(|_| !is_named_as_read);
     let other = (!is_named_as_read && summary.opens_with_other_verb()).then_some(Meaning::Changes);
-    let signs =
-        [summary.stated_change(false), summary.opening(), doubtful.map(|verb| verb.meaning), other];
+    // `getUpdateSchedule`, "Update schedule"
+    let opening = summary.opening().filter(|verb| !(is_named_as_read && id.has(verb.word)));
+    let [opening, doubtful] = [opening, doubtful].map(|verb| verb.map(|verb| verb.meaning));
+    let signs = [summary.stated_change(false), opening, doubtful, other];
     signs.into_iter().max().flatten()
 }
 

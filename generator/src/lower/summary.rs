@@ -55,11 +55,14 @@ impl Summary {
     }
 
     /// The change that the first text opens with, unless that word may be a noun.
-    pub(super) fn opening(&self) -> Option<Meaning> {
+    pub(super) fn opening(&self) -> Option<Verb> {
         let words = self.openings.first()?;
         let is_trial = words.iter().any(|word| holds("example sample preview", word));
         let verb = change(&words[0]).filter(|verb| !verb.may_be_noun() || acts(words));
-        verb.filter(|_| !is_trial).map(|verb| verb.meaning)
+        // "Updates since a date"
+        let is_plural = words[0].ends_with('s')
+            && words.get(1).is_none_or(|next| holds("since of for in by from on to", next));
+        verb.filter(|_| !is_trial && !is_plural)
     }
 
     /// The strongest change that the texts plainly state: "Deletes the user", "Returns a message

@@ -140,8 +140,12 @@ impl Name {
 
     /// `fetchCoverFromURL` has the server get something, most likely to keep it.
     pub(super) fn fetches_from_elsewhere(&self) -> bool {
-        let has = |list| self.words.iter().any(|word| holds(list, word));
-        has("fetch retrieve") && has("url uri link remote")
+        self.has("fetch retrieve") && self.has("url uri link remote")
+    }
+
+    /// Whether one of its words is among these.
+    pub(super) fn has(&self, list: &str) -> bool {
+        self.words.iter().any(|word| holds(list, word))
     }
 
     pub(super) fn last_word(&self) -> Option<Verb> {

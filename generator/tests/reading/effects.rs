@@ -105,6 +105,7 @@ fn a_get_is_no_read_if_its_name_or_its_words_say_that_it_changes_something() {
         ("changeLog", "", Read),
         ("star", "summary: Returns who gave a star", Read),
         ("getChanges", "summary: Updates since a date", Read),
+        ("getUpdateSchedule", "summary: Update schedule", Read),
         ("listKeys", "description: List the keys. Create a key first.", Read),
         ("getApp", "description: Enables a user to find the app.", Read),
         ("getSpec", "description: Gets it. This endpoint follows the standard.", Read),
