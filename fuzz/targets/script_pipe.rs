@@ -4,7 +4,7 @@
 #![no_main]
 
 #[allow(dead_code)]
-#[path = "../../runtime/src/backends/scripts/pipe.rs"]
+#[path = "../../runtime/scripts/src/pipe.rs"]
 mod pipe;
 
 use pipe::{Break, Message, Reply, ReplyKind};

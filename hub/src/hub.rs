@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use toolsmith_runtime::{Endpoint, Engine, Settings, StartError};
+use toolsmith_runtime::{Endpoint, Engine, MetaTool, Scripts, Settings, StartError, script_tools};
 
 use crate::connectors::{app, mcp};
 use crate::endpoint::Catalogs;
@@ -33,6 +33,7 @@ pub(crate) struct Hub {
     pub(crate) installs: Quota,
     /// Serves every agent.
     pub(crate) endpoint: Endpoint,
+    pub(crate) script_tools: Vec<MetaTool>,
 }
 
 impl Hub {
@@ -50,8 +51,10 @@ impl Hub {
         settings.answer_bytes = Some(LARGEST_ANSWER as u64);
         settings.calls_in_flight = Some(ALL_CALLS);
         settings.confirm_key = Some(store.vault.sealing_key.clone());
+        let engine = Engine::new(&settings)?;
         Ok(Self {
-            endpoint: Endpoint::new(&Engine::new(&settings)?, &settings)?,
+            endpoint: Endpoint::new(&engine, &settings)?,
+            script_tools: script_tools(&engine, Scripts::On)?,
             remotes: mcp::Remotes::new(limits.workspace_sessions),
             apps: app::Apps::new(),
             catalogs: Catalogs::new(),

@@ -4,52 +4,59 @@
 //! [`Server::builder`]. A program that puts tools together itself gives each a [`Backend`], lists
 //! them in a [`Catalog`], and serves any number of catalogs through one [`Endpoint`].
 
-// The layers, from the lowest. Each uses only those before it.
-
-#[doc(hidden)]
-pub mod tables;
-pub mod template;
-pub mod typed;
-
-#[cfg(feature = "server")]
-mod engine;
-
-#[cfg(feature = "server")]
-mod backends;
-
 #[cfg(feature = "server")]
 mod edge;
-
+#[cfg(feature = "server")]
+mod handlers;
 #[cfg(feature = "server")]
 mod program;
 
 /// The rules of [`Client`], for a program that also needs another HTTP client.
 #[cfg(feature = "server")]
 pub mod outbound {
-    pub use crate::backends::rest::client::{
-        Failure, Fetched, Unfollowed, check_redirect, is_public, read_bounded, resolve,
+    pub use toolsmith_rest::{
+        Failure, Fetched, Unfollowed, check_redirect, is_framing, is_public, read_bounded, resolve,
     };
-    pub use crate::backends::rest::encode::is_framing;
 }
+
+pub use toolsmith_tables::typed::ToolArguments;
+#[doc(hidden)]
+pub use toolsmith_tables::{self as tables, each_limit};
+pub use toolsmith_tables::{Api, CallerKind, Effect, names_credential, template, typed};
+#[cfg(feature = "server")]
+pub use {
+    edge::{Authenticate, Endpoint, EndpointConfig, Server},
+    handlers::{Call, NewTool},
+    program::{
+        Builder, CredentialSettings, Flags, Log, LogLevel, Reloader, Scripts, Settings, run,
+        run_reloading, run_with, script_sandbox, script_tools, serve_metrics, serve_router,
+    },
+    toolsmith_engine::search::ToolIndex,
+    toolsmith_engine::{
+        Answer, Answering, Arguments, Authenticator, Backend, CallReport, Caller, Catalog,
+        CatalogBuilder, Code, Content, Context, Credential, CredentialSource, Denied, Engine,
+        EngineConfig, MetaTool, Note, Observer, Output, Pending, Principal, Progress, REDACTED,
+        Refusal, Scrubber, Secret, StartError, Tool,
+    },
+    toolsmith_rest::{Client, ClientConfig, RestApi, RestConfig, TokenSource},
+};
+
+toolsmith_tables::package_source!();
+
+/// Every package of the runtime, for the generator to copy.
+#[cfg(feature = "source")]
+#[doc(hidden)]
+pub static PACKAGES: [&tables::source::Source; 8] = [
+    &SOURCE,
+    &toolsmith_auth::SOURCE,
+    &toolsmith_engine::SOURCE,
+    &toolsmith_oauth::SOURCE,
+    &toolsmith_rest::SOURCE,
+    &toolsmith_scripts::SOURCE,
+    &toolsmith_tables::SOURCE,
+    &toolsmith_telemetry::SOURCE,
+];
+
 #[cfg(doctest)]
 #[doc = include_str!("../../docs/architecture.md")]
 struct ArchitecturePage;
-
-pub use tables::{Api, CallerKind, Effect, names_credential};
-pub use typed::ToolArguments;
-
-#[cfg(feature = "server")]
-pub use {
-    backends::rest::{Client, RestApi, TokenSource},
-    backends::{Call, CatalogBuilder, NewTool, Scripts, ToolIndex, script_sandbox},
-    edge::{Authenticate, Denied, Endpoint, Server},
-    engine::{
-        Answer, Answering, Arguments, Backend, Caller, Catalog, Code, Content, Context, Engine,
-        Note, Output, Progress, REDACTED, Refusal, Scrubber, Secret, StartError, Tool,
-    },
-    engine::{CallReport, Observer},
-    program::{
-        Builder, CredentialSettings, Flags, Log, LogLevel, Reloader, Settings, run, run_reloading,
-        run_with, serve_metrics, serve_router,
-    },
-};

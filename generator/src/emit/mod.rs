@@ -9,6 +9,8 @@ mod markdown;
 mod names;
 mod package;
 mod pages;
+#[cfg(feature = "serve")]
+mod runtime_copy;
 pub(crate) mod secrets;
 mod types;
 

@@ -27,6 +27,8 @@ const TELLS: &str = "return provide give display obtain gather collect enumerate
     demonstrate detail define specify offer deliver reveal track tail peek probe visualize";
 /// These change something in a name, but a sentence also has them for making or giving an answer.
 const LOOSE: &str = "execute send";
+/// Said of a read, these tell how its answer is put together: "Follows a relation".
+const GATHERS: &str = "follow join link connect merge attach";
 
 /// The sentences of an operation's summary and description, as words in lower case.
 pub(super) struct Summary {
@@ -84,7 +86,8 @@ impl Summary {
             joined.chain([words.as_slice()])
         });
         let verbs = clauses.filter(|clause| acts(clause)).filter_map(|clause| change(&clause[0]));
-        verbs.map(|verb| verb.meaning).max()
+        let is_about_the_answer = |verb: &Verb| is_called_a_read && holds(GATHERS, verb.word);
+        verbs.filter(|verb| !is_about_the_answer(verb)).map(|verb| verb.meaning).max()
     }
 
     /// Whether a text opens with some verb that is not known to read: "Exchanges a code".

@@ -103,6 +103,7 @@ fn a_get_is_no_read_if_its_name_or_its_words_say_that_it_changes_something() {
         ("getJob", "description: Returns a job. It also removes the job from the queue.", Delete),
         ("refreshStatus", "", Read),
         ("changeLog", "", Read),
+        ("getPost", "summary: Get one post, description: Also follows a relation.", Read),
         ("star", "summary: Returns who gave a star", Read),
         ("getChanges", "summary: Updates since a date", Read),
         ("getUpdateSchedule", "summary: Update schedule", Read),

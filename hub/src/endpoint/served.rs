@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use axum::http::StatusCode;
-use toolsmith_runtime::{Catalog, Tool};
+use toolsmith_runtime::{Catalog, MetaTool, Tool};
 
 use crate::cache::Cache;
 use crate::connectors::Sources;
@@ -65,12 +65,17 @@ pub(crate) async fn served(
 async fn build(hub: &Arc<Hub>, agent: &Agent, workspace: &Named) -> Result<Served> {
     let granted = hub.store.read(&workspace.id).served_tools(agent).await?;
     let sources = Sources::load(hub, Arc::new(agent.identity(workspace)), &granted).await?;
-    let agent = agent.clone();
-    let built = tokio::task::spawn_blocking(move || assemble(&agent, &sources, granted));
+    let (agent, scripts) = (agent.clone(), hub.script_tools.clone());
+    let built = tokio::task::spawn_blocking(move || assemble(&agent, &sources, granted, scripts));
     built.await.map_err(Error::internal)?
 }
 
-fn assemble(agent: &Agent, sources: &Sources, granted: Vec<ServedTool>) -> Result<Served> {
+fn assemble(
+    agent: &Agent,
+    sources: &Sources,
+    granted: Vec<ServedTool>,
+    scripts: Vec<MetaTool>,
+) -> Result<Served> {
     let (mut tools, mut grants) = (Vec::new(), HashMap::new());
     for grant in granted {
         if let Some(tool) = sources.tool(&grant)? {
@@ -87,7 +92,8 @@ fn assemble(agent: &Agent, sources: &Sources, granted: Vec<ServedTool>) -> Resul
     if tools.iter().any(|tool| SEARCH_NAMES.contains(&tool.name())) {
         catalog = catalog.search_above(usize::MAX);
     }
-    let catalog = catalog.scripts(agent.scripts).tools(tools).build().map_err(Error::internal)?;
+    let scripts = scripts.into_iter().filter(|_| agent.scripts);
+    let catalog = catalog.meta_tools(scripts).tools(tools).build().map_err(Error::internal)?;
     Ok(Served { catalog, agent: Arc::clone(&sources.agent), grants })
 }
 

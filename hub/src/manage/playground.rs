@@ -124,6 +124,5 @@ fn block(content: Content) -> Value {
             json!({"type": "blob", "mimeType": media_type, "data": BASE64_STANDARD.encode(bytes)})
         }
         Content::Block(block) => block,
-        _ => json!({"type": "unknown"}),
     }
 }

@@ -222,5 +222,5 @@ async fn an_agent_is_told_the_call_for_the_next_page_without_its_pins() {
         text(&agent.call("list", json!({})).await["content"][1], "text").parse().unwrap();
     assert!(note["next"]["owner"].is_null(), "{note}");
     agent.call("list", note["next"].clone()).await;
-    assert_eq!(api.last().line, "GET /items?owner=acme&page=2");
+    assert_eq!(api.seen()[1].line, "GET /items?owner=acme&page=2");
 }

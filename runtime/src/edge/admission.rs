@@ -14,7 +14,7 @@ use http_body_util::BodyExt;
 use hyper::body::Body as _;
 
 use super::response::failure;
-use crate::engine::Limits;
+use toolsmith_engine::Limits;
 
 /// The bodies in memory add up to at most this many of the largest size.
 const LARGEST_BODIES_HELD: usize = 16;

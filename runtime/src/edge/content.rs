@@ -5,8 +5,8 @@ use base64::engine::general_purpose::STANDARD;
 use rmcp::model::{ContentBlock, ResourceContents};
 use serde_json::{Value, json};
 
-use crate::engine::Content;
-use crate::tables::media;
+use toolsmith_engine::Content;
+use toolsmith_tables::media;
 
 /// The images that every model's provider takes. Any other would fail the whole conversation.
 const IMAGE_TYPES: [&str; 4] = ["image/png", "image/jpeg", "image/gif", "image/webp"];

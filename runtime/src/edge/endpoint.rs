@@ -15,7 +15,14 @@ use super::auth::Gate;
 use super::response::{failure, with_header};
 use super::server::Successors;
 use super::{Site, hosts, post};
-use crate::engine::{Caller, Catalog, Context, Engine, Principal};
+use toolsmith_engine::{Caller, Catalog, Context, Engine, Principal, StartError};
+
+/// What an [`Endpoint`] is made from. `&Settings` converts into it.
+#[derive(Debug)]
+pub struct EndpointConfig {
+    pub(crate) site: Site,
+    pub(crate) forwarded: Vec<HeaderName>,
+}
 
 /// MCP over Streamable HTTP, for any number of catalogs. They share its checks of Host and Origin,
 /// and its bounds on the requests in flight. Clones share it.
@@ -36,13 +43,19 @@ pub(super) struct Shared {
 pub(super) enum Identity<'a> {
     Given(Arc<Principal>),
     /// It is asked once the request is admitted.
-    Judged(&'a Gate),
+    Presented(&'a Gate),
 }
 
 impl Endpoint {
-    pub(crate) fn with(engine: Engine, site: Site, forwarded: Vec<HeaderName>) -> Self {
-        let admission = Admission::new(engine.limits());
-        Self(Arc::new(Shared { engine, site, admission, forwarded, successors: OnceLock::new() }))
+    /// An endpoint for `engine`, with the hosts, origins and forwarded headers of `config`.
+    pub fn new(
+        engine: &Engine,
+        config: impl TryInto<EndpointConfig, Error: Into<StartError>>,
+    ) -> Result<Self, StartError> {
+        let EndpointConfig { site, forwarded } = config.try_into().map_err(Into::into)?;
+        let (engine, admission) = (engine.clone(), Admission::new(engine.limits()));
+        let successors = OnceLock::new();
+        Ok(Self(Arc::new(Shared { engine, site, admission, forwarded, successors })))
     }
 
     /// The engine that its calls go to.
@@ -91,13 +104,13 @@ impl Endpoint {
         };
         let principal = match identity {
             Identity::Given(principal) => principal,
-            Identity::Judged(gate) => match gate.admit_request(request).await {
+            Identity::Presented(gate) => match gate.admit_request(request).await {
                 Ok(principal) => principal,
                 Err(denial) => return denial,
             },
         };
-        let mut context = Context::new(self.0.engine.clone(), catalog.clone(), principal);
-        (context.forwarded, context.peer) = (self.forwarded(&request.headers), peer_of(request));
+        let context = Context::new(self.0.engine.clone(), catalog.clone(), principal)
+            .over_http(peer_of(request), self.forwarded(&request.headers));
         post::answer(context, request, body, permit, self.0.successors.get()).await
     }
 

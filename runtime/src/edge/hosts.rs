@@ -8,7 +8,7 @@ use url::Url;
 
 use super::Site;
 use super::response::{failure, with_header};
-use crate::backends::rest::is_loopback;
+use toolsmith_rest::is_loopback;
 
 pub(super) fn host_of(request: &Parts) -> Option<Authority> {
     match request.headers.get(header::HOST) {

@@ -24,9 +24,10 @@ use serde_json::json;
 
 use super::resources::{self, ResourceError};
 use super::server::Successors;
-use super::{Denied, Server, call, content, prompts};
-use crate::engine::{Catalog, Context, shutdown};
-use crate::tables::{Resource, Text};
+use super::{Server, call, content, prompts};
+use toolsmith_engine::Denied;
+use toolsmith_engine::{Catalog, Context, shutdown};
+use toolsmith_tables::{Resource, Text};
 
 type Request = RequestContext<RoleServer>;
 type Page = Option<PaginatedRequestParams>;
@@ -74,7 +75,7 @@ fn owned(text: &Text) -> Option<String> {
 impl Mcp {
     fn catalog(&self) -> Catalog {
         match self {
-            Self::Http(context, _) => context.catalog.clone(),
+            Self::Http(context, _) => context.catalog().clone(),
             Self::Stdio(server) => server.latest().0.catalog.clone(),
         }
     }
@@ -98,14 +99,14 @@ impl Mcp {
                 Ok(Context::new(engine, server.catalog.clone(), principal))
             }
             Err(Denied::Unauthorized(message)) => Err(ErrorData::invalid_request(message, None)),
-            Err(Denied::Unavailable(message)) => Err(ErrorData::internal_error(message, None)),
+            Err(denied) => Err(ErrorData::internal_error(denied.to_string(), None)),
         }
     }
 
     /// The caller's resources that have a `{part}`, or those that have none.
     async fn resources(&self, templates: bool) -> Result<Vec<Resource>, ErrorData> {
         let context = self.context().await?;
-        let usable = resources::usable(context.view()).map(|(resource, _)| resource);
+        let usable = context.view().resources().map(|(resource, _)| resource);
         Ok(usable.filter(|resource| resource.uri.contains('{') == templates).cloned().collect())
     }
 }
@@ -126,17 +127,18 @@ async fn unless_cancelled<T>(
 // The library marks every list as private, and not to be cached, unless told otherwise.
 impl ServerHandler for Mcp {
     fn get_info(&self) -> ServerConfig {
-        let api = self.catalog().0;
+        let catalog = self.catalog();
+        let (title, version, instructions) = catalog.about();
         let mut capabilities = ServerCapabilities::builder().enable_tools().build();
         if let Some(tools) = &mut capabilities.tools {
             tools.list_changed = self.successors().map(|_| true);
         }
-        capabilities.prompts = (!api.prompts.is_empty()).then(Default::default);
-        capabilities.resources = (!api.resources.is_empty()).then(Default::default);
+        capabilities.prompts = (!catalog.prompts().is_empty()).then(Default::default);
+        capabilities.resources = catalog.has_resources().then(Default::default);
         let mut info = ServerConfig::new(capabilities);
-        info.server_info = Implementation::new(&*api.name, api.version.get().unwrap_or("0"));
-        info.server_info.title = owned(&api.title);
-        info.instructions = owned(&api.instructions);
+        info.server_info = Implementation::new(catalog.name(), version.get().unwrap_or("0"));
+        info.server_info.title = owned(title);
+        info.instructions = owned(instructions);
         info
     }
 
@@ -181,7 +183,7 @@ impl ServerHandler for Mcp {
 
     async fn list_prompts(&self, _: Page, _: Request) -> Result<ListPromptsResult, ErrorData> {
         let catalog = self.catalog();
-        let prompts = catalog.0.prompts.iter().map(|prompt| {
+        let prompts = catalog.prompts().iter().map(|prompt| {
             let arguments = prompt.arguments.iter().map(|argument| {
                 let mut shown =
                     model::PromptArgument::new(&*argument.name).with_required(argument.required);
@@ -203,8 +205,7 @@ impl ServerHandler for Mcp {
         _: Request,
     ) -> Result<GetPromptResponse, ErrorData> {
         let catalog = self.catalog();
-        let found =
-            prompts::fill(&catalog.0.prompts, &get.name, &get.arguments.unwrap_or_default());
+        let found = prompts::fill(catalog.prompts(), &get.name, &get.arguments.unwrap_or_default());
         let (prompt, text) = found.map_err(|message| ErrorData::invalid_params(message, None))?;
         let mut result = GetPromptResult::new(vec![PromptMessage::new_text(Role::User, text)]);
         result.description = owned(&prompt.description);

@@ -17,8 +17,8 @@ mod server;
 mod site;
 mod stdio;
 
-pub use auth::{Authenticate, Denied};
-pub use endpoint::Endpoint;
+pub use auth::Authenticate;
+pub use endpoint::{Endpoint, EndpointConfig};
 pub use server::Server;
 pub(crate) use server::ServerParts;
 pub(crate) use site::Site;

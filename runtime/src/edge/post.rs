@@ -15,8 +15,8 @@ use super::call::{self, Message, Outgoing, ToolCall, Unreadable};
 use super::mcp;
 use super::response::{json_response, json_response_in};
 use super::server::Successors;
-use crate::engine::{Context, batch, blocking, media_type};
-use crate::tables::media;
+use toolsmith_engine::{Context, batch, blocking, media_type};
+use toolsmith_tables::media;
 
 pub(super) async fn answer(
     context: Context,

@@ -2,8 +2,8 @@
 
 use serde_json::{Map, Value};
 
-use crate::tables::Prompt;
-use crate::template;
+use toolsmith_tables::Prompt;
+use toolsmith_tables::template;
 
 /// The prompt and its text with the arguments filled in, or what is wrong with the request.
 pub(super) fn fill<'a>(

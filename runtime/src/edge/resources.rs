@@ -3,8 +3,8 @@
 use percent_encoding::percent_decode_str;
 use serde_json::Value;
 
-use crate::engine::{Arguments, Context, Output, Tool, View};
-use crate::tables::Resource;
+use toolsmith_engine::{Arguments, Context, Output};
+use toolsmith_tables::Resource;
 
 pub(super) enum ResourceError {
     NotFound,
@@ -12,23 +12,19 @@ pub(super) enum ResourceError {
     Failed(Box<Output>),
 }
 
-/// The resources whose tools the caller may use.
-pub(super) fn usable(view: View<'_>) -> impl Iterator<Item = (&Resource, &Tool)> {
-    let resources = view.catalog.resources.iter();
-    resources.filter_map(move |resource| Some((resource, view.tool(&resource.tool)?)))
-}
-
 pub(super) async fn read<'a>(
     context: &'a Context,
     uri: &str,
 ) -> Result<(&'a Resource, Output), ResourceError> {
-    let matches = usable(context.view())
+    let matches = context
+        .view()
+        .resources()
         .filter_map(|(resource, tool)| Some((resource, tool, parts(&resource.uri, uri)?)));
     let (resource, tool, parts) =
         matches.min_by_key(|(_, _, parts)| parts.len()).ok_or(ResourceError::NotFound)?;
     let mut arguments = Arguments::new();
     for (name, text) in parts {
-        let parsed = (!tool.checker().takes_text(name)).then(|| serde_json::from_str(&text).ok());
+        let parsed = (!tool.takes_text(name)).then(|| serde_json::from_str(&text).ok());
         arguments.insert(name, &parsed.flatten().unwrap_or(Value::String(text)));
     }
     let output = context.clone().call_tool(tool, arguments).await.into_result();

@@ -24,7 +24,7 @@ pub(super) fn json_response_in(
 /// Fails a whole HTTP request with a JSON-RPC error. Its id is null, as the message was not parsed.
 #[cold]
 pub(super) fn failure(status: StatusCode, message: &str) -> Response {
-    crate::engine::telemetry::metrics::count_rejection(status);
+    toolsmith_engine::telemetry::rejected(status);
     let code = if status.is_server_error() { -32603 } else { -32600 };
     let mut response = json_response(
         status,

@@ -13,17 +13,17 @@ use http::{Method, StatusCode, header};
 use super::endpoint::Identity;
 use super::post::wants_events;
 use super::response::{failure, json_response, with_header};
-use super::site::METADATA_PATH;
 use super::{Server, ServerParts, hosts};
-use crate::engine::media_type;
-use crate::tables::{Blob, List};
+use toolsmith_engine::media_type;
+use toolsmith_tables::{Blob, List};
 
 const DOCUMENT_PATH: &str = "/openapi.json";
 
 #[derive(Clone, Copy)]
 enum Route {
     Mcp,
-    Metadata,
+    /// One of the authenticator's own.
+    Auth,
     Document,
     /// A plain GET of the API's own URL, when that is the MCP path too.
     Index,
@@ -36,10 +36,7 @@ impl Server {
         let site = self.0.endpoint.site();
         let mut paths = vec![site.path.clone()];
         paths.extend(self.has_document().then(|| DOCUMENT_PATH.to_owned()));
-        if self.0.gate.metadata().is_some() {
-            paths.extend([METADATA_PATH.to_owned(), site.metadata_path()]);
-            paths.dedup();
-        }
+        paths.extend_from_slice(self.0.gate.authenticator.paths());
         let answer = any(|State(server): State<Self>, request: Request| async move {
             let (mut request, body) = request.into_parts();
             server.serve(&mut request, body).await
@@ -98,11 +95,8 @@ impl Server {
             Some(if is_index { Route::Index } else { Route::Mcp })
         } else if reads && path == DOCUMENT_PATH && self.has_document() {
             Some(Route::Document)
-        } else if reads
-            && self.0.gate.metadata().is_some()
-            && (path == METADATA_PATH || path == site.metadata_path())
-        {
-            Some(Route::Metadata)
+        } else if self.0.gate.authenticator.paths().iter().any(|own| own == path) {
+            Some(Route::Auth)
         } else {
             None
         }
@@ -115,15 +109,21 @@ impl Server {
             Err(answer) => return answer,
         };
         let response = match route {
-            Route::Mcp => endpoint.answer(request, body, catalog, Identity::Judged(gate)).await,
-            Route::Metadata => {
-                let metadata = gate.metadata().map(ToString::to_string).unwrap_or_default();
-                json_response(StatusCode::OK, metadata)
-            }
+            Route::Mcp => endpoint.answer(request, body, catalog, Identity::Presented(gate)).await,
+            Route::Auth => Box::pin(self.authenticators_route(request, body)).await,
             Route::Document => json_response(StatusCode::OK, bytes_of(document)),
             Route::Index => Box::pin(self.index(request)).await,
         };
         passed.share(response)
+    }
+
+    async fn authenticators_route(&self, request: &Parts, body: Body) -> Response {
+        let (body, _permit) = match self.0.endpoint.0.admission.receive(body).await {
+            Ok(received) => received,
+            Err(rejection) => return rejection.into(),
+        };
+        let request = http::Request::from_parts(request.clone(), body.into());
+        self.0.gate.authenticator.respond(request).await.map(Body::from)
     }
 
     /// The API's own answer for its root. No one was authenticated, so it gets no credential.

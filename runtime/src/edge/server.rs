@@ -9,10 +9,10 @@ use tokio::sync::watch;
 
 use super::Endpoint;
 use super::auth::Gate;
-use crate::backends::rest::RestApi;
-use crate::engine::{Arguments, Caller, Catalog, Context, Credential, Output, Refusal};
-use crate::tables::Blob;
-use crate::typed::ToolArguments;
+use toolsmith_engine::{Arguments, Caller, Catalog, Context, Credential, Output, Refusal};
+use toolsmith_rest::RestApi;
+use toolsmith_tables::Blob;
+use toolsmith_tables::typed::ToolArguments;
 
 /// An MCP server for one API. Clones share it.
 #[derive(Clone)]
@@ -41,8 +41,8 @@ impl Server {
     /// The context in which `caller` calls tools with no transport. A caller that has no credential
     /// is lent the server's own.
     pub fn context(&self, caller: &Caller) -> Context {
-        let mut caller = caller.clone();
-        caller.credential = caller.credential.or_else(|| self.0.gate.own_credential.clone());
+        let credential = caller.held_credential().or(self.0.gate.own_credential.as_ref());
+        let caller = caller.clone().holding(credential.cloned());
         self.0.endpoint.engine().context(&self.0.catalog, caller)
     }
 
@@ -79,16 +79,10 @@ impl Server {
         arguments: Arguments,
     ) -> Result<http::Request<Vec<u8>>, Refusal> {
         let credential = self.0.gate.own_credential.as_ref().map(Credential::redacted);
-        let context = self.context(&Caller { credential, ..Caller::unrestricted() });
+        let context = self.context(&Caller::unrestricted().holding(credential));
         let tool = context.view().tool(name).ok_or_else(|| Refusal::no_such_tool(name))?;
-        let arguments = tool.checker().check(arguments, tool.parts.folder.as_ref())?;
-        let request = self.0.rest.request(&context, name, &arguments)?;
-        let mut shown = http::Request::new(request.body.to_vec());
-        *shown.method_mut() = request.method;
-        *shown.uri_mut() =
-            request.url.parse().map_err(|_| Refusal::invalid("The URL is too long."))?;
-        *shown.headers_mut() = request.headers;
-        Ok(shown)
+        let arguments = tool.validate(arguments)?;
+        self.0.rest.preview(&context, name, &arguments)
     }
 }
 

@@ -6,8 +6,6 @@ use http::HeaderValue;
 use http::uri::Authority;
 use url::Url;
 
-pub(super) const METADATA_PATH: &str = "/.well-known/oauth-protected-resource";
-
 #[derive(Debug)]
 pub(crate) struct Site {
     /// The MCP endpoint's: `/`, or a path with no trailing slash.
@@ -29,11 +27,5 @@ impl Site {
     /// The MCP endpoint's public URL, with no trailing slash.
     pub(crate) fn resource(&self) -> Option<String> {
         Some(format!("{}{}", self.public_base()?, self.path.trim_end_matches('/')))
-    }
-
-    /// Where RFC 9728 puts that resource's metadata.
-    pub(crate) fn metadata_path(&self) -> String {
-        let prefix = self.public_url.as_ref().map_or("", |url| url.path().trim_end_matches('/'));
-        format!("{METADATA_PATH}{prefix}{}", self.path.trim_end_matches('/'))
     }
 }

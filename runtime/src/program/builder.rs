@@ -7,16 +7,20 @@ use std::sync::Arc;
 use axum::Router;
 use serde::de::DeserializeOwned;
 
-use super::settings::{Settings, rest};
-use crate::backends::handlers::{self, Handled, Handler};
-use crate::backends::rest::{Client, RestApi};
-use crate::backends::{Call, CatalogBuilder, NewTool};
-use crate::edge::auth::{AnyAuthenticate, AuthSettings, Gate};
-use crate::edge::{Authenticate, Server, ServerParts};
-use crate::engine::files::Folder;
-use crate::engine::{Catalog, Limits, Output, Refusal, StartError, Tool};
-use crate::tables::Api;
-use crate::typed::ToolArguments;
+use super::Settings;
+use super::optional::{self, Guarded};
+use crate::edge::auth::{App, Gate, LoopbackRule, Passthrough};
+use crate::edge::{Authenticate, Endpoint, Server, ServerParts};
+use crate::handlers::{self, Handled, Handler};
+use crate::handlers::{Call, NewTool};
+use toolsmith_engine::files::Folder;
+use toolsmith_engine::{
+    Authenticator, Catalog, CatalogBuilder, CredentialSource, Engine, Output, Refusal, StartError,
+    Tool,
+};
+use toolsmith_rest::{Client, RestApi};
+use toolsmith_tables::Api;
+use toolsmith_tables::typed::ToolArguments;
 
 /// Made by [`Server::builder`].
 #[must_use]
@@ -25,7 +29,8 @@ pub struct Builder {
     settings: Settings,
     base_url: Option<String>,
     app: Option<Router>,
-    authenticate: Option<Box<dyn AnyAuthenticate>>,
+    authenticator: Option<Arc<dyn Authenticator>>,
+    credentials: Option<Arc<dyn CredentialSource>>,
     added: Vec<(NewTool, Handler)>,
     handlers: Vec<(&'static str, Handler)>,
 }
@@ -38,7 +43,8 @@ impl Server {
             settings: Settings::default(),
             base_url: None,
             app: None,
-            authenticate: None,
+            authenticator: None,
+            credentials: None,
             added: Vec::new(),
             handlers: Vec::new(),
         }
@@ -63,7 +69,17 @@ impl Builder {
 
     /// Lets the app say who a caller is, in place of `[auth]`.
     pub fn authenticate(self, authenticate: impl Authenticate) -> Self {
-        Self { authenticate: Some(Box::new(authenticate)), ..self }
+        self.authenticator(App(authenticate))
+    }
+
+    /// [`authenticate`](Self::authenticate), for one that brings its own routes and challenge.
+    pub fn authenticator(self, authenticator: impl Authenticator) -> Self {
+        Self { authenticator: Some(Arc::new(authenticator)), ..self }
+    }
+
+    /// Asks `source` for each call's credential, in place of the one that the caller presented.
+    pub fn credentials(self, source: impl CredentialSource) -> Self {
+        Self { credentials: Some(Arc::new(source)), ..self }
     }
 
     /// Answers one tool with `handler`, once the caller is allowed and the arguments are checked.
@@ -92,46 +108,63 @@ impl Builder {
     /// Checks the configuration, and makes the server. It opens no connection.
     pub fn build(mut self) -> Result<Server, StartError> {
         self.settings.base_url = self.settings.base_url.or(self.base_url.take());
-        let endpoint = self.settings.endpoint(self.settings.engine(&self.api)?, &self.api)?;
+        let engine = Engine::new(self.settings.engine(&self.api)?)?;
+        let endpoint = Endpoint::new(&engine, self.settings.endpoint(&self.api)?)?;
         let sockets = Client::new(&self.settings)?;
+        let mut config = self.settings.rest(&self.api)?;
+        let public_url = endpoint.site().public_url.as_ref();
+        config.app_origin = public_url.map(|url| url.origin().ascii_serialization());
+        if let Some(credentials) = &mut config.client_credentials {
+            // The issuer is not the embedding app.
+            credentials.client = Some(sockets.clone());
+        }
+        let own_key = config.own_key.clone();
         let client = self.app.take().map_or_else(|| sockets.clone(), Client::of_app);
-        // Read once, since its file may be a pipe.
-        let api_key = self.settings.own_credential()?;
-        let deployment = rest::deployment(
-            &self.api,
-            &self.settings,
-            api_key.as_ref(),
-            client,
-            Some(endpoint.site()),
-        )?;
-        let rest = RestApi(deployment.into());
-        let catalog = self.catalog(&rest, endpoint.engine().limits())?;
+        config.source = self.credentials.clone();
+        let rest = RestApi::new(&self.api, config, &client)?;
+        let sourced = self.credentials.as_ref().map(|_| "the app's `CredentialSource`");
+        let lent = rest.lent_credential().or(sourced).map(str::to_owned);
+        let catalog = self.catalog(&rest, &engine)?;
 
         let (api, settings) = (&self.api, &self.settings);
-        let auth = AuthSettings {
+        let guarded = Guarded {
             api,
-            lookup: settings.lookup(api),
-            oauth: settings.oauth(api)?,
-            oauth_client_secret: settings.oauth_secret()?,
-            api_key,
-            site: endpoint.site(),
+            endpoint: &endpoint,
             rest: &rest,
+            own_key: own_key.as_ref(),
             client: &sockets,
-            shares_folder: settings.files.is_some(),
-            timeout: endpoint.engine().limits().timeout(),
         };
-        let gate = Gate::new(auth, self.authenticate)?;
+        let authenticator = match (optional::authenticator(settings, &guarded)?, self.authenticator)
+        {
+            (Some(_), Some(_)) => {
+                let why = "both the app and `[auth]` say who the caller is: remove one";
+                return Err(StartError::new(why));
+            }
+            (configured, app) => configured.or(app),
+        };
+        let loopback_rule = match lent {
+            _ if settings.files.is_some() => LoopbackRule::SharesFolder,
+            Some(lent) if authenticator.is_none() => LoopbackRule::Lends(lent),
+            _ => LoopbackRule::Off,
+        };
+        let gate = Gate {
+            authenticator: authenticator
+                .unwrap_or_else(|| Arc::new(Passthrough::new(own_key.clone()))),
+            own_credential: own_key,
+            loopback_rule,
+            place: api.credential.clone(),
+        };
         let document = settings.document(api)?;
         Ok(Server(Arc::new(ServerParts { catalog, endpoint, gate, rest, document })))
     }
 
     /// The document's tools, with the app's handlers and the tools that it adds.
-    fn catalog(&mut self, rest: &RestApi, limits: &Limits) -> Result<Catalog, StartError> {
-        let api = &self.api;
+    fn catalog(&mut self, rest: &RestApi, engine: &Engine) -> Result<Catalog, StartError> {
+        let (api, limits) = (&self.api, engine.limits());
         let folder =
             self.settings.files.as_deref().map(|path| Folder::open(path, limits.file_bytes));
         let folder = folder.transpose()?;
-        let with_folder = |tool: Tool| tool.changed(|parts| parts.folder.clone_from(&folder));
+        let with_folder = |tool: Tool| tool.with_folder(folder.clone());
         let mut tools: Vec<_> = rest.tools().into_iter().map(with_folder).collect();
         let plain_tools: Arc<[Tool]> = tools.as_slice().into();
         let backend =
@@ -147,15 +180,15 @@ impl Builder {
                 return Err(StartError::new(format!("the tool `{name}` has two handlers")));
             }
             let tool = plain_tools[position].clone();
-            tools[position] = tool.changed(|parts| parts.backend = backend(handler));
+            tools[position] = tool.answered_by(backend(handler));
         }
 
         let mut catalog = CatalogBuilder::of_api(api).tools(tools);
         let knows_callers =
-            self.authenticate.is_some() || api.lookup.is_some() || api.oauth.is_some();
+            self.authenticator.is_some() || api.lookup.is_some() || api.oauth.is_some();
         for (new, handler) in self.added.drain(..) {
             let tool = new.into_tool(backend(handler), knows_callers)?;
-            let tool = tool.changed(|parts| parts.error_template = api.error_template.clone());
+            let tool = tool.with_error_template(&api.error_template);
             catalog = catalog.tools([with_folder(tool)]).reindexed();
         }
         if let Some(count) = self.settings.search_above.or(api.search_above) {
@@ -163,7 +196,8 @@ impl Builder {
         }
         let confirm = &self.settings.confirm;
         catalog = catalog.confirm(if confirm.is_empty() { &api.confirm } else { confirm });
-        catalog.scripts(self.settings.scripts.unwrap_or(api.scripts.into())).build()
+        let scripts = self.settings.scripts.unwrap_or(api.scripts.into());
+        catalog.meta_tools(optional::script_tools(engine, scripts)?).build()
     }
 }
 

@@ -9,10 +9,13 @@ use serde_json::{Value, json};
 
 use super::settings::http;
 use super::{Flags, stdio_config};
-use crate::backends::rest::base_url;
-use crate::backends::rest::encode::Escape;
-use crate::engine::StartError;
-use crate::tables::Api;
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
+use toolsmith_engine::StartError;
+use toolsmith_rest::base_url;
+use toolsmith_tables::Api;
+
+/// All but the unreserved characters of RFC 3986.
+const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'.').remove(b'_').remove(b'~');
 
 pub(super) const KEY: &str = "YOUR_API_KEY";
 
@@ -108,8 +111,8 @@ impl Target<'_> {
                 let config = STANDARD.encode(self.remote(key).to_string());
                 format!(
                     "cursor://anysphere.cursor-deeplink/mcp/install?name={}&config={}",
-                    Escape::All.apply(self.name),
-                    Escape::All.apply(&config)
+                    utf8_percent_encode(self.name, ESCAPED),
+                    utf8_percent_encode(&config, ESCAPED)
                 )
             }
             Client::McpRemote => servers(self.mcp_remote(key)),

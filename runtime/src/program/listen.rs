@@ -24,7 +24,7 @@ use tower::ServiceExt;
 
 use super::workers::Workers;
 use crate::edge::Server;
-use crate::engine::shutdown;
+use toolsmith_engine::shutdown;
 
 /// After the signal an idle connection stays open this long, and its next answer closes it. Closing
 /// it at once would lose a request that a proxy had just put on the wire.

@@ -4,6 +4,9 @@ mod builder;
 mod client_configs;
 mod listen;
 mod logs;
+mod optional;
+#[cfg(feature = "redis")]
+mod redis;
 mod reload;
 mod settings;
 mod stdio_config;
@@ -16,18 +19,17 @@ use std::process::ExitCode;
 use clap::{Args, Command, FromArgMatches};
 use tokio::net::TcpListener;
 
-use crate::backends::script_sandbox;
 use crate::edge::{self, Server};
-use crate::engine::StartError;
-use crate::engine::telemetry::{metrics, traces};
-use crate::tables::Api;
 pub use builder::Builder;
 use client_configs::Client;
 pub use listen::serve_router;
 pub use logs::{Log, LogLevel};
+pub use optional::{script_sandbox, script_tools};
 pub use reload::Reloader;
 use settings::ignore_empty_variable;
-pub use settings::{CredentialSettings, Settings};
+pub use settings::{CredentialSettings, Scripts, Settings};
+use toolsmith_engine::StartError;
+use toolsmith_tables::Api;
 
 const DEFAULT_ADDRESS: &str = "127.0.0.1:8080";
 
@@ -131,7 +133,7 @@ fn start(api: &Api, flags: Flags, follow: Option<Follow>) -> Result<(), StartErr
         let reloader = Reloader::of(&server, &flags.settings, flags.stdio);
         std::thread::Builder::new().spawn(|| follow(reloader)).map_err(cannot_start)?;
     }
-    let export = |collector| traces::Exporter::start(collector, &server.0.catalog.0.name);
+    let export = |collector| optional::traces(collector, server.0.catalog.name());
     let _exporter = flags.otlp_endpoint.as_deref().map(export).transpose()?;
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();
     let runtime = runtime.map_err(cannot_start)?;
@@ -187,7 +189,7 @@ async fn bind(address: SocketAddr) -> Result<TcpListener, StartError> {
 /// Starts to count calls, and serves `/metrics` at this address from a task of its own. Fails
 /// without the cargo feature `metrics`.
 pub async fn serve_metrics(address: &str) -> Result<(), StartError> {
-    let router = metrics::router()?;
+    let router = optional::metrics()?;
     let listener = bind(resolve("--metrics-listen", address)?).await?;
     tokio::spawn(axum::serve(listener, router).into_future());
     Ok(())

@@ -7,8 +7,8 @@ use tokio::sync::watch;
 
 use super::Settings;
 use crate::edge::Server;
-use crate::engine::StartError;
-use crate::tables::Api;
+use toolsmith_engine::StartError;
+use toolsmith_tables::Api;
 
 /// Replaces the tools of a running server. Calls in flight finish on the old ones. Its address, its
 /// hosts, its limits and its counts of calls stay as they are.

@@ -8,7 +8,7 @@ use serde_json::{Map, Value, json};
 
 use super::Flags;
 use super::client_configs::KEY;
-use crate::tables::{Api, names_credential};
+use toolsmith_tables::{Api, names_credential};
 
 /// A run of so many letters and digits is no word, and may be a key.
 const OPAQUE: usize = 16;

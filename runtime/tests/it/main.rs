@@ -21,7 +21,6 @@ mod hosts;
 mod issuer_faults;
 mod issuers;
 mod key_lookup;
-mod layers;
 mod lent;
 mod lifecycle;
 mod limits;

@@ -26,11 +26,17 @@ impl Scratch {
         let real = Path::new(env!("CARGO_MANIFEST_DIR")).parent().unwrap();
         scratch.write("Cargo.lock", &fs::read_to_string(real.join("Cargo.lock")).unwrap());
         // The runtime's tests need the generator, which is not here.
-        let runtime = fs::read_to_string(real.join("runtime/Cargo.toml")).unwrap();
-        scratch.write("runtime/Cargo.toml", runtime.split("[dev-dependencies]").next().unwrap());
+        let folders = fs::read_dir(real.join("runtime")).unwrap();
+        for folder in folders.map(|entry| entry.unwrap().file_name()).chain([".".into()]) {
+            let package = format!("runtime/{}", folder.display());
+            if let Ok(manifest) = fs::read_to_string(real.join(&package).join("Cargo.toml")) {
+                let library = manifest.split("[dev-dependencies]").next().unwrap();
+                scratch.write(&format!("{package}/Cargo.toml"), library);
+                scratch.write(&format!("{package}/src/lib.rs"), "");
+            }
+        }
         let manifest = "[workspace]\nresolver = '3'\nmembers = ['generated/*']\n[workspace.lints]";
         scratch.write("Cargo.toml", manifest);
-        scratch.write("runtime/src/lib.rs", "");
         scratch.write("xtask/Cargo.toml", "");
         scratch.spec("zoo", &["cats", "dogs"]);
         assert!(scratch.xtask("regen", 0).contains("== zoo\nThe server is new."));

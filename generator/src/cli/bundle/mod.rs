@@ -57,6 +57,7 @@ impl Bundle {
         // What is described is what the host will run.
         let text = load::decode(DOCUMENT_FILE, &document)?;
         let model = crate::read_configured(&text, &config, &name)?;
+        crate::emit::secrets::check(&model.api)?;
         terminal::warn(&model);
         config["spec"] = DOCUMENT_FILE.into();
         let config = toml::to_string(&config)

@@ -70,7 +70,7 @@ pub(super) fn rule(
     }
     if !is_read {
         let is_create = tool.definition.destructive == Some(false);
-        rule = for_a_write(rule, answer.is_named_as_a_read.or(is_create.then_some(false)));
+        rule = for_a_write(rule, answer.is_named_as_a_read.or(is_create.then_some(false)), is_list);
     }
     if let Some(stated) = stated {
         apply(&mut rule, stated, &arguments, site)?;
@@ -93,17 +93,16 @@ pub(super) fn rule(
 
 /// Following `next` sends a write again, so it must be one that lists. A `count` may say how many
 /// things to make, and an `offset` where to put them.
-fn for_a_write(mut rule: Paging, is_named_as_a_read: Option<bool>) -> Paging {
+fn for_a_write(mut rule: Paging, is_named_as_a_read: Option<bool>, is_list: bool) -> Paging {
     if is_named_as_a_read == Some(false) {
         let declares_next = rule.declares_next && rule.cursor.is_some();
         return Paging { cursor: rule.cursor, declares_next, ..Paging::EMPTY };
     }
-    if is_named_as_a_read.is_none() && rule.sizes.is_empty() {
-        rule.unruled = Vec::from_iter(rule.offset.take()).into();
+    let is_bounded = rule.sizes.iter().any(|slot| slot.own_name().has(&["limit", "page", "max"]));
+    if is_named_as_a_read.is_none() && !is_bounded {
+        rule.unruled = Vec::from_iter(rule.offset.take().filter(|_| is_list)).into();
     }
-    let only_bounds = |slot: &Slot| slot.own_name().has(&["limit", "page", "max"]);
-    let may_page = rule.has_rule() || !rule.unruled.is_empty();
-    if may_page || rule.sizes.iter().any(only_bounds) { rule } else { Paging::EMPTY }
+    if rule.has_rule() || !rule.unruled.is_empty() || is_bounded { rule } else { Paging::EMPTY }
 }
 
 /// A stated way to page replaces every inferred one.

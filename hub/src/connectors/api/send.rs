@@ -60,7 +60,7 @@ impl Backend for CustomCall {
     fn call<'a>(
         &'a self,
         context: &'a Context,
-        _: &'a Tool,
+        tool: &'a Tool,
         arguments: &'a toolsmith_runtime::Arguments,
     ) -> Answering<'a> {
         Box::pin(async {
@@ -69,6 +69,7 @@ impl Backend for CustomCall {
             // Strict servers refuse a brace, which `Url` leaves in a query.
             let url = url.as_str().replace('{', "%7B").replace('}', "%7D");
             let mut request = Request::builder().method(self.api.request.method.as_str()).uri(url);
+            request = request.extension(tool.effect());
             for (name, value) in headers {
                 request = request.header(name, value);
             }

@@ -1,21 +1,9 @@
 //! An embedding app that says who is calling.
 
-use futures_util::future::BoxFuture;
+use std::sync::Arc;
+
 use http::request::Parts;
-
-use crate::engine::Caller;
-
-/// Why a request has no caller. The text is sent to the client.
-#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-#[non_exhaustive]
-pub enum Denied {
-    /// The credential is missing or refused: 401.
-    #[error("{0}")]
-    Unauthorized(String),
-    /// The credential could not be checked: 503.
-    #[error("{0}")]
-    Unavailable(String),
-}
+use toolsmith_engine::{Authenticator, Caller, Credential, Denied, Pending, Principal};
 
 /// How an embedding app says who made an MCP request.
 pub trait Authenticate: Send + Sync + 'static {
@@ -23,13 +11,21 @@ pub trait Authenticate: Send + Sync + 'static {
     fn authenticate(&self, request: &Parts) -> impl Future<Output = Result<Caller, Denied>> + Send;
 }
 
-/// [`Authenticate`], as a trait object.
-pub(crate) trait AnyAuthenticate: Send + Sync {
-    fn boxed<'a>(&'a self, request: &'a Parts) -> BoxFuture<'a, Result<Caller, Denied>>;
-}
+pub(crate) struct App<T>(pub T);
 
-impl<T: Authenticate> AnyAuthenticate for T {
-    fn boxed<'a>(&'a self, request: &'a Parts) -> BoxFuture<'a, Result<Caller, Denied>> {
-        Box::pin(self.authenticate(request))
+impl<T: Authenticate> Authenticator for App<T> {
+    fn authenticate<'a>(
+        &'a self,
+        presented: Option<Credential>,
+        request: Option<&'a Parts>,
+    ) -> Pending<'a, Result<Arc<Principal>, Denied>> {
+        Box::pin(async move {
+            let request = request.ok_or_else(|| {
+                Denied::Unauthorized("This server takes only HTTP requests.".into())
+            })?;
+            let caller = self.0.authenticate(request).await?;
+            let credential = caller.held_credential().cloned().or(presented);
+            Ok(Arc::new(Principal::new(caller.holding(credential))))
+        })
     }
 }

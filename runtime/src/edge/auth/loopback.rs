@@ -5,10 +5,10 @@ use std::net::{IpAddr, SocketAddr};
 
 use http::request::Parts;
 
-use crate::backends::rest::is_loopback;
 use crate::edge::endpoint::peer_of;
 use crate::edge::hosts::host_of;
-use crate::engine::StartError;
+use toolsmith_engine::StartError;
+use toolsmith_rest::is_loopback;
 
 /// A proxy adds one of these, and is itself on loopback.
 const PROXY_HEADERS: [&str; 4] = ["forwarded", "x-forwarded-for", "x-real-ip", "via"];

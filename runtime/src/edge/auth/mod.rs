@@ -2,14 +2,11 @@
 
 mod app;
 mod gate;
-mod lookup;
 mod loopback;
-#[cfg_attr(not(feature = "oauth"), path = "no_oauth.rs")]
-mod oauth;
-mod recent;
-#[cfg_attr(not(feature = "auth"), path = "no_verdicts.rs")]
-mod verdicts;
+mod passthrough;
 
-pub(crate) use app::AnyAuthenticate;
-pub use app::{Authenticate, Denied};
-pub(crate) use gate::{AuthSettings, Gate};
+pub(crate) use app::App;
+pub use app::Authenticate;
+pub(crate) use gate::Gate;
+pub(crate) use loopback::LoopbackRule;
+pub(crate) use passthrough::Passthrough;

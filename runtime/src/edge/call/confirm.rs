@@ -8,9 +8,9 @@ use tokio::time::{Instant, timeout};
 
 use super::Meta;
 use super::seal::{LIFETIME, Seal};
-use crate::engine::consent::Consent;
-use crate::engine::json::Raw;
-use crate::engine::{Arguments, Code, Context, Output, Refusal, Tool};
+use toolsmith_engine::consent::Consent;
+use toolsmith_engine::json::Raw;
+use toolsmith_engine::{Arguments, Code, Context, Output, Refusal, Tool};
 
 /// The name of the one input request, and of its answer.
 const REQUEST: &str = "confirm";
@@ -52,7 +52,7 @@ pub(super) async fn call(
         Err(why) => return refuse(&context, why),
     };
     let consent = Consent::new(is_confirmed.then(|| tool.effect()));
-    context.consent = Some(consent.clone());
+    context = context.with_consent(consent.clone());
     let asker = asker.filter(|_| !meta.is_stateless()).map(|ask| (ask, arguments.clone()));
     let output = context.clone().call_tool(tool, arguments).await;
     let Some(message) = consent.question() else { return Round::Complete(output) };
@@ -62,8 +62,10 @@ pub(super) async fn call(
         let action = timeout(LIFETIME, ask(params)).await.ok().flatten();
         return match is_yes(action.as_deref()) {
             Ok(true) => {
-                context.consent = Some(Consent::new(Some(tool.effect())));
-                context.deadline = Instant::now() + context.limits().timeout();
+                let deadline = Instant::now() + context.limits().timeout();
+                context = context
+                    .with_consent(Consent::new(Some(tool.effect())))
+                    .until(deadline.into_std());
                 Round::Complete(context.call_tool(tool, arguments).await)
             }
             Ok(false) => refuse(&context, "a person must confirm it, and no answer came."),

@@ -4,8 +4,8 @@
 use http::HeaderMap;
 
 use super::revision::decoded;
-use crate::engine::json::{self, Raw};
-use crate::engine::{Arguments, Tool};
+use toolsmith_engine::json::{self, Raw};
+use toolsmith_engine::{Arguments, Tool};
 
 const ANNOTATION: &str = "x-mcp-header";
 /// A hub shows schemas that other servers wrote.

@@ -20,12 +20,12 @@ use rmcp::ErrorData;
 use rmcp::model::{ProgressToken, RequestId};
 use tokio::sync::mpsc;
 
-use crate::engine::{Arguments, Content, Context, Output, Refusal, blocking};
 pub(super) use confirm::{Asker, takes_forms};
 use confirm::{Retry, Round};
 pub(super) use parse::{Message, Unreadable, read, request_id};
 pub(super) use result::error;
 pub(super) use revision::{Meta, names_stateless};
+use toolsmith_engine::{Arguments, Content, Context, Output, Refusal, blocking};
 
 /// Reports that a slow client has not taken yet. Further ones are dropped.
 const REPORTS_HELD: usize = 256;
@@ -67,7 +67,7 @@ impl ToolCall {
         let Self { id, name, arguments, mut meta, retry, asker } = self;
         let is_stateless = meta.is_stateless();
         for (name, value) in meta.trace_context.drain(..) {
-            context.forwarded.insert(name, value);
+            context.forwarded_mut().insert(name, value);
         }
         let tool = match context.find_to_call(&name) {
             Ok(tool) => tool.clone(),
@@ -76,7 +76,7 @@ impl ToolCall {
             }
         };
         let output = match arguments {
-            Ok(arguments) if context.catalog.0.confirm.is_empty() => {
+            Ok(arguments) if !context.catalog().needs_confirmation() => {
                 context.clone().call_tool(&tool, arguments).await
             }
             Ok(arguments) => {
@@ -109,9 +109,9 @@ impl ToolCall {
     ) -> impl Stream<Item = Outgoing> + Send + Unpin {
         let (sender, mut messages) = mpsc::channel(REPORTS_HELD);
         let reports = sender.clone();
-        context.progress = Some(Arc::new(move |progress| {
+        context = context.reporting_to(Some(Arc::new(move |progress| {
             let _ = reports.try_send(Outgoing::Progress(result::progress(&token, &progress)));
-        }));
+        })));
         let call = async move { sender.send(Outgoing::Response(self.answer(context).await)).await };
         let (mut call, mut has_ended) = (Box::pin(call.fuse()), false);
         stream::poll_fn(move |task| {

@@ -6,8 +6,8 @@ use rmcp::ErrorData;
 use rmcp::model::RequestId;
 
 use super::{Meta, Retry, ToolCall};
-use crate::engine::Arguments;
-use crate::engine::json::{self, Raw};
+use toolsmith_engine::Arguments;
+use toolsmith_engine::json::{self, Raw};
 
 /// The protocol library takes a hundred times a message's size to read it.
 const LARGEST_OTHER_MESSAGE: usize = 1 << 20;

@@ -6,8 +6,8 @@ use serde::Serialize;
 use serde_json::{Value, json};
 
 use crate::edge::content;
-use crate::engine::quote::push_quoted;
-use crate::engine::{Content, Output, Progress};
+use toolsmith_engine::quote::push_quoted;
+use toolsmith_engine::{Content, Output, Progress};
 
 /// `size` is about how many bytes the output's content has.
 pub(super) fn response(

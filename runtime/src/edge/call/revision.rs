@@ -8,7 +8,7 @@ use http::{HeaderMap, HeaderName, HeaderValue};
 use rmcp::model::{ClientCapabilities, ProgressToken, ProtocolVersion};
 
 use super::parse::request_id;
-use crate::engine::json::Raw;
+use toolsmith_engine::json::Raw;
 
 /// From this revision on there is no `initialize`, and each request says all about its client.
 const FIRST_STATELESS: &str = "2026-07-28";

@@ -11,9 +11,9 @@ use hmac::{Hmac, Mac};
 use sha2::Sha256;
 use uuid::Uuid;
 
-use crate::engine::json::Raw;
-use crate::engine::{Arguments, Context, Tool};
-use crate::tables::{WRITES, script_tool_name};
+use toolsmith_engine::json::Raw;
+use toolsmith_engine::{Arguments, Context, Tool};
+use toolsmith_tables::{WRITES, script_tool_name};
 
 /// How long the person has to answer.
 pub(super) const LIFETIME: Duration = Duration::from_secs(600);
@@ -43,9 +43,9 @@ impl Seal {
         let routes = routes(context, tool, arguments);
         let mut arguments: Vec<_> = arguments.iter().collect();
         arguments.sort_unstable();
-        let call = ["confirmation", &context.catalog.0.name, tool.name(), &routes];
+        let call = ["confirmation", context.catalog().name(), tool.name(), &routes];
         let texts = call.into_iter().chain(arguments.into_iter().flat_map(<[_; 2]>::from));
-        Self(context.engine.mac(texts.map(str::as_bytes).chain([&context.principal.account()[..]])))
+        Self(context.engine().mac(texts.map(str::as_bytes).chain([&context.account()[..]])))
     }
 
     pub(super) fn state(&self) -> String {
@@ -87,7 +87,7 @@ impl Seal {
 
 /// The route of the tool, or of each that a runner or a script is to call.
 fn routes(context: &Context, tool: &Tool, arguments: &Arguments) -> String {
-    let names: BTreeSet<_> = if tool.parts.forwards {
+    let names: BTreeSet<_> = if tool.forwards() {
         arguments.get("name").and_then(Raw::as_str).into_iter().collect()
     } else if tool.name() == script_tool_name(tool.effect()) {
         let declared = arguments.get(WRITES).into_iter().flat_map(Raw::entries);
@@ -95,8 +95,8 @@ fn routes(context: &Context, tool: &Tool, arguments: &Arguments) -> String {
     } else {
         [tool.name().into()].into()
     };
-    let catalog = &context.catalog;
-    names.iter().filter_map(|name| Some(catalog.0.route_of(catalog.tool(name)?))).collect()
+    let catalog = context.catalog();
+    names.iter().filter_map(|name| Some(catalog.route_of(catalog.tool(name)?))).collect()
 }
 
 impl Ticket {

@@ -10,7 +10,7 @@ use serde::Deserialize;
 use tokio::sync::mpsc;
 
 use crate::edge::call::{self, Message, ToolCall, Unreadable};
-use crate::engine::json::Raw;
+use toolsmith_engine::json::Raw;
 
 pub(super) enum Incoming {
     Call(Box<ToolCall>),

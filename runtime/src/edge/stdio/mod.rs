@@ -18,9 +18,9 @@ use tokio::task::{AbortHandle, JoinSet};
 use super::Server;
 use super::call::{self, Outgoing, ToolCall, Unreadable};
 use super::mcp::Mcp;
-use crate::engine::{Code, Refusal, shutdown};
 use input::Incoming;
 use questions::Questions;
+use toolsmith_engine::{Code, Refusal, shutdown};
 
 /// How long a call may go on once the server is shutting down.
 const GRACE: Duration = Duration::from_secs(5);
@@ -130,7 +130,7 @@ async fn answer(server: Server, mut call: ToolCall, output: Lines) {
         let why = "The server shut down while the call was running. \
             It may have been carried out: check before you send it again.";
         let refusal = Refusal::new(Code::UpstreamTimeout, why);
-        abandon(refusal.into_output(&server.0.catalog.0.error_template))
+        abandon(server.0.catalog.refuse(refusal))
     };
     let line = tokio::select! {
         line = answered => line,

@@ -10,7 +10,7 @@ use uuid::Uuid;
 
 use super::Lines;
 use crate::edge::call::Asker;
-use crate::engine::shutdown;
+use toolsmith_engine::shutdown;
 
 /// The questions that wait for an answer, by their requests' ids. Clones share them.
 #[derive(Clone, Default)]

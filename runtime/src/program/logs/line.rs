@@ -9,7 +9,7 @@ use serde::Serialize;
 use tracing::field::{Field, Visit};
 use tracing::{Event, Level};
 
-use crate::engine::quote::push_quoted;
+use toolsmith_engine::quote::push_quoted;
 
 pub(super) fn write(text: &mut Vec<u8>, event: &Event<'_>) {
     let mut line = Line::open(text, *event.metadata().level());

@@ -2,8 +2,8 @@
 
 use super::Settings;
 use super::http::chosen;
-use crate::engine::{Credential, Secret, StartError};
-use crate::tables::{Api, Blob, Column, Lookup, OAuth, Text};
+use toolsmith_engine::{Credential, Secret, StartError};
+use toolsmith_tables::{Api, Blob, Column, Lookup, OAuth, Text};
 
 impl Settings {
     /// `api_key`, or what `api_key_file` holds.

@@ -3,10 +3,10 @@
 use http::uri::Authority;
 
 use super::Settings;
-use crate::backends::rest::base_url;
 use crate::edge::Site;
-use crate::engine::StartError;
-use crate::tables::{Http, Texts};
+use toolsmith_engine::StartError;
+use toolsmith_rest::base_url;
+use toolsmith_tables::{Http, Texts};
 
 /// The flags' list if it has anything, and else the config's.
 pub(super) fn chosen<'a>(flags: &'a [String], config: &'a Texts) -> Vec<&'a str> {

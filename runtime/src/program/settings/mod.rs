@@ -1,18 +1,35 @@
 //! What is decided when a server starts, and not when it is generated.
 
-mod assemble;
 mod auth;
 mod credentials;
 pub(super) mod http;
-pub(super) mod rest;
+mod layers;
 
 use std::path::PathBuf;
 
-use crate::backends::Scripts;
-use crate::engine::Secret;
-use crate::tables::Effect;
-use crate::{each_limit, tables};
 pub use credentials::CredentialSettings;
+use toolsmith_engine::Secret;
+use toolsmith_tables::Effect;
+use toolsmith_tables::{self as tables, each_limit};
+
+/// Whether callers get the tools that run scripts.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
+pub enum Scripts {
+    /// No
+    #[value(name = "false")]
+    Off,
+    /// Yes, if the system can confine a script
+    #[value(name = "true")]
+    On,
+    /// Yes, even if it cannot: a script that takes over its interpreter can then do what the server can
+    Unconfined,
+}
+
+impl From<bool> for Scripts {
+    fn from(is_on: bool) -> Self {
+        if is_on { Self::On } else { Self::Off }
+    }
+}
 
 /// Deployment files pass a variable that is not set as an empty one.
 pub(crate) fn ignore_empty_variable(flag: clap::Arg) -> clap::Arg {
@@ -259,7 +276,7 @@ each_limit!(settings! {
     )]
     pub oauth_client_secret_file: Option<PathBuf>,
 
-    /// The Redis in which replicas share those counts (cargo feature `redis`)
+    /// The Redis in which replicas share their rate limits (cargo feature `redis`)
     #[arg(
         long,
         env = "TOOLSMITH_REDIS_URL",

@@ -210,9 +210,10 @@ async fn a_program_that_lacks_the_sandbox_line_says_so() {
     }
     let tool =
         Tool::new(&json!({"name": "a", "annotations": {"readOnlyHint": true}}), Arc::new(Idle));
-    let catalog = Catalog::builder("app").tools([tool]).scripts(true).build().unwrap();
-    let context =
-        Engine::new(&Settings::default()).unwrap().context(&catalog, Caller::unrestricted());
+    let engine = Engine::new(&Settings::default()).unwrap();
+    let scripts = toolsmith_runtime::script_tools(&engine, true.into()).unwrap();
+    let catalog = Catalog::builder("app").tools([tool]).meta_tools(scripts).build().unwrap();
+    let context = engine.context(&catalog, Caller::unrestricted());
     let output =
         context.call("run_read_script", Arguments::parse(r#"{"script": ""}"#).unwrap()).await;
     assert_has(&output.refusal().unwrap().message, "script_sandbox()");

@@ -1,0 +1,108 @@
+//! Asks the API who a key is.
+
+use std::borrow::Cow;
+use std::time::Duration;
+
+use serde_json::Value;
+
+use super::verdicts::Verified;
+use toolsmith_engine::Denied;
+use toolsmith_engine::{Caller, Credential, Principal};
+use toolsmith_rest::RestApi;
+use toolsmith_tables::template;
+use toolsmith_tables::{CallerKind, Lookup, Text};
+
+pub const CACHE_SECONDS: u64 = 5;
+
+/// An answer in which one of these is `false` says no.
+const VERDICTS: [&str; 5] = ["ok", "success", "active", "valid", "authenticated"];
+
+/// `[auth.lookup]`, on the API that answers it.
+#[derive(Debug)]
+pub struct KeyLookup {
+    pub config: Lookup,
+    pub rest: RestApi,
+    pub timeout: Duration,
+}
+
+impl KeyLookup {
+    pub async fn find(&self, credential: &Credential) -> Verified {
+        let unavailable = |why: &dyn std::fmt::Debug| {
+            tracing::warn!(target: toolsmith_engine::LOG_TARGET, ?why, "the key lookup failed");
+            Denied::Unavailable(
+                "The API could not say whose key this is. Try again shortly.".into(),
+            )
+        };
+        let refused = || Denied::Unauthorized("The API does not accept this key.".into());
+        let asked =
+            self.rest.get(&self.config.path, "application/json", Some(credential), self.timeout);
+        let answer = asked.await.map_err(|why| unavailable(&why))?;
+        match answer.status.as_u16() {
+            200..300 => {}
+            401 | 403 => return Err(refused()),
+            _ => return Err(unavailable(&answer.status)),
+        }
+        let identity = serde_json::from_slice(&answer.body)
+            .map_err(|_| unavailable(&"its answer is not JSON"))?;
+        let subject = subject_of(&self.config, &identity).ok_or_else(refused)?;
+        // The subject goes to the logs, and some APIs name a key by the key.
+        let caller =
+            Caller::new(credential.scrubber().text(&subject)).holding(Some(credential.clone()));
+        let caller =
+            with_rights(caller, &self.config, &identity).map_err(|why| unavailable(&why))?;
+        let life = Duration::from_secs(self.config.cache_seconds.unwrap_or(CACHE_SECONDS));
+        Ok((Principal::with_account(caller, credential.digest()), life))
+    }
+}
+
+/// Whose key it is, which is empty if the config does not ask. `None` if the answer is a refusal, as
+/// some APIs send with 200.
+fn subject_of<'v>(lookup: &Lookup, identity: &'v Value) -> Option<Cow<'v, str>> {
+    if VERDICTS.iter().any(|name| identity[name] == false) {
+        return None;
+    }
+    let Some(pointer) = lookup.subject.get() else {
+        let is_said = |value: &Value| match value {
+            Value::Null | Value::Number(_) => false,
+            Value::Bool(is_so) => *is_so,
+            Value::String(text) => !text.is_empty(),
+            Value::Array(items) => !items.is_empty(),
+            Value::Object(members) => !members.is_empty(),
+        };
+        let is_refusal = matches!(identity, Value::Null | Value::Bool(false))
+            || is_said(&identity["error"])
+            || is_said(&identity["errors"]);
+        return (!is_refusal).then(Cow::default);
+    };
+    let named = identity.pointer(pointer).filter(|name| name.is_string() || name.is_number());
+    named.map(template::text_of).filter(|name| !name.trim().is_empty())
+}
+
+fn with_rights(caller: Caller, lookup: &Lookup, identity: &Value) -> Result<Caller, String> {
+    let at = |pointer: &Text| identity.pointer(pointer.get()?).filter(|value| !value.is_null());
+    // A restriction that cannot be read must not pass for none.
+    let names_at = |pointer: &Text| {
+        let read = |value| names(value).ok_or_else(|| format!("{pointer} is not a list of names"));
+        at(pointer).map(read).transpose()
+    };
+    let is_person = at(&lookup.kind).is_some_and(|kind| kind == "person");
+    let caller = caller
+        .kind(if is_person { CallerKind::Person } else { CallerKind::Machine })
+        .scopes(names_at(&lookup.scopes)?.unwrap_or_default())
+        .integrations(names_at(&lookup.integrations)?.unwrap_or_default());
+    Ok(match names_at(&lookup.operations)? {
+        Some(operations) => caller.operations(operations),
+        None => caller,
+    })
+}
+
+/// A list of strings, or one string of names between spaces or commas.
+pub fn names(value: &Value) -> Option<Vec<&str>> {
+    match value {
+        Value::String(text) => {
+            Some(text.split([' ', ',']).filter(|name| !name.is_empty()).collect())
+        }
+        Value::Array(items) => items.iter().map(Value::as_str).collect(),
+        _ => None,
+    }
+}

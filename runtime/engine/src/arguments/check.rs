@@ -1,0 +1,113 @@
+//! Checks a call's arguments against its tool's schema, before anything is sent.
+//!
+//! The check is our own because a general validator needs the arguments as a tree, which rounds long
+//! numbers and takes a hundred times their size, and explains a union by trying every branch at
+//! every depth. A property test holds its verdicts equal to the `jsonschema` crate's.
+
+use super::document::{Document, kind};
+use super::schema::{Node, Rule};
+use super::validate::{At, Validator};
+use super::{Arguments, DEEPEST, compile, convert, explain};
+use crate::files::{Folder, Uploads};
+use crate::json::{self, Raw, string_end};
+use crate::{Refusal, Strictness};
+use toolsmith_tables::{Definition, Texts};
+
+/// JSON text may hold values that need converting in their turn, and those a file.
+const MOST_ROUNDS: usize = 3;
+
+/// A compiled input schema.
+#[derive(Debug)]
+pub(crate) struct Checker {
+    nodes: Vec<Node>,
+    fault: Option<String>,
+    /// The arguments for which null means omitted.
+    null_omits: Texts,
+}
+
+impl Checker {
+    pub(crate) fn new(tool: &Definition, strictness: Strictness) -> Self {
+        let schema = json::compact(&tool.enforced_schema().0).unwrap_or("{}".into());
+        let (mut nodes, fault) = compile::compile(&schema, strictness == Strictness::Relaxed);
+        if fault.is_some() && strictness == Strictness::Foreign {
+            nodes = compile::compile("{}", false).0;
+        }
+        Self { nodes, fault, null_omits: tool.null_omits.clone() }
+    }
+
+    /// What is wrong with the schema, if anything is. That keyword is not enforced.
+    pub(crate) fn fault(&self) -> Option<&str> {
+        self.fault.as_deref()
+    }
+
+    /// Whether an argument may be a file, which a check would then read.
+    pub(crate) fn takes_files(&self) -> bool {
+        self.nodes.iter().any(|node| node.upload.is_some())
+    }
+
+    /// Whether some string is a value of this argument's type.
+    pub(crate) fn takes_text(&self, argument: &str) -> bool {
+        let id = self.nodes[0].rules.iter().find_map(|rule| match rule {
+            Rule::Members { named, .. } => named.get(argument),
+            _ => None,
+        });
+        id.is_none_or(|&id| self.nodes[id].kinds & kind::STRING != 0)
+    }
+
+    /// The arguments as they are to be sent, or what a model should change.
+    pub(crate) fn check(
+        &self,
+        mut given: Arguments,
+        folder: Option<&Folder>,
+    ) -> Result<Arguments, Refusal> {
+        let mut uploads = Uploads::from(folder);
+        given.0.retain(|name, value| !(Raw(value).is_null() && self.null_omits.contains(name)));
+        let mut text = given.text();
+        let mut unchanged = Some(given);
+        for round in 0.. {
+            let document = Document::new(&text).ok_or_else(too_costly)?;
+            if let Some(offset) = broken_string(&text) {
+                let why = "holds half of a surrogate pair, which is no text";
+                return Err(explain::refusal_at(&explain::path_to(&document, offset), why));
+            }
+            let validator = Validator::new(&self.nodes, text.len(), false);
+            if validator.fits(At::new(0), document.root()) && !validator.is_exhausted() {
+                break;
+            }
+            unchanged = None;
+            let converted = match round < MOST_ROUNDS {
+                true => convert::apply(&document, &validator, &mut uploads)?,
+                false => None,
+            };
+            let Some(converted) = converted.filter(|text| Raw(text).depth() <= DEEPEST) else {
+                let refusal = explain::refusal(&validator, document.root());
+                return Err(if validator.is_exhausted() { too_costly() } else { refusal });
+            };
+            drop(document);
+            text = converted;
+        }
+        unchanged.map_or_else(|| Arguments::of(Raw(&text)), Ok)
+    }
+}
+
+fn too_costly() -> Refusal {
+    Refusal::invalid(
+        "The arguments take too long to check against the tool's schema: send less at once.",
+    )
+}
+
+/// Where a string starts that JSON allows and UTF-8 cannot hold.
+fn broken_string(text: &str) -> Option<usize> {
+    let bytes = text.as_bytes();
+    memchr::memchr(b'\\', bytes)?;
+    let mut at = 0;
+    loop {
+        let start = at + memchr::memchr(b'"', bytes.get(at..)?)?;
+        at = string_end(bytes, start);
+        let string = &text[start..at];
+        let has_surrogate = string.contains("\\ud") || string.contains("\\uD");
+        if has_surrogate && serde_json::from_str::<String>(string).is_err() {
+            return Some(start);
+        }
+    }
+}

@@ -1,0 +1,61 @@
+//! An allowance that refills evenly. All that is kept of it is when it will be full again (GCRA).
+
+use std::collections::HashMap;
+use std::num::NonZeroU32;
+use std::time::{Duration, Instant};
+
+use crate::Digest;
+
+const MOST_ACCOUNTS: usize = 100_000;
+/// After a minute without calls, an allowance is as full as a new one.
+const WINDOW: Duration = Duration::from_secs(60);
+
+/// Each account's allowance, of so many calls a minute.
+pub(super) struct Accounts {
+    interval: Duration,
+    /// Those used since `turned`, and those last used in the turn before.
+    recent: HashMap<Digest, Instant>,
+    earlier: HashMap<Digest, Instant>,
+    turned: Instant,
+}
+
+impl Accounts {
+    pub(super) fn new(per_minute: NonZeroU32, now: Instant) -> Self {
+        let (recent, earlier) = Default::default();
+        Self { interval: WINDOW / per_minute.get(), recent, earlier, turned: now }
+    }
+
+    /// Counts one call, or says how long to wait.
+    pub(super) fn spend(&mut self, account: &Digest, now: Instant) -> Option<Duration> {
+        if now >= self.turned + WINDOW || self.recent.len() >= MOST_ACCOUNTS {
+            self.earlier = std::mem::take(&mut self.recent);
+            self.turned = now;
+        }
+        let kept = || self.earlier.remove(account).unwrap_or(now);
+        let full_at = self.recent.entry(*account).or_insert_with(kept);
+        let later = now.max(*full_at) + self.interval;
+        if later > now + WINDOW {
+            return Some(later - (now + WINDOW));
+        }
+        *full_at = later;
+        None
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_minutes_calls_may_come_at_once_and_are_remembered_across_a_turn() {
+        let start = Instant::now();
+        let mut accounts = Accounts::new(NonZeroU32::new(3).unwrap(), start);
+        let mut spend = |account, second| {
+            let wait = accounts.spend(&[account; 32], start + Duration::from_secs(second));
+            wait.map_or(0, |wait| wait.as_secs())
+        };
+        assert_eq!([59, 59, 59, 59, 61, 79, 79].map(|at| spend(1, at)), [0, 0, 0, 20, 18, 0, 20]);
+        assert_eq!(spend(2, 79), 0);
+        assert_eq!([500; 4].map(|at| spend(1, at)), [0, 0, 0, 20]);
+    }
+}

@@ -1,0 +1,157 @@
+//! The server's own failures, as a model reads them.
+
+use serde_json::{Map, Value, json};
+
+use super::Output;
+use toolsmith_tables::Json;
+use toolsmith_tables::template;
+
+/// Why the server refused or could not finish a call. It becomes an `isError` result.
+#[derive(Clone, Debug, PartialEq, thiserror::Error)]
+#[error("{}: {message}", code.as_str())]
+#[non_exhaustive]
+pub struct Refusal {
+    /// The kind of failure.
+    pub code: Code,
+    /// What went wrong, and what to change.
+    pub message: String,
+    /// Whether the same call is safe and worth sending again.
+    pub retryable: bool,
+    /// Details for a program.
+    pub data: Box<Map<String, Value>>,
+    /// The name that was called, if the caller has no such tool.
+    pub(crate) unknown_tool: Option<Box<str>>,
+}
+
+/// The kind of a [`Refusal`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Code {
+    /// The arguments are wrong.
+    InvalidInput,
+    /// The caller has no such tool.
+    NotFound,
+    /// The caller made too many calls.
+    RateLimited,
+    /// No connection to the API could be made.
+    UpstreamUnreachable,
+    /// The API took too long.
+    UpstreamTimeout,
+    /// The API failed, and said nothing in JSON.
+    UpstreamError,
+    /// The API's answer is past the limit.
+    ResponseTooLarge,
+    /// A person must confirm the call, and has not.
+    NotConfirmed,
+    /// The caller has not connected an account of its own to the API.
+    NotConnected,
+    /// A script threw, or could not run.
+    ScriptFailed,
+    /// A script reached one of its limits.
+    ScriptStopped,
+}
+
+impl Code {
+    /// The code as a result spells it, such as `INVALID_INPUT`.
+    pub fn as_str(self) -> &'static str {
+        match self {
+            Self::InvalidInput => "INVALID_INPUT",
+            Self::NotFound => "NOT_FOUND",
+            Self::RateLimited => "RATE_LIMITED",
+            Self::UpstreamUnreachable => "UPSTREAM_UNREACHABLE",
+            Self::UpstreamTimeout => "UPSTREAM_TIMEOUT",
+            Self::UpstreamError => "UPSTREAM_ERROR",
+            Self::ResponseTooLarge => "RESPONSE_TOO_LARGE",
+            Self::NotConfirmed => "NOT_CONFIRMED",
+            Self::NotConnected => "NOT_CONNECTED",
+            Self::ScriptFailed => "SCRIPT_FAILED",
+            Self::ScriptStopped => "SCRIPT_STOPPED",
+        }
+    }
+
+    /// The HTTP status that an API would give the same failure.
+    fn status(self) -> u16 {
+        match self {
+            Self::InvalidInput => 400,
+            Self::NotConfirmed | Self::NotConnected => 403,
+            Self::NotFound => 404,
+            Self::ScriptFailed | Self::ScriptStopped => 422,
+            Self::RateLimited => 429,
+            Self::UpstreamUnreachable | Self::UpstreamError | Self::ResponseTooLarge => 502,
+            Self::UpstreamTimeout => 504,
+        }
+    }
+}
+
+impl Refusal {
+    /// A refusal that is not retryable and has no data.
+    #[cold]
+    pub fn new(code: Code, message: impl Into<String>) -> Self {
+        let (message, data) = (message.into(), Box::default());
+        Self { code, message, retryable: false, data, unknown_tool: None }
+    }
+
+    /// An `INVALID_INPUT` refusal.
+    #[cold]
+    pub fn invalid(message: impl Into<String>) -> Self {
+        Self::new(Code::InvalidInput, message)
+    }
+
+    /// A hidden tool and an unknown one get the same words.
+    #[cold]
+    pub fn no_such_tool(name: &str) -> Self {
+        let refusal = Self::new(Code::NotFound, format!("Tool {name} not found"));
+        Self { unknown_tool: Some(name.into()), ..refusal }
+    }
+
+    /// Adds a member to `data`.
+    #[must_use]
+    pub fn with(mut self, name: &str, value: impl Into<Value>) -> Self {
+        self.data.insert(name.to_owned(), value.into());
+        self
+    }
+
+    /// Sets `retryable`.
+    #[must_use]
+    pub fn retryable(self, retryable: bool) -> Self {
+        Self { retryable, ..self }
+    }
+
+    /// The result that a client gets, in the API's own envelope if there is a template for it.
+    #[cold]
+    pub(crate) fn into_output(self, envelope: &Json) -> Output {
+        let declared = self.data.get("status").and_then(Value::as_u64);
+        let status = declared.and_then(|status| u16::try_from(status).ok());
+        let mut values = json!({
+            "code": self.code.as_str(),
+            "message": self.message,
+            "retryable": self.retryable,
+            "data": *self.data,
+        });
+        let body = match envelope.parse() {
+            None => values,
+            Some(mut envelope) => {
+                values["status"] = status.unwrap_or(self.code.status()).into();
+                values["request_id"] = uuid::Uuid::new_v4().to_string().into();
+                fill(&mut envelope, &values);
+                envelope
+            }
+        };
+        Output { status, refusal: Some(Box::new(self)), ..Output::json(&body).into_error() }
+    }
+}
+
+/// A string that is one placeholder takes that value, whatever its type.
+fn fill(envelope: &mut Value, values: &Value) {
+    match envelope {
+        Value::Array(items) => items.iter_mut().for_each(|item| fill(item, values)),
+        Value::Object(members) => members.values_mut().for_each(|member| fill(member, values)),
+        Value::String(text) => {
+            *envelope = match template::sole_name(text).and_then(|name| values.get(name)) {
+                Some(value) => value.clone(),
+                None => template::fill(text, |name| values.get(name).map(template::text_of)).into(),
+            };
+        }
+        _ => {}
+    }
+}

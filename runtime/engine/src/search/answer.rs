@@ -1,0 +1,126 @@
+//! What `search_tools` answers.
+
+use serde_json::{Map, Value};
+
+use super::definitions::{DEFAULT_LIMIT, MOST_MATCHES};
+use super::query::Vocabulary;
+use super::{named, rank, suggest};
+use crate::{Answering, Arguments, Backend, Content, Context, Output, Refusal, Tool, View};
+use toolsmith_tables::index::{self, Index};
+
+pub(super) struct Search;
+
+impl Backend for Search {
+    fn call<'a>(
+        &'a self,
+        context: &'a Context,
+        _: &'a Tool,
+        arguments: &'a Arguments,
+    ) -> Answering<'a> {
+        Box::pin(async {
+            Ok(answer(context.view(), &arguments.deserialize()?, context.budget())?.into())
+        })
+    }
+}
+
+/// Answers arguments that have passed the tool's input schema.
+pub(super) fn answer(
+    view: View<'_>,
+    arguments: &Map<String, Value>,
+    budget: Option<usize>,
+) -> Result<Output, Refusal> {
+    // Some models fill every argument, with an empty value where they mean none.
+    let text = |name| arguments.get(name)?.as_str().map(str::trim).filter(|text| !text.is_empty());
+    let names = arguments.get("names").and_then(Value::as_array).filter(|names| !names.is_empty());
+    let limit = arguments.get("limit").and_then(Value::as_f64);
+    let limit = limit.map_or(DEFAULT_LIMIT, |limit| limit as usize).min(MOST_MATCHES);
+    match names {
+        Some(names) => Ok(named::answer(view, names, text("query").is_some(), budget)),
+        None => Scope::new(view, text("service"))?.matches(text("query"), limit),
+    }
+}
+
+/// The tools that one search looks among.
+struct Scope<'a> {
+    view: View<'a>,
+    index: Index<'a>,
+    service: Option<&'a str>,
+}
+
+impl<'a> Scope<'a> {
+    fn new(view: View<'a>, service: Option<&'a str>) -> Result<Self, Refusal> {
+        let tools = &view.catalog.tools;
+        let bytes =
+            view.catalog.index.get_or_init(|| index::build(tools.iter().map(Tool::definition)));
+        // An index of other tools would show a hidden tool's card at a visible tool's position.
+        let index = Some(Index::read(bytes)).filter(|index| index.tool_count() == tools.len());
+        let scope = Self { view, index: index.unwrap_or(Index::read(&[])), service };
+        match service {
+            Some(service) if scope.positions().next().is_none() => {
+                let similar = suggest::similar(suggest::services(view).into_iter(), service);
+                let known = suggest::services_sentence(view);
+                let message =
+                    format!("There is no service {service}: name another, or none.{known}");
+                Err(Refusal::invalid(message).with("similar", similar))
+            }
+            _ => Ok(scope),
+        }
+    }
+
+    fn matches(&self, query: Option<&str>, limit: usize) -> Result<Output, Refusal> {
+        let (positions, hint) = match query {
+            Some(query) => self.search(query, limit),
+            None if self.service.is_some() => self.browse(limit),
+            None => {
+                return Err(Refusal::invalid(format!(
+                    "Give `query` (a verb and a noun, such as \"list users\"), `service` or `names`.{}",
+                    suggest::services_sentence(self.view)
+                )));
+            }
+        };
+        let cards: Vec<_> = positions.into_iter().filter_map(|at| self.index.card(at)).collect();
+        let hint = hint.map(|hint| format!(r#","hint":{}"#, Value::from(hint))).unwrap_or_default();
+        Ok(Content::Json([r#"{"tools":["#, &cards.join(","), "]", &hint, "}"].concat()).into())
+    }
+
+    /// The tool at this position, if it is in the service.
+    fn tool(&self, position: usize) -> Option<&'a Tool> {
+        let tool = self.view.catalog.tools.get(position)?;
+        self.service
+            .is_none_or(|service| tool.service().eq_ignore_ascii_case(service))
+            .then_some(tool)
+    }
+
+    fn positions(&self) -> impl Iterator<Item = usize> {
+        self.view.visible().positions().filter(|&position| self.tool(position).is_some())
+    }
+
+    fn search(&self, query: &str, limit: usize) -> (Vec<usize>, Option<String>) {
+        let vocabulary = Vocabulary { index: self.index, visible: self.view.visible() };
+        let mut found = rank::rank(vocabulary, query, |position| self.tool(position), limit);
+        if let Some(named) = self.view.position(query).filter(|&at| self.tool(at).is_some()) {
+            found.retain(|&position| position != named);
+            found.insert(0, named);
+            found.truncate(limit);
+        }
+        let hint = found.is_empty().then(|| {
+            let wider = match self.service {
+                Some(_) => "leave out `service`",
+                None => "give only `service` to list its tools",
+            };
+            let services = suggest::services_sentence(self.view);
+            format!("No tool matches. Try other words for the action and the thing, or {wider}.{services}")
+        });
+        (found, hint)
+    }
+
+    fn browse(&self, limit: usize) -> (Vec<usize>, Option<String>) {
+        let total = self.positions().count();
+        let hint = (total > limit).then(|| {
+            format!(
+                "These are {limit} of the service's {total} tools. Add a `query`, or raise `limit`."
+            )
+        });
+        (self.positions().take(limit).collect(), hint)
+    }
+}

@@ -1,0 +1,102 @@
+//! What the caller wants of an answer, and the phase that keeps only those fields.
+
+use super::parts::Position;
+use super::records::Records;
+use super::{fields, omit};
+use crate::files::Folder;
+use crate::json::{self, Raw};
+use crate::{Arguments, Content, Context, Output, Tool};
+use toolsmith_tables::{Definition, Effect, FIELDS, Shaping};
+
+/// The name in `fields` that asks for every field.
+const EVERY_FIELD: &str = "*";
+
+/// How much of an answer the caller wants.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Wanted {
+    pub(super) fields: Option<Vec<String>>,
+    /// The same as it was given, for `next`.
+    pub given_fields: Option<Box<str>>,
+    /// Nothing is omitted unasked.
+    pub(super) is_whole: bool,
+    pub(super) budget: Option<usize>,
+    /// The most bytes that a result's images may have.
+    pub(super) image_bytes: Option<usize>,
+    /// Where bytes that are too large are saved.
+    pub(super) folder: Option<Folder>,
+    /// The tool may be asked again for what the budget leaves out.
+    pub is_resumable: bool,
+    /// Where an earlier call stopped.
+    pub resume: Option<Position>,
+}
+
+impl Wanted {
+    /// Takes the server's own arguments out, so that they are never sent.
+    pub(crate) fn take(tool: &Tool, arguments: &mut Arguments, context: &Context) -> Self {
+        let folder = tool.parts.folder.clone();
+        let tool = tool.definition();
+        let given_fields = tool.shaping.as_ref().and_then(|_| arguments.remove(FIELDS));
+        let fields = given_fields.as_ref().map(|names| {
+            Raw(names).items().filter_map(Raw::as_str).map(String::from).collect::<Vec<_>>()
+        });
+        let is_all = fields.iter().flatten().any(|name| name == EVERY_FIELD);
+        Self {
+            // An empty list is how some models leave an argument out.
+            fields: fields.filter(|names| !names.is_empty() && !is_all),
+            given_fields,
+            is_whole: context.is_whole || is_all,
+            budget: context.budget(),
+            image_bytes: Some(context.limits().image_bytes).filter(|&bytes| bytes > 0),
+            is_resumable: tool.effect == Effect::Read && !tool.resume.is_empty(),
+            resume: None,
+            folder,
+        }
+    }
+}
+
+/// Applies `fields` or the default ones, or leaves the large fields out of a long list.
+pub(crate) fn shorten(output: &mut Output, tool: &Definition, wanted: &Wanted) {
+    let (Some(shaping), false) = (&tool.shaping, output.is_error) else { return };
+    if let Some(answer) = output.content.first_mut()
+        && let Some(remark) = shape(answer, tool, shaping, wanted)
+    {
+        output.note.say(FIELDS, remark);
+    }
+}
+
+/// Returns a remark if the caller needs one.
+fn shape(
+    answer: &mut Content,
+    tool: &Definition,
+    shaping: &Shaping,
+    wanted: &Wanted,
+) -> Option<String> {
+    let fields = wanted.fields.as_deref();
+    let Content::Json(text) = answer else {
+        return fields.map(|_| "`fields` was not applied: the answer is not JSON.".to_owned());
+    };
+    // What a write answered cannot be asked for again.
+    let may_omit =
+        tool.effect == Effect::Read && !shaping.replaceable && text.len() > omit::LONG_LIST;
+    if fields.is_none() && (wanted.is_whole || shaping.fields.is_empty() && !may_omit) {
+        return None;
+    }
+    let compact = match json::compact(text) {
+        Ok(compact) => compact,
+        Err(error) => {
+            *answer = Content::Text(std::mem::take(text));
+            return Some(format!("The answer is not valid JSON ({error}), so it was not shaped."));
+        }
+    };
+    let records = Records::find(Raw(&compact), Some(shaping));
+    let identity = records.identity(Some(shaping));
+    let pages = tool.paging.as_ref().is_some_and(|paging| paging.has_rule());
+    let (shaped, remark) = match fields {
+        Some(fields) => fields::keep(&records, fields, &identity),
+        None if !shaping.fields.is_empty() => fields::keep_defaults(&records, shaping, &identity),
+        None if pages || records.is_in_envelope() => omit::large_fields(&records, &identity)?,
+        None => return None,
+    };
+    *text = shaped;
+    remark
+}

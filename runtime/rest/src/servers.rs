@@ -1,0 +1,123 @@
+//! The base URL of each tool.
+
+use std::net::IpAddr;
+
+use url::Url;
+
+use toolsmith_engine::StartError;
+use toolsmith_tables::{Api, Operation, relative_to_server};
+
+/// Each server that the tables name, and where its requests go, with no trailing slash.
+#[derive(Clone, Debug)]
+pub(crate) struct Servers {
+    default: String,
+    others: Vec<(String, String)>,
+}
+
+impl Servers {
+    /// `base` replaces every server, and each of `replacements` (`FROM=TO`) one. `app_origin` is set
+    /// for an embedded server, where a relative URL is the app's own.
+    pub(crate) fn new(
+        api: &Api,
+        base: Option<&str>,
+        replacements: &[String],
+        app_origin: Option<&str>,
+    ) -> Result<Self, StartError> {
+        let mut named: Vec<&str> =
+            api.tools.iter().filter_map(|tool| tool.operation.server.get()).collect();
+        named.sort_unstable();
+        named.dedup();
+        let same = |a: &str, b: &str| a.trim_end_matches('/') == b.trim_end_matches('/');
+        let mut replaced = Vec::new();
+        for pair in replacements {
+            let (from, to) = pair
+                .split_once('=')
+                .ok_or_else(|| StartError::new("--server-url takes FROM=TO"))?;
+            let all: Vec<&str> =
+                api.server.get().into_iter().chain(named.iter().copied()).collect();
+            if !all.iter().any(|server| same(server, from)) {
+                return Err(StartError::new(format!(
+                    "--server-url: no tool uses {from}; the servers are {}",
+                    all.join(", ")
+                )));
+            }
+            replaced.push((from, to));
+        }
+        let resolve = |server: &str| {
+            let chosen = replaced.iter().find(|(from, _)| same(from, server)).map(|(_, to)| *to);
+            let url = chosen.or(base).unwrap_or(server);
+            let url = match app_origin {
+                Some(origin) if !url.contains("://") => {
+                    format!("{origin}/{}", url.trim_start_matches('/'))
+                }
+                None if url == server && !url.contains("://") => {
+                    return Err(StartError::new(
+                        "the document gives no absolute URL for the API: give --base-url",
+                    ));
+                }
+                _ => url.to_owned(),
+            };
+            Ok(base_url("the API's URL (--base-url)", &url)?
+                .as_str()
+                .trim_end_matches('/')
+                .to_owned())
+        };
+        let needs_default =
+            api.lookup.is_some() || api.tools.iter().any(|tool| tool.operation.server.is_empty());
+        Ok(Self {
+            default: resolve(&api.server)
+                .or_else(|error| if needs_default { Err(error) } else { Ok(String::new()) })?,
+            others: named
+                .iter()
+                .map(|server| Ok(((*server).to_owned(), resolve(server)?)))
+                .collect::<Result<_, StartError>>()?,
+        })
+    }
+
+    /// Where a URL at one of the document's servers is now, if the settings have moved that server.
+    pub(crate) fn moved(&self, api: &Api, url: &Url) -> Option<Url> {
+        let others = self.others.iter().map(|(from, to)| (from.as_str(), to));
+        let mut moves = [(&*api.server, &self.default)].into_iter().chain(others);
+        moves.find_map(|(from, to)| {
+            let relative = relative_to_server(url.as_str(), from).filter(|_| from != to)?;
+            Url::parse(&format!("{to}/")).ok()?.join(&relative).ok()
+        })
+    }
+
+    pub(crate) fn of(&self, operation: &Operation) -> &str {
+        self.others
+            .iter()
+            .find(|(named, _)| *named == *operation.server)
+            .map_or(&self.default, |(_, url)| url)
+    }
+}
+
+/// An error does not quote the URL, which may hold a password.
+pub fn http_url(what: &str, text: &str) -> Result<Url, StartError> {
+    let url = Url::parse(text)
+        .map_err(|error| StartError::new(format!("{what} is not a URL: {error}")))?;
+    if !matches!(url.scheme(), "http" | "https") {
+        return Err(StartError::new(format!("{what} must start with http:// or https://")));
+    }
+    if !url.username().is_empty() || url.password().is_some() {
+        return Err(StartError::new(format!("{what} cannot hold a user or a password")));
+    }
+    Ok(url)
+}
+
+/// A URL that a path can be added to.
+pub fn base_url(what: &str, text: &str) -> Result<Url, StartError> {
+    let url = http_url(what, text)?;
+    if url.query().is_some() || url.fragment().is_some() {
+        return Err(StartError::new(format!("{what} cannot have a query or a fragment")));
+    }
+    Ok(url)
+}
+
+pub fn is_loopback(host: &str) -> bool {
+    host.eq_ignore_ascii_case("localhost")
+        || host
+            .trim_matches(['[', ']'])
+            .parse::<IpAddr>()
+            .is_ok_and(|address| address.is_loopback())
+}
