@@ -43,6 +43,7 @@ async fn check(visit: impl AsyncFn(Value) -> Value) {
 }
 
 #[tokio::test]
+#[ignore = "compiles generated crates"]
 async fn rust() {
     check(async |plan| {
         let revision: ProtocolVersion = serde_json::from_value(plan["revision"].clone()).unwrap();

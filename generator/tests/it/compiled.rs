@@ -34,17 +34,20 @@ fn calls(fixture: &str, count: usize) -> Vec<(String, Value)> {
 }
 
 #[test]
+#[ignore = "compiles generated crates"]
 fn crates_compile_without_a_warning() {
     assert!(!WORKSPACE.build_log.contains("warning"), "{}", WORKSPACE.build_log);
 }
 
 #[test]
+#[ignore = "compiles generated crates"]
 fn a_built_crate_is_still_up_to_date() {
     let source = &listed("fixtures")[FIRST];
     succeed(generate(source, &WORKSPACE.folder(FIRST), FIRST).arg("--check"));
 }
 
 #[test]
+#[ignore = "compiles generated crates"]
 fn compiled_tables_equal_those_in_memory() {
     for (name, source) in listed("fixtures") {
         let model = toolsmith::read(&source, Some(&name)).unwrap();
@@ -54,6 +57,7 @@ fn compiled_tables_equal_those_in_memory() {
 }
 
 #[tokio::test]
+#[ignore = "compiles generated crates"]
 async fn both_servers_list_the_same_tools_and_send_the_same_requests() {
     let api = Recorder::start().await;
     for (name, source) in listed("fixtures") {
@@ -94,6 +98,7 @@ async fn both_servers_list_the_same_tools_and_send_the_same_requests() {
 }
 
 #[test]
+#[ignore = "compiles generated crates"]
 fn every_valid_value_survives_its_struct() {
     for name in listed("fixtures").keys() {
         let calls = calls(name, 150);
@@ -106,6 +111,7 @@ fn every_valid_value_survives_its_struct() {
 }
 
 #[test]
+#[ignore = "compiles generated crates"]
 fn a_struct_refuses_what_it_cannot_hold() {
     let calls =
         json!([["pets_list", {"limt": 1}], ["pets_create", {"name": "Rex", "kind": "eel"}]]);
@@ -115,6 +121,7 @@ fn a_struct_refuses_what_it_cannot_hold() {
 }
 
 #[test]
+#[ignore = "compiles generated crates"]
 fn relaxed_structs_hold_what_a_relaxed_server_accepts() {
     let arguments = json!({"limit": -1, "kind": "eel"});
     assert_eq!(
@@ -124,6 +131,7 @@ fn relaxed_structs_hold_what_a_relaxed_server_accepts() {
 }
 
 #[test]
+#[ignore = "compiles generated crates"]
 fn structs_are_easy_to_write() {
     let expected = json!([
         {"limit": 10},

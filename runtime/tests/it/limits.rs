@@ -173,7 +173,11 @@ async fn an_allowance_refills() {
     let api = Mock::start().await;
     let server = Launch::new(&api.url, "limits.reads_per_minute = 30").start().await;
     let client = server.client();
-    eventually("a refusal", async || client.read("1").await.is_error()).await;
+    eventually("a refusal", async || {
+        let reply = client.read("1").await;
+        reply.is_error() && reply.refusal()["code"] == "RATE_LIMITED"
+    })
+    .await;
     eventually("a success", async || !client.read("1").await.is_error()).await;
 }
 
