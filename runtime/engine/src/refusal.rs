@@ -2,7 +2,6 @@
 
 use serde_json::{Map, Value, json};
 
-use super::Output;
 use toolsmith_tables::Json;
 use toolsmith_tables::template;
 
@@ -117,27 +116,24 @@ impl Refusal {
         Self { retryable, ..self }
     }
 
-    /// The result that a client gets, in the API's own envelope if there is a template for it.
-    #[cold]
-    pub(crate) fn into_output(self, envelope: &Json) -> Output {
-        let declared = self.data.get("status").and_then(Value::as_u64);
-        let status = declared.and_then(|status| u16::try_from(status).ok());
+    /// The status of the API's answer, if the refusal stands for one.
+    pub(crate) fn api_status(&self) -> Option<u16> {
+        self.data.get("status")?.as_u64()?.try_into().ok()
+    }
+
+    /// What a client gets, in the API's own error envelope if there is a template for it.
+    pub(crate) fn to_json(&self, template: &Json) -> Value {
         let mut values = json!({
             "code": self.code.as_str(),
             "message": self.message,
             "retryable": self.retryable,
             "data": *self.data,
         });
-        let body = match envelope.parse() {
-            None => values,
-            Some(mut envelope) => {
-                values["status"] = status.unwrap_or(self.code.status()).into();
-                values["request_id"] = uuid::Uuid::new_v4().to_string().into();
-                fill(&mut envelope, &values);
-                envelope
-            }
-        };
-        Output { status, refusal: Some(Box::new(self)), ..Output::json(&body).into_error() }
+        let Some(mut envelope) = template.parse() else { return values };
+        values["status"] = self.api_status().unwrap_or(self.code.status()).into();
+        values["request_id"] = uuid::Uuid::new_v4().to_string().into();
+        fill(&mut envelope, &values);
+        envelope
     }
 }
 

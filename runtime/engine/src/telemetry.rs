@@ -6,7 +6,7 @@ use std::time::Instant;
 
 use http::{HeaderMap, StatusCode};
 
-use super::{CallReport, Output, Principal, Refusal, Tool};
+use crate::{CallReport, Output, Principal, Refusal};
 
 static INSTALLED: RwLock<Vec<&'static dyn Telemetry>> = RwLock::new(Vec::new());
 
@@ -35,7 +35,7 @@ pub fn rejected(status: StatusCode) {
 
 /// A call under way. It is told when dropped, so that a cancelled call is told too.
 pub(super) struct Record<'a> {
-    tool: &'a Tool,
+    tool: &'a str,
     principal: Arc<Principal>,
     started: Instant,
     /// `ok`, `error` (the API's), `cancelled`, or a refusal's code.
@@ -51,11 +51,11 @@ pub(super) struct Record<'a> {
 impl<'a> Record<'a> {
     /// If spans are exported, `headers` gets this call's trace context in place of its parent's.
     pub(super) fn start(
-        tool: &'a Tool,
+        tool: &'a str,
+        is_forwarded: bool,
         principal: &Arc<Principal>,
         headers: &mut HeaderMap,
     ) -> Self {
-        let is_forwarded = tool.parts.forwards;
         let installed = INSTALLED.read().unwrap_or_else(PoisonError::into_inner);
         // A runner's own headers are left as they are, so that its inner call has the caller's parent.
         let mut own = HeaderMap::new();
@@ -91,7 +91,7 @@ impl Drop for Record<'_> {
         if self.is_forwarded {
             return;
         }
-        let (tool, time) = (self.tool.name(), self.started.elapsed());
+        let (tool, time) = (self.tool, self.started.elapsed());
         tracing::info!(target: crate::LOG_TARGET, message = "call",
             tool,
             caller = self.principal.label(),

@@ -6,15 +6,27 @@
 
 use super::document::{Document, kind};
 use super::schema::{Node, Rule};
+use super::uploads::Uploads;
 use super::validate::{At, Validator};
 use super::{Arguments, DEEPEST, compile, convert, explain};
-use crate::files::{Folder, Uploads};
+use crate::Refusal;
+use crate::files::Folder;
 use crate::json::{self, Raw, string_end};
-use crate::{Refusal, Strictness};
 use toolsmith_tables::{Definition, Texts};
 
 /// JSON text may hold values that need converting in their turn, and those a file.
 const MOST_ROUNDS: usize = 3;
+
+/// How much of its schema a tool's arguments must fit.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Strictness {
+    Strict,
+    /// Enums, bounds and patterns are shown but not enforced.
+    Relaxed,
+    /// The schema is another server's, which has the last word: one that does not compile checks
+    /// nothing.
+    Foreign,
+}
 
 /// A compiled input schema.
 #[derive(Debug)]

@@ -8,9 +8,9 @@ use super::decimal::Decimal;
 use super::document::{Document, Value, kind};
 use super::explain;
 use super::schema::{Id, Node, Rule, Upload};
+use super::uploads::Uploads;
 use super::validate::{At, Validator};
 use crate::Refusal;
-use crate::files::Uploads;
 use crate::json::{self, Raw};
 
 /// What `value` becomes, if it is none of `kinds` and plainly stands for one of them.

@@ -7,6 +7,7 @@ mod decimal;
 mod document;
 mod explain;
 mod schema;
+mod uploads;
 mod validate;
 
 use std::fmt;
@@ -16,11 +17,11 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Map, Number, Value};
 
-use super::Refusal;
-use super::json::{self, Raw};
+use crate::Refusal;
+use crate::json::{self, Raw};
 pub(crate) use check::Checker;
+pub use check::Strictness;
 use decimal::Decimal;
-pub(crate) use schema::Upload;
 
 /// Whatever walks arguments may recurse this deep.
 const DEEPEST: usize = 120;

@@ -13,7 +13,7 @@ use crate::StartError;
 pub struct Folder {
     root: Arc<Dir>,
     /// The most that one call may read.
-    pub(super) bytes_a_call: usize,
+    pub(crate) bytes_a_call: usize,
 }
 
 impl Folder {
@@ -25,7 +25,7 @@ impl Folder {
     }
 
     /// A file's bytes if they are at most `most`, or what a model should know of the failure.
-    pub(super) fn read(&self, path: &str, most: usize) -> Result<Vec<u8>, String> {
+    pub(crate) fn read(&self, path: &str, most: usize) -> Result<Vec<u8>, String> {
         let failed = |error: io::Error| match error.kind() {
             io::ErrorKind::NotFound => "names no file in the shared folder".to_owned(),
             io::ErrorKind::PermissionDenied => {

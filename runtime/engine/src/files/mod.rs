@@ -3,8 +3,6 @@
 
 mod folder;
 mod shown;
-mod uploads;
 
 pub use folder::Folder;
 pub(crate) use shown::show_file_forms;
-pub(crate) use uploads::Uploads;

@@ -7,7 +7,7 @@ use std::num::NonZeroU32;
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
-use super::{Code, Digest, Limits, Pending, Principal, Refusal};
+use crate::{Code, Digest, Limits, Pending, Principal, Refusal};
 use allowance::Accounts;
 use toolsmith_tables::Effect;
 

@@ -1,6 +1,5 @@
 //! Takes secrets out of what another party says, however it spells them.
 
-mod marker;
 mod needle;
 mod replace;
 mod sieve;
@@ -8,13 +7,12 @@ mod unescape;
 
 use std::fmt;
 use std::ops::Range;
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 
 use http::HeaderValue;
 use serde_json::Value;
 
-use super::{Content, Output, Refusal};
-pub(super) use marker::Redactions;
+use crate::{Content, Output, Refusal};
 use needle::Needle;
 use sieve::Sieve;
 
@@ -95,6 +93,13 @@ impl Scrubber {
         self::refusal(&mut refusal, std::slice::from_ref(self));
         refusal
     }
+}
+
+/// Whether the text holds [`REDACTED`], however a caller has encoded it since.
+pub(crate) fn holds_marker(text: &str) -> bool {
+    static MARKER: LazyLock<Scrubber> =
+        LazyLock::new(|| Scrubber(Needles::new(needle::anywhere(REDACTED)).map(Arc::new)));
+    !find(text.as_bytes(), std::slice::from_ref(&MARKER)).is_empty()
 }
 
 /// Scrubs every part of an output, and says in its note if anything went.

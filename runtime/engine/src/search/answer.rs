@@ -18,7 +18,12 @@ impl Backend for Search {
         arguments: &'a Arguments,
     ) -> Answering<'a> {
         Box::pin(async {
-            Ok(answer(context.view(), &arguments.deserialize()?, context.budget())?.into())
+            Ok(answer(
+                context.view(),
+                &arguments.deserialize()?,
+                context.limits().budget(context.is_whole),
+            )?
+            .into())
         })
     }
 }

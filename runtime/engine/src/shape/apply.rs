@@ -1,11 +1,11 @@
 //! What the caller wants of an answer, and the phase that keeps only those fields.
 
-use super::parts::Position;
 use super::records::Records;
 use super::{fields, omit};
+use crate::continuation::Position;
 use crate::files::Folder;
 use crate::json::{self, Raw};
-use crate::{Arguments, Content, Context, Output, Tool};
+use crate::{Arguments, Content, Limits, Output};
 use toolsmith_tables::{Definition, Effect, FIELDS, Shaping};
 
 /// The name in `fields` that asks for every field.
@@ -31,10 +31,15 @@ pub(crate) struct Wanted {
 }
 
 impl Wanted {
-    /// Takes the server's own arguments out, so that they are never sent.
-    pub(crate) fn take(tool: &Tool, arguments: &mut Arguments, context: &Context) -> Self {
-        let folder = tool.parts.folder.clone();
-        let tool = tool.definition();
+    /// Takes `fields` out of the arguments, so that it is never sent. With `is_whole`, nothing is
+    /// omitted or cut.
+    pub(crate) fn take(
+        arguments: &mut Arguments,
+        tool: &Definition,
+        folder: Option<Folder>,
+        limits: &Limits,
+        is_whole: bool,
+    ) -> Self {
         let given_fields = tool.shaping.as_ref().and_then(|_| arguments.remove(FIELDS));
         let fields = given_fields.as_ref().map(|names| {
             Raw(names).items().filter_map(Raw::as_str).map(String::from).collect::<Vec<_>>()
@@ -44,9 +49,9 @@ impl Wanted {
             // An empty list is how some models leave an argument out.
             fields: fields.filter(|names| !names.is_empty() && !is_all),
             given_fields,
-            is_whole: context.is_whole || is_all,
-            budget: context.budget(),
-            image_bytes: Some(context.limits().image_bytes).filter(|&bytes| bytes > 0),
+            is_whole: is_whole || is_all,
+            budget: limits.budget(is_whole),
+            image_bytes: Some(limits.image_bytes).filter(|&bytes| bytes > 0),
             is_resumable: tool.effect == Effect::Read && !tool.resume.is_empty(),
             resume: None,
             folder,

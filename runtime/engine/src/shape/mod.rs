@@ -13,7 +13,7 @@ mod records;
 mod structured;
 
 pub(crate) use apply::{Wanted, shorten};
-pub(crate) use parts::{Position, Stop, hold_to_budget};
+pub(crate) use parts::{Stop, hold_to_budget};
 pub(crate) use records::Records;
 pub(crate) use structured::add_structured;
 

@@ -5,27 +5,14 @@ use super::apply::Wanted;
 use super::bytes::{self, Room};
 use super::records::Records;
 use super::{budget, structured};
+use crate::continuation::{Position, digest};
 use crate::json::{self, Raw};
-use crate::paging::{CHANGED, digest};
+use crate::output::CHANGED;
 use crate::{Content, Note, Output};
 use toolsmith_tables::{Definition, Effect};
 
 /// What `structuredContent` leaves of the budget for the note within it.
 const NOTE_BYTES: usize = 2048;
-
-/// Where a part starts.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub(crate) struct Position {
-    pub block: usize,
-    /// How many of that block's records to skip, then how many bytes of the text that is left.
-    pub records: usize,
-    pub bytes: usize,
-    /// The text is that of one record alone, which was too large for a part.
-    pub is_aside: bool,
-    /// The digest of what is being read, and of the id of the last record skipped.
-    pub answer: u64,
-    pub anchor: Option<u64>,
-}
 
 /// Where the budget stopped.
 #[derive(Clone, Copy, Debug, Default)]

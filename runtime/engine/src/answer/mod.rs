@@ -1,0 +1,309 @@
+//! What a backend answers, and how it is read.
+
+mod partial;
+
+use std::fmt;
+
+use encoding_rs::{Encoding, UTF_8};
+use http::{HeaderMap, HeaderName, StatusCode, header};
+use serde::de::IgnoredAny;
+use serde_json::{Map, Value, json};
+
+use crate::short::holds;
+use crate::{Code, Content, Note, Output, Refusal, Scrubber, scrub};
+pub use partial::Delivery;
+use toolsmith_tables::{Definition, Json, media};
+
+/// An error page is quoted up to this many bytes.
+const LONGEST_ERROR_TEXT: usize = 4096;
+
+/// What a [`Backend`](crate::Backend) gives: an HTTP answer as it came, MCP content, or a refusal
+/// that quotes another party. The engine scrubs it once, before anything is cut.
+pub struct Answer {
+    /// Boxed, as an answer is moved through many functions.
+    body: Box<Body>,
+    pub secrets: Vec<Scrubber>,
+}
+
+enum Body {
+    Http(HttpAnswer),
+    Output(Output),
+    Refusal(Refusal),
+    /// The result of an inner call, which has been through every phase.
+    Finished(Output),
+}
+
+/// An API's answer as it came.
+#[expect(missing_debug_implementations, reason = "it is not scrubbed yet")]
+pub struct HttpAnswer {
+    pub status: StatusCode,
+    pub headers: HeaderMap,
+    pub body: Vec<u8>,
+    pub delivery: Delivery,
+    /// Whether sending the same request again cannot do its work twice.
+    pub is_repeatable: bool,
+    /// Whether it answers the GET that a write's 303 led to, and so says nothing of the write.
+    pub is_after_write: bool,
+    /// What the backend has to say about how it came.
+    pub note: Note,
+}
+
+impl Answer {
+    /// Names more secrets that the answer may echo. The caller's own credential is always one.
+    #[must_use]
+    pub fn hiding(mut self, secrets: &Scrubber) -> Self {
+        if !secrets.is_empty() {
+            self.secrets.push(secrets.clone());
+        }
+        self
+    }
+
+    fn of(body: Body) -> Self {
+        Self { body: Box::new(body), secrets: Vec::new() }
+    }
+
+    /// Passes on the result of [`Context::call`](crate::Context::call) as it is.
+    pub fn finished(output: Output) -> Self {
+        Self::of(Body::Finished(output))
+    }
+
+    /// Whether the API refused the request's credential, and so did not carry it out. A 401 that
+    /// follows a write's 303 refuses only the GET of the outcome.
+    pub fn is_unauthorized(&self) -> bool {
+        matches!(&*self.body, Body::Http(answer)
+            if answer.status == StatusCode::UNAUTHORIZED && !answer.is_after_write)
+    }
+
+    /// The MCP content, if that is what it is.
+    pub(super) fn output_mut(&mut self) -> Option<&mut Output> {
+        match &mut *self.body {
+            Body::Output(output) => Some(output),
+            _ => None,
+        }
+    }
+
+    /// About how many bytes there are to read.
+    pub(super) fn size(&self) -> usize {
+        match &*self.body {
+            Body::Http(answer) => answer.body.len(),
+            Body::Output(output) => output.content.iter().map(Content::size).sum(),
+            Body::Refusal(_) | Body::Finished(_) => 0,
+        }
+    }
+
+    pub(super) fn is_finished(&self) -> bool {
+        matches!(*self.body, Body::Finished(_))
+    }
+
+    pub(super) fn decode_and_scrub(self, tool: &Definition, template: &Json) -> Output {
+        let mut output = match *self.body {
+            Body::Finished(output) => return output,
+            Body::Http(answer) => return answer.into_output(tool, template, &self.secrets),
+            Body::Output(output) => output,
+            Body::Refusal(refusal) => Output::refused(refusal, template),
+        };
+        scrub::output(&mut output, &self.secrets);
+        output
+    }
+}
+
+impl From<Output> for Answer {
+    fn from(output: Output) -> Self {
+        Self::of(Body::Output(output))
+    }
+}
+
+impl From<Refusal> for Answer {
+    fn from(refusal: Refusal) -> Self {
+        Self::of(Body::Refusal(refusal))
+    }
+}
+
+impl From<HttpAnswer> for Answer {
+    fn from(answer: HttpAnswer) -> Self {
+        Self::of(Body::Http(answer))
+    }
+}
+
+/// It is not scrubbed yet, so nothing of it is shown.
+impl fmt::Debug for Answer {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Answer").finish_non_exhaustive()
+    }
+}
+
+impl HttpAnswer {
+    fn into_output(self, tool: &Definition, template: &Json, secrets: &[Scrubber]) -> Output {
+        let Self { status, mut headers, body, delivery, is_repeatable, is_after_write, mut note } =
+            self;
+        headers.remove(header::SET_COOKIE);
+        headers.remove(header::AUTHORIZATION);
+        let is_empty = body.is_empty();
+        let mut content = decode(media_type(&headers), body, &mut note);
+        let checked = match status.as_u16() {
+            200..300 => partial::check(status, &headers, delivery, &mut content, &mut note),
+            300..600 => Ok(()),
+            _ => Err("its answer has a status that means neither success nor failure"),
+        };
+        let status_code = Some(status.as_u16());
+        let mut output =
+            Output { status: status_code, headers, note, is_after_write, ..Output::from(content) };
+        scrub::output(&mut output, secrets);
+
+        if let Err(why) = checked {
+            // With no status in the output, a write counts as one that may have happened.
+            let message =
+                format!("The request to the API failed: {why}.{}", caution(is_repeatable));
+            let refusal = Refusal::new(Code::UpstreamError, message)
+                .retryable(is_repeatable && status == StatusCode::OK);
+            let text = output.as_text().filter(|_| !status.is_success());
+            return Output::refused(quoting(refusal, status, text), template);
+        }
+
+        let shown = shown_headers(&output.headers, status, tool);
+        let is_failure = status.is_client_error() || status.is_server_error();
+        if is_failure {
+            output.is_error = true;
+            if let Some(refusal) = error_page(status, &output.content[0], is_repeatable) {
+                let refused = Output::refused(refusal, template);
+                (output.content, output.refusal) = (refused.content, refused.refusal);
+            }
+        } else if let Some(location) = shown.get("location").filter(|_| status.is_redirection()) {
+            let text = json!({"status": status.as_u16(), "location": location}).to_string();
+            output.content[0] = Content::Text(text);
+        } else if is_empty {
+            output.content[0] = Content::Text(json!({"status": status.as_u16()}).to_string());
+        }
+        // An API's own error need not state its status.
+        let needs_meaning = !is_after_write && (is_empty || status.as_u16() > 201);
+        let meaning = meaning(status, tool).filter(|_| needs_meaning);
+        if is_failure || !shown.is_empty() || meaning.is_some() {
+            output.note.set("status", status.as_u16());
+        }
+        if let Some(meaning) = meaning {
+            output.note.set("meaning", meaning);
+        }
+        if !shown.is_empty() {
+            output.note.set("headers", shown);
+        }
+        output
+    }
+}
+
+/// What the document says of this status, or else of its class.
+fn meaning(status: StatusCode, tool: &Definition) -> Option<&str> {
+    let statuses = &tool.statuses;
+    let code = status.as_str();
+    let of_class = || statuses.iter().find(|one| one.code.strip_suffix("XX") == code.get(..1));
+    statuses.iter().find(|one| *one.code == *code).or_else(of_class)?.meaning.get()
+}
+
+/// The `Content-Type` among these headers. Empty if there is none.
+pub fn media_type(headers: &HeaderMap) -> &str {
+    headers.get(header::CONTENT_TYPE).and_then(|value| value.to_str().ok()).unwrap_or_default()
+}
+
+/// The refusal that stands for a failure in which the API said nothing in JSON.
+#[cold]
+fn error_page(status: StatusCode, content: &Content, is_repeatable: bool) -> Option<Refusal> {
+    let text = match content {
+        Content::Json(text) if serde_json::from_str::<IgnoredAny>(text).is_ok() => return None,
+        Content::Json(text) | Content::Text(text) => text,
+        Content::Bytes(..) | Content::Block(_) => "",
+    };
+    let is_transient = matches!(status.as_u16(), 408 | 429 | 500 | 502 | 503 | 504);
+    let refusal = Refusal::new(Code::UpstreamError, format!("The API answered {status}."));
+    Some(quoting(refusal.retryable(is_transient && is_repeatable), status, Some(text)))
+}
+
+/// Adds the answer's status, and the start of its text.
+fn quoting(refusal: Refusal, status: StatusCode, text: Option<&str>) -> Refusal {
+    let refusal = refusal.with("status", status.as_u16());
+    let Some(text) = text else { return refusal };
+    let refusal = refusal.with("text", &text[..text.floor_char_boundary(LONGEST_ERROR_TEXT)]);
+    match text.len() {
+        length if length > LONGEST_ERROR_TEXT => refusal.with("text_cut_from_bytes", length),
+        _ => refusal,
+    }
+}
+
+/// What a message ends in when nobody knows whether the API acted.
+pub fn caution(is_harmless: bool) -> &'static str {
+    if is_harmless { "" } else { " It may have carried out the call: check before you repeat it." }
+}
+
+/// Text is read as it declares, and as UTF-8 if it declares nothing. No character set is guessed.
+fn decode(media_type: &str, mut body: Vec<u8>, note: &mut Note) -> Content {
+    let label = media::parameter(media_type, "charset");
+    let declared = label.and_then(|label| Encoding::for_label(label.as_bytes()));
+    // Nearly every answer is this, and needs only the one look at its bytes.
+    let is_utf8 =
+        (label.is_none() || declared == Some(UTF_8)) && Encoding::for_bom(&body).is_none();
+    if is_utf8 && media::is_json(media_type) {
+        match String::from_utf8(body) {
+            Ok(text) => return Content::Json(text),
+            Err(damaged) => body = damaged.into_bytes(),
+        }
+    }
+    let is_text = media::is_text(media_type);
+    // Some frameworks add a character set to everything, images too.
+    let is_media = ["image", "audio", "video"].iter().any(|kind| media::is_kind(media_type, kind));
+    if is_text || media_type.is_empty() || (declared.is_some() && !is_media) {
+        let (text, encoding, is_damaged) = declared.unwrap_or(UTF_8).decode(&body);
+        if is_text || !is_damaged {
+            if is_damaged {
+                let name = encoding.name();
+                let loss = "each byte that did not decode is shown as \u{fffd}";
+                note.say("encoding", format!("The answer is not valid {name}: {loss}."));
+            } else if label.is_some() && declared.is_none() && !text.is_ascii() {
+                note.say(
+                    "encoding",
+                    "The answer's character set is unknown: it was read as UTF-8.",
+                );
+            }
+            let text = match text {
+                std::borrow::Cow::Borrowed(same) if same.len() == body.len() => {
+                    String::from_utf8(body).unwrap_or_default()
+                }
+                decoded => decoded.into_owned(),
+            };
+            return if media::is_json(media_type) {
+                Content::Json(text)
+            } else {
+                Content::Text(text)
+            };
+        }
+    }
+    let essence = Some(media::essence(media_type)).filter(|essence| !essence.is_empty());
+    Content::Bytes(essence.unwrap_or("application/octet-stream").to_ascii_lowercase(), body)
+}
+
+/// Whether a model needs this header in order to page, wait, poll, or write only what it has read.
+fn is_always_shown(name: &str) -> bool {
+    match name {
+        "link" | "location" | "retry-after" | "etag" => true,
+        "operation-location" | "azure-asyncoperation" => true,
+        // How much is left and until when. The rest describes the policy, on every answer.
+        _ if holds(name, b"ratelimit") || holds(name, b"rate-limit") => {
+            !matches!(name.rsplit('-').next(), Some("policy" | "used" | "resource" | "bucket"))
+        }
+        _ => false,
+    }
+}
+
+/// Those headers, and what the operation declares.
+fn shown_headers(headers: &HeaderMap, status: StatusCode, tool: &Definition) -> Map<String, Value> {
+    let declared = &tool.answer_headers;
+    let is_shown = |name: &HeaderName| {
+        is_always_shown(name.as_str())
+            || status == StatusCode::PARTIAL_CONTENT && name == header::CONTENT_RANGE
+            || declared.iter().any(|declared| declared.eq_ignore_ascii_case(name.as_str()))
+    };
+    let mut shown = Map::new();
+    for name in headers.keys().filter(|name| is_shown(name)) {
+        let values = headers.get_all(name).iter();
+        let texts: Vec<_> = values.map(|value| String::from_utf8_lossy(value.as_bytes())).collect();
+        shown.insert(name.to_string(), texts.join(", ").into());
+    }
+    shown
+}

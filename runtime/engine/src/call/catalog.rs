@@ -1,0 +1,203 @@
+//! A set of tools, and the part of it that one caller sees.
+
+use std::fmt;
+use std::sync::{Arc, OnceLock};
+
+use serde_json::Value;
+
+use crate::caller::may_use;
+use crate::{Output, Principal, Refusal, Tool, Visible};
+use toolsmith_tables::{Api, Blob, Effect, Implication, Json, List, Prompt, Resource, Text};
+
+/// The tools, prompts and resources of one MCP server. Clones share it.
+#[derive(Clone)]
+pub struct Catalog(pub(crate) Arc<Contents>);
+
+pub(crate) struct Contents {
+    /// What the server calls itself.
+    pub name: Text,
+    pub title: Text,
+    pub version: Text,
+    pub instructions: Text,
+    /// Sorted by name.
+    pub tools: Vec<Tool>,
+    pub meta_tools: Vec<MetaTool>,
+    /// The search index over `tools`, made on the first search unless the generator made it.
+    pub index: OnceLock<Blob>,
+    pub search_above: usize,
+    /// The tables that its tools come from, if they do.
+    pub api: Api,
+    /// The effects of the calls that a person must confirm.
+    pub confirm: Vec<Effect>,
+    pub implied_scopes: List<Implication>,
+    pub error_template: Json,
+    pub prompts: List<Prompt>,
+    pub resources: List<Resource>,
+    /// Every position in `tools`, and whether no tool asks anything of its caller.
+    pub every_tool: OnceLock<(Visible, bool)>,
+}
+
+/// One of the server's own tools, which works on the caller's other tools.
+#[derive(Clone, Debug)]
+pub struct MetaTool {
+    pub tool: Tool,
+    /// Whether a caller has it. It is given the tool's effect.
+    pub is_offered: fn(View<'_>, Effect) -> bool,
+    /// Its description, where that depends on the caller.
+    pub describe: Option<fn(View<'_>) -> String>,
+}
+
+impl Catalog {
+    /// Its tools, sorted by name, whoever may use them.
+    pub fn tools(&self) -> &[Tool] {
+        &self.0.tools
+    }
+
+    /// Its tool of this name, whoever may use it.
+    pub fn tool(&self, name: &str) -> Option<&Tool> {
+        self.0.tools.get(self.0.position(name)?)
+    }
+
+    /// What the server calls itself.
+    pub fn name(&self) -> &str {
+        &self.0.name
+    }
+
+    /// Its name for people, its version and its instructions for a model. Each may be empty.
+    pub fn about(&self) -> (&Text, &Text, &Text) {
+        (&self.0.title, &self.0.version, &self.0.instructions)
+    }
+
+    /// Its prompts.
+    pub fn prompts(&self) -> &[Prompt] {
+        &self.0.prompts
+    }
+
+    /// Whether it has resources, whoever may read them.
+    pub fn has_resources(&self) -> bool {
+        !self.0.resources.is_empty()
+    }
+
+    /// Whether a person must confirm some calls.
+    pub fn needs_confirmation(&self) -> bool {
+        !self.0.confirm.is_empty()
+    }
+
+    /// The result of a refusal that belongs to no tool.
+    pub fn refuse(&self, refusal: Refusal) -> Output {
+        Output::refused(refusal, &self.0.error_template)
+    }
+
+    /// All that decides which request a call of this tool becomes, as text to be compared.
+    pub fn route_of(&self, tool: &Tool) -> String {
+        let api @ Api { tools, pins, headers, .. } = &self.0.api;
+        let operation = api.position(tool.name()).map(|position| &tools[position].operation);
+        format!("{:?}", (tool.effect(), tool.method_and_path(), operation, pins, headers))
+    }
+}
+
+impl Contents {
+    fn position(&self, name: &str) -> Option<usize> {
+        self.tools.binary_search_by(|tool| tool.name().cmp(name)).ok()
+    }
+}
+
+impl fmt::Debug for Catalog {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Catalog").field("name", &self.0.name).finish_non_exhaustive()
+    }
+}
+
+/// A catalog as one caller sees it. Listing, calling, search and resources all go through it.
+#[derive(Clone, Copy)]
+#[expect(missing_debug_implementations, reason = "it is only a pair of references")]
+pub struct View<'a> {
+    pub(crate) catalog: &'a Contents,
+    pub(crate) principal: &'a Principal,
+}
+
+impl<'a> View<'a> {
+    /// The resources whose tools the caller has, each with its tool.
+    pub fn resources(self) -> impl Iterator<Item = (&'a Resource, &'a Tool)> {
+        let resources = self.catalog.resources.iter();
+        resources.filter_map(move |resource| Some((resource, self.tool(&resource.tool)?)))
+    }
+
+    /// The caller's tool or meta tool of this name.
+    pub fn find(self, name: &str) -> Option<&'a Tool> {
+        let meta = self.catalog.meta_tools.iter().find(|meta| meta.tool.name() == name);
+        match meta.filter(|meta| self.is_offered(meta)) {
+            Some(meta) => Some(&meta.tool),
+            None => self.tool(name),
+        }
+    }
+
+    /// The caller's tool of this name, which is no meta tool.
+    pub fn tool(self, name: &str) -> Option<&'a Tool> {
+        self.catalog.tools.get(self.position(name)?)
+    }
+
+    /// Where the caller's tool of this name is in the catalog.
+    pub fn position(self, name: &str) -> Option<usize> {
+        let position = self.catalog.position(name)?;
+        self.may_use(&self.catalog.tools[position]).then_some(position)
+    }
+
+    /// The caller's tools, but for the meta tools.
+    pub fn tools(self) -> impl Iterator<Item = &'a Tool> {
+        self.visible().positions().filter_map(move |position| self.catalog.tools.get(position))
+    }
+
+    pub(crate) fn visible(self) -> &'a Visible {
+        let tools = &self.catalog.tools;
+        let (every_tool, are_all_open) = self.catalog.every_tool.get_or_init(|| {
+            (
+                tools.iter().map(|_| true).collect(),
+                tools.iter().all(|tool| tool.parts.access.is_open()),
+            )
+        });
+        match &self.principal.caller.rights {
+            None => every_tool,
+            Some(rights) if *are_all_open && rights.operations.is_none() => every_tool,
+            Some(_) => (self.principal.visible)
+                .get_or_init(|| tools.iter().map(|tool| self.may_use(tool)).collect()),
+        }
+    }
+
+    /// Whether the caller has too many tools to list.
+    pub(crate) fn must_search(self) -> bool {
+        self.visible().count() > self.catalog.search_above
+    }
+
+    pub fn has_effect(self, effect: Effect) -> bool {
+        self.tools().any(|tool| tool.effect() == effect)
+    }
+
+    /// The answer to `tools/list`.
+    pub(crate) fn list(self) -> Vec<Value> {
+        let must_search = self.must_search();
+        let shown = self.tools().filter(|tool| !must_search || tool.definition().listed);
+        let mut listed: Vec<_> = shown.map(Tool::to_json).collect();
+        for meta in self.catalog.meta_tools.iter().filter(|meta| self.is_offered(meta)) {
+            let mut shown = meta.tool.to_json();
+            if let Some(describe) = meta.describe {
+                shown["description"] = describe(self).into();
+            }
+            listed.push(shown);
+        }
+        listed
+    }
+
+    fn is_offered(self, meta: &MetaTool) -> bool {
+        (meta.is_offered)(self, meta.tool.effect())
+    }
+
+    fn may_use(self, tool: &Tool) -> bool {
+        may_use(
+            &self.principal.caller,
+            tool.name(),
+            &tool.parts.access,
+            &self.catalog.implied_scopes,
+        )
+    }
+}

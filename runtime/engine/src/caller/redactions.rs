@@ -1,0 +1,52 @@
+//! Keeps the marker from being saved in place of the secret that it stands for.
+//!
+//! Only a caller from whom a secret was withheld is refused. For any other the marker is its own
+//! text, or one that the API gave and knows.
+
+use std::collections::HashSet;
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+use crate::scrub::holds_marker;
+use crate::{Arguments, Digest, Principal, REDACTED, Refusal};
+
+/// Past so many, every caller counts as one of them.
+const MOST_CALLERS: usize = 100_000;
+
+/// The accounts of the callers that were given a redacted answer.
+#[derive(Default)]
+pub(crate) struct Redactions(Mutex<HashSet<Digest>>);
+
+impl Redactions {
+    fn accounts(&self) -> MutexGuard<'_, HashSet<Digest>> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// Remembers that this caller is about to get a redacted answer.
+    pub(crate) fn remember(&self, caller: &Principal) {
+        let mut accounts = self.accounts();
+        if accounts.len() < MOST_CALLERS {
+            accounts.insert(*caller.account());
+        }
+    }
+
+    /// Refuses the arguments of a write if they may hold what was redacted for this caller.
+    pub(crate) fn check(&self, caller: &Principal, arguments: &Arguments) -> Result<(), Refusal> {
+        if !self.contains(caller) {
+            return Ok(());
+        }
+        match arguments.iter().find(|(name, value)| holds_marker(name) || holds_marker(value)) {
+            Some((name, _)) => Err(Refusal::invalid(format!(
+                "`{name}` holds {REDACTED}, which this server has put in place of a credential. \
+                 Saved, it would replace the real value, so nothing was sent. Leave that part \
+                 out; if the text is your own, word it another way."
+            ))),
+            None => Ok(()),
+        }
+    }
+
+    fn contains(&self, caller: &Principal) -> bool {
+        let accounts = self.accounts();
+        accounts.len() >= MOST_CALLERS
+            || !accounts.is_empty() && accounts.contains(caller.account())
+    }
+}
