@@ -1,7 +1,7 @@
 //! What one call tells the next, as the text of the tool's `_resume` argument.
 //!
-//! The parameters that it adds to a request are sealed, since no schema checks them. The rest grants
-//! nothing, so it needs no key, and is read as any other input of a caller's is.
+//! The query parameters that it adds to a request are signed, since no schema checks them. The rest
+//! grants nothing, so it is unsigned, and is read with the same care as any other input.
 
 use std::collections::HashMap;
 use std::fmt::Write;
@@ -20,7 +20,7 @@ use toolsmith_tables::Slot;
 
 /// No server takes a longer URL.
 const LONGEST: usize = 64 << 10;
-/// A model copies each digest, so they are short. A false match costs a remark, once in 2^36.
+/// Digests are short, since a model must copy them. A collision, one in 2^36, only costs a remark.
 const DIGEST_BITS: u32 = 36;
 const SEAL_BYTES: usize = 15;
 
@@ -28,20 +28,20 @@ const SEAL_BYTES: usize = 15;
 pub(crate) struct Continuation {
     /// A next URL's parameters that are no argument of the tool.
     pub query: Vec<(String, String)>,
-    pub(crate) trail: Option<Trail>,
+    pub(crate) history: Option<History>,
     /// Where the budget cut this same page.
-    pub cut: Option<Position>,
+    pub cut: Option<PartStart>,
 }
 
-/// Where a part starts.
+/// Where a part starts, of an answer that is over the budget.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub(crate) struct Position {
+pub(crate) struct PartStart {
     pub block: usize,
     /// How many of that block's records to skip, then how many bytes of the text that is left.
     pub records: usize,
     pub bytes: usize,
-    /// The text is that of one record alone, which was too large for a part.
-    pub is_aside: bool,
+    /// Set if the parts are of one record's text, because that record alone is over the budget.
+    pub is_one_record: bool,
     /// The digest of what is being read, and of the id of the last record skipped.
     pub answer: u64,
     pub anchor: Option<u64>,
@@ -59,6 +59,7 @@ pub(crate) enum Step {
 /// One argument, or a member within one, that the next call has another value for.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Change {
+    /// The argument's name, then the members within it.
     pub path: Vec<String>,
     /// Its JSON text. With none, it is left out.
     pub value: Option<String>,
@@ -80,19 +81,20 @@ impl Change {
         Self::to(slot, Raw(&number.to_string()))
     }
 
+    /// Leaves this argument out of the next call.
     pub fn without(slot: &Slot) -> Self {
         Self { path: slot.path.iter().map(str::to_owned).collect(), value: None }
     }
 }
 
-/// What the earlier pages were.
+/// What is remembered of the earlier pages of a list.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub(crate) struct Trail {
-    pub way: Way,
+pub(crate) struct History {
+    pub via: Via,
     pub pages: u64,
     /// How many records came, if the first page was the list's first.
     pub seen: Option<u64>,
-    /// The total, where a change of it would move records between pages.
+    /// The API's total. It is kept only where a change of it would move records between pages.
     pub total: Option<u64>,
     /// The size of the page before, and whether that was less than the size of the one before it.
     pub count: u64,
@@ -102,7 +104,7 @@ pub(crate) struct Trail {
     /// The keys of the first and the last record of the page before.
     pub head: Option<u64>,
     pub last: Option<u64>,
-    /// The digests of two pages, which a cycle would come back to.
+    /// The digests of the first page and of a later one, by which a cycle is recognized.
     pub first_page: Option<u64>,
     pub marked_page: Option<u64>,
     /// One more than the number or the offset of the page before, or 0 if none was given.
@@ -111,16 +113,16 @@ pub(crate) struct Trail {
 
 /// How a page was reached.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub(crate) enum Way {
+pub(crate) enum Via {
     /// By a URL or a cursor that the API gave.
     #[default]
-    Told,
-    /// By a token that nothing calls a cursor.
-    Token,
+    ApiLink,
+    /// By a token that was only guessed to be a cursor.
+    GuessedCursor,
     /// By a number or an offset, at which there were known to be records.
-    Counted,
-    /// The same, with no such knowledge.
-    Guessed,
+    KnownPosition,
+    /// By a number or an offset, past which the list may have ended.
+    GuessedPosition,
     /// By the number 1, which may be the first page's.
     PageOne,
     /// By giving `after` or `before` the id of a page's last or first record.
@@ -130,10 +132,10 @@ pub(crate) enum Way {
     BeforeFirst,
 }
 
-impl Way {
+impl Via {
     #[rustfmt::skip]
     const ALL: [Self; 9] = [
-        Self::Told, Self::Token, Self::Counted, Self::Guessed, Self::PageOne,
+        Self::ApiLink, Self::GuessedCursor, Self::KnownPosition, Self::GuessedPosition, Self::PageOne,
         Self::AfterLast, Self::AfterFirst, Self::BeforeLast, Self::BeforeFirst,
     ];
 
@@ -143,7 +145,7 @@ impl Way {
 }
 
 impl Continuation {
-    /// Reads the `_resume` argument, whose JSON text is `given`, beside the call's other `arguments`.
+    /// Reads `given`, the JSON text of the argument `name`, beside the call's other `arguments`.
     pub(crate) fn read(
         given: Raw<'_>,
         name: &str,
@@ -155,15 +157,15 @@ impl Continuation {
             return Ok(None);
         }
         let refuse = |problem: &str| {
-            Refusal::invalid(format!(
-                "`{name}` {problem}. Copy `next` whole, or leave `{name}` out to start again."
-            ))
+            let advice = format!("Copy `next` whole, or leave `{name}` out to start again.");
+            Refusal::invalid(format!("`{name}` {problem}. {advice}"))
         };
         let parsed = given.as_str().and_then(|text| Self::parse(&text));
         let (bound_to, read, tag) =
             parsed.ok_or_else(|| refuse("is not one that this server gave"))?;
         if bound_to != digest_of_arguments(arguments) {
-            // The arguments may say all that is needed. Then the trail is of another list.
+            // Changed arguments start another list. That is harmless unless the token held more
+            // than the history of the pages.
             let is_needed = !read.query.is_empty() || read.cut.is_some();
             return if is_needed { Err(refuse("was given for other arguments")) } else { Ok(None) };
         }
@@ -194,19 +196,19 @@ impl Continuation {
             }
         };
         let unless_zero = |number: u64| Some(number).filter(|&number| number > 0);
-        if let Some(trail) = &self.trail {
-            put('w', Some(trail.way as u64));
-            put('g', Some(trail.pages));
-            put('n', trail.seen);
-            put('t', trail.total);
-            put('c', unless_zero(trail.count));
-            put('u', trail.was_short.then_some(1));
-            put('e', unless_zero(trail.empty));
-            put('h', trail.head);
-            put('l', trail.last);
-            put('f', trail.first_page);
-            put('m', trail.marked_page.filter(|_| trail.marked_page != trail.first_page));
-            put('p', trail.position);
+        if let Some(history) = &self.history {
+            put('w', Some(history.via as u64));
+            put('g', Some(history.pages));
+            put('n', history.seen);
+            put('t', history.total);
+            put('c', unless_zero(history.count));
+            put('u', history.was_short.then_some(1));
+            put('e', unless_zero(history.empty));
+            put('h', history.head);
+            put('l', history.last);
+            put('f', history.first_page);
+            put('m', history.marked_page.filter(|_| history.marked_page != history.first_page));
+            put('p', history.position);
         }
         if let Some(cut) = &self.cut {
             put('d', Some(cut.answer));
@@ -214,7 +216,7 @@ impl Continuation {
             put('r', unless_zero(cut.records as u64));
             put('b', unless_zero(cut.bytes as u64));
             put('k', cut.anchor);
-            put('o', cut.is_aside.then_some(1));
+            put('o', cut.is_one_record.then_some(1));
         }
         if !self.query.is_empty() {
             let query = self.encoded_query();
@@ -231,7 +233,8 @@ impl Continuation {
         form_urlencoded::Serializer::new(String::new()).extend_pairs(&self.query).finish()
     }
 
-    /// The digest of the arguments that it was written for, itself, and its seal.
+    /// Returns the digest of the arguments that it was written for, the continuation, and its
+    /// signature.
     fn parse(text: &str) -> Option<(u64, Self, Vec<u8>)> {
         if text.len() > LONGEST {
             return None;
@@ -252,9 +255,9 @@ impl Continuation {
         let get = |letter| numbers.get(letter).copied();
         let number = |letter| get(letter).unwrap_or_default();
         let size = |letter| usize::try_from(number(letter)).unwrap_or(usize::MAX);
-        let trail = match get("w") {
-            Some(_) => Some(Trail {
-                way: *Way::ALL.get(size("w"))?,
+        let history = match get("w") {
+            Some(_) => Some(History {
+                via: *Via::ALL.get(size("w"))?,
                 pages: get("g")?,
                 seen: get("n"),
                 total: get("t"),
@@ -269,19 +272,19 @@ impl Continuation {
             }),
             None => None,
         };
-        let cut = get("d").map(|answer| Position {
+        let cut = get("d").map(|answer| PartStart {
             block: size("i"),
             records: size("r"),
             bytes: size("b"),
-            is_aside: number("o") > 0,
+            is_one_record: number("o") > 0,
             answer,
             anchor: get("k"),
         });
-        Some((get("a")?, Self { query, trail, cut }, tag))
+        Some((get("a")?, Self { query, history, cut }, tag))
     }
 }
 
-/// The same in every process of one build.
+/// A short hash, which is the same in every process of one build.
 pub(crate) fn digest(value: impl Hash) -> u64 {
     let mut hasher = DefaultHasher::new();
     value.hash(&mut hasher);
@@ -292,7 +295,8 @@ fn digest_of_arguments(arguments: &Arguments) -> u64 {
     digest_of_members(arguments.iter().map(|(name, value)| (digest(name), Raw(value)))) >> 12
 }
 
-/// A host may reorder members, add nulls, and write a number or a string another way.
+/// Ignores what a host may change: the members' order, nulls, and the spelling of numbers and
+/// strings.
 fn digest_of_members<'a>(members: impl Iterator<Item = (u64, Raw<'a>)>) -> u64 {
     let given = members.filter(|(_, value)| !value.is_null());
     given.fold(0, |all, (name, value)| all ^ digest((name, digest_of_value(value))))

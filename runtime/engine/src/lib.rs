@@ -4,6 +4,20 @@
 //! that need each other: [`Tool`], [`Backend`], [`Context`], [`Catalog`] and [`Engine`]. Only
 //! `search` and `builder` lie above it. Every other module lies below it, and knows none of them.
 
+#![warn(missing_docs)]
+
+/// Implements `Debug` with only the given field, for a type that is large or may hold secrets.
+macro_rules! brief_debug {
+    ($type:ident $(, $field:literal: |$this:ident| $value:expr)?) => {
+        impl std::fmt::Debug for $type {
+            fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+                $(let $this = self;)?
+                f.debug_struct(stringify!($type))$(.field($field, &$value))?.finish_non_exhaustive()
+            }
+        }
+    };
+}
+
 mod abridge;
 mod answer;
 mod arguments;

@@ -2,8 +2,7 @@
 
 use serde_json::{Map, Value, json};
 
-use toolsmith_tables::Json;
-use toolsmith_tables::template;
+use toolsmith_tables::{Json, template};
 
 /// Why the server refused or could not finish a call. It becomes an `isError` result.
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
@@ -53,31 +52,23 @@ pub enum Code {
 impl Code {
     /// The code as a result spells it, such as `INVALID_INPUT`.
     pub fn as_str(self) -> &'static str {
-        match self {
-            Self::InvalidInput => "INVALID_INPUT",
-            Self::NotFound => "NOT_FOUND",
-            Self::RateLimited => "RATE_LIMITED",
-            Self::UpstreamUnreachable => "UPSTREAM_UNREACHABLE",
-            Self::UpstreamTimeout => "UPSTREAM_TIMEOUT",
-            Self::UpstreamError => "UPSTREAM_ERROR",
-            Self::ResponseTooLarge => "RESPONSE_TOO_LARGE",
-            Self::NotConfirmed => "NOT_CONFIRMED",
-            Self::NotConnected => "NOT_CONNECTED",
-            Self::ScriptFailed => "SCRIPT_FAILED",
-            Self::ScriptStopped => "SCRIPT_STOPPED",
-        }
+        self.name_and_status().0
     }
 
-    /// The HTTP status that an API would give the same failure.
-    fn status(self) -> u16 {
+    /// The status is the one that an API would give the same failure.
+    fn name_and_status(self) -> (&'static str, u16) {
         match self {
-            Self::InvalidInput => 400,
-            Self::NotConfirmed | Self::NotConnected => 403,
-            Self::NotFound => 404,
-            Self::ScriptFailed | Self::ScriptStopped => 422,
-            Self::RateLimited => 429,
-            Self::UpstreamUnreachable | Self::UpstreamError | Self::ResponseTooLarge => 502,
-            Self::UpstreamTimeout => 504,
+            Self::InvalidInput => ("INVALID_INPUT", 400),
+            Self::NotFound => ("NOT_FOUND", 404),
+            Self::RateLimited => ("RATE_LIMITED", 429),
+            Self::UpstreamUnreachable => ("UPSTREAM_UNREACHABLE", 502),
+            Self::UpstreamTimeout => ("UPSTREAM_TIMEOUT", 504),
+            Self::UpstreamError => ("UPSTREAM_ERROR", 502),
+            Self::ResponseTooLarge => ("RESPONSE_TOO_LARGE", 502),
+            Self::NotConfirmed => ("NOT_CONFIRMED", 403),
+            Self::NotConnected => ("NOT_CONNECTED", 403),
+            Self::ScriptFailed => ("SCRIPT_FAILED", 422),
+            Self::ScriptStopped => ("SCRIPT_STOPPED", 422),
         }
     }
 }
@@ -96,7 +87,8 @@ impl Refusal {
         Self::new(Code::InvalidInput, message)
     }
 
-    /// A hidden tool and an unknown one get the same words.
+    /// A `NOT_FOUND` refusal. A hidden tool gets the same words as an unknown one, so that a caller
+    /// cannot tell that it exists.
     #[cold]
     pub fn no_such_tool(name: &str) -> Self {
         let refusal = Self::new(Code::NotFound, format!("Tool {name} not found"));
@@ -130,14 +122,15 @@ impl Refusal {
             "data": *self.data,
         });
         let Some(mut envelope) = template.parse() else { return values };
-        values["status"] = self.api_status().unwrap_or(self.code.status()).into();
+        values["status"] = self.api_status().unwrap_or(self.code.name_and_status().1).into();
         values["request_id"] = uuid::Uuid::new_v4().to_string().into();
         fill(&mut envelope, &values);
         envelope
     }
 }
 
-/// A string that is one placeholder takes that value, whatever its type.
+/// Fills the template's placeholders. A string that is only a placeholder takes the value's own
+/// type.
 fn fill(envelope: &mut Value, values: &Value) {
     match envelope {
         Value::Array(items) => items.iter_mut().for_each(|item| fill(item, values)),

@@ -1,12 +1,13 @@
-//! Tells work that would go on for long that the process is to end.
+//! Tells long-running work that the process is shutting down.
 
 use std::sync::LazyLock;
 
 use tokio::sync::watch;
 
-/// One for the process, as a signal and standard input are.
+/// It is global because its causes are: a signal, or the end of standard input.
 static HAS_BEGUN: LazyLock<watch::Sender<bool>> = LazyLock::new(watch::Sender::default);
 
+/// Starts the shutdown, and wakes everything that waits in [`begun`].
 pub fn begin() {
     HAS_BEGUN.send_replace(true);
 }

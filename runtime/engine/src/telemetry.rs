@@ -1,5 +1,5 @@
-//! What is told of each call: a log line, and whatever [`Telemetry`] the process has installed.
-//! None of them gets an argument or a credential.
+//! Reports each call to the log, to the caller's observer, and to any installed [`Telemetry`]. None
+//! of them gets an argument or a credential.
 
 use std::sync::{Arc, PoisonError, RwLock};
 use std::time::Instant;
@@ -10,7 +10,7 @@ use crate::{CallReport, Output, Principal, Refusal};
 
 static INSTALLED: RwLock<Vec<&'static dyn Telemetry>> = RwLock::new(Vec::new());
 
-/// What is told of a call's end. Its report names one of the catalog's tools, never a caller's text.
+/// Runs when a call ends. The report names one of the catalog's tools, never a caller's own text.
 pub type CallEnd = Box<dyn FnOnce(&CallReport<'_>) + Send>;
 
 /// Measures every call of the process. Its methods must not wait.
@@ -33,8 +33,8 @@ pub fn rejected(status: StatusCode) {
     installed.iter().for_each(|telemetry| telemetry.rejected(status));
 }
 
-/// A call under way. It is told when dropped, so that a cancelled call is told too.
-pub(super) struct Record<'a> {
+/// A call in progress. It reports when it is dropped, so that a cancelled call is reported too.
+pub(super) struct CallLog<'a> {
     tool: &'a str,
     principal: Arc<Principal>,
     started: Instant,
@@ -42,13 +42,13 @@ pub(super) struct Record<'a> {
     status: &'static str,
     http_status: Option<u16>,
     ends: Vec<CallEnd>,
-    /// The call that the tool forwards to is told in its place.
+    /// Set for a runner, whose inner call is reported in its place.
     is_forwarded: bool,
-    /// The name that it was to forward to, if the caller has no such tool.
+    /// The name that a runner was given, if the caller has no such tool.
     unknown_tool: Option<Box<str>>,
 }
 
-impl<'a> Record<'a> {
+impl<'a> CallLog<'a> {
     /// If spans are exported, `headers` gets this call's trace context in place of its parent's.
     pub(super) fn start(
         tool: &'a str,
@@ -86,7 +86,7 @@ impl<'a> Record<'a> {
     }
 }
 
-impl Drop for Record<'_> {
+impl Drop for CallLog<'_> {
     fn drop(&mut self) {
         if self.is_forwarded {
             return;

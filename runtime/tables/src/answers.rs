@@ -6,7 +6,7 @@ row! {
     struct Shaping {
         /// Where the records are: `#` and a JSON pointer. Empty if they are found from the answer.
         records: Text,
-        /// The place holds a list, so an answer that has none there does not follow its schema.
+        /// Set if the schema has a list at `records`.
         list: bool,
         /// The dotted names of the fields that identify a record, where that is not `id`.
         identity: Texts,
@@ -14,7 +14,8 @@ row! {
         returns: Texts,
         /// The fields that a model gets unless it names others.
         fields: Texts,
-        /// The answer may be saved back, so it is one thing, whatever lists it holds.
+        /// Set if the answer may be saved back, so that no large field of it may be left out
+        /// unasked.
         replaceable: bool,
     }
 }

@@ -1,6 +1,9 @@
 //! The root of the tables.
 
-use super::{Blob, Effect, Http, Json, Limits, List, Lookup, OAuth, Security, Text, Texts, Tool};
+use super::{
+    Blob, CredentialPlace, Effect, Header, Http, Json, Limits, List, Lookup, OAuth, Security, Text,
+    Texts, Tool,
+};
 
 /// A caller with more tools than this gets search, unless `search_above` is set.
 pub const SEARCH_ABOVE: u64 = 40;
@@ -59,38 +62,6 @@ impl Api {
     /// The position in `tools` of the tool with this name.
     pub fn position(&self, name: &str) -> Option<usize> {
         self.tools.binary_search_by(|tool| tool.definition.name.as_str().cmp(name)).ok()
-    }
-}
-
-row! {
-    /// Where a request carries the caller's credential.
-    struct CredentialPlace {
-        carrier: Carrier,
-        /// The header, query parameter or cookie, for those carriers.
-        name: Text,
-        /// Goes before the secret, with its space: `"token "`.
-        prefix: Text,
-    }
-}
-
-choice! {
-    enum Carrier {
-        /// The `Authorization` header as it came, or with `prefix` for its scheme if there is one.
-        Authorization,
-        /// `Authorization: Basic`. A secret that came another way is `user:password`.
-        Basic,
-        Header,
-        Query,
-        Cookie,
-        /// Only in the parameters whose source is the credential.
-        Parameters,
-    }
-}
-
-row! {
-    struct Header {
-        name: Text,
-        value: Text,
     }
 }
 

@@ -93,15 +93,6 @@ impl fmt::Display for Text {
     }
 }
 
-impl Column for Text {
-    type Literal = &'static str;
-    const EMPTY: Self = Self::Static("");
-
-    fn cell(&self) -> Cell<'_> {
-        Cell::Text(self)
-    }
-}
-
 /// A list of strings.
 #[derive(Clone)]
 pub enum Texts {
@@ -145,17 +136,9 @@ impl fmt::Debug for Texts {
     }
 }
 
-impl Column for Texts {
-    type Literal = &'static [&'static str];
-    const EMPTY: Self = Self::Static(&[]);
-
-    fn cell(&self) -> Cell<'_> {
-        Cell::Texts(self.iter().collect())
-    }
-}
-
 /// A JSON value, kept as text until it is needed. Empty means absent.
 #[derive(Clone, Debug)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize), serde(transparent))]
 pub struct Json(pub Text);
 
 impl Json {
@@ -179,15 +162,6 @@ impl From<&Value> for Json {
 impl PartialEq for Json {
     fn eq(&self, other: &Self) -> bool {
         self.0 == other.0 || !self.is_empty() && !other.is_empty() && self.parse() == other.parse()
-    }
-}
-
-impl Column for Json {
-    type Literal = &'static str;
-    const EMPTY: Self = Self(Text::EMPTY);
-
-    fn cell(&self) -> Cell<'_> {
-        Cell::Json(&self.0)
     }
 }
 
@@ -266,31 +240,28 @@ impl fmt::Debug for Blob {
     }
 }
 
-impl Column for Blob {
-    type Literal = &'static [u8];
-    const EMPTY: Self = Self(List::Static(&[]));
+/// Each line gives a type, its literal, its empty value and its cell.
+macro_rules! columns {
+    ($($type:ty: $literal:ty = $empty:expr, |$this:ident| $cell:expr;)*) => {$(
+        impl Column for $type {
+            type Literal = $literal;
+            const EMPTY: Self = $empty;
 
-    fn cell(&self) -> Cell<'_> {
-        Cell::Blob(self)
-    }
+            fn cell(&self) -> Cell<'_> {
+                let $this = self;
+                $cell
+            }
+        }
+    )*};
 }
 
-impl Column for bool {
-    type Literal = Self;
-    const EMPTY: Self = false;
-
-    fn cell(&self) -> Cell<'_> {
-        Cell::Bool(*self)
-    }
-}
-
-impl Column for u64 {
-    type Literal = Self;
-    const EMPTY: Self = 0;
-
-    fn cell(&self) -> Cell<'_> {
-        Cell::Number(*self)
-    }
+columns! {
+    bool: bool = false, |flag| Cell::Bool(*flag);
+    u64: u64 = 0, |number| Cell::Number(*number);
+    Text: &'static str = Text::Static(""), |text| Cell::Text(text);
+    Texts: &'static [&'static str] = Texts::Static(&[]), |texts| Cell::Texts(texts.iter().collect());
+    Json: &'static str = Json(Text::EMPTY), |json| Cell::Json(&json.0);
+    Blob: &'static [u8] = Blob(List::Static(&[])), |blob| Cell::Blob(blob);
 }
 
 impl<T: Column<Literal = T>> Column for Option<T> {

@@ -1,21 +1,9 @@
 //! Tells a credential by its name.
 
+#[rustfmt::skip]
 const ENDINGS: [&str; 16] = [
-    "auth",
-    "authentication",
-    "authorization",
-    "bearer",
-    "cookie",
-    "credential",
-    "credentials",
-    "jwt",
-    "passcode",
-    "passphrase",
-    "passwd",
-    "password",
-    "secret",
-    "sessid",
-    "sessionid",
+    "auth", "authentication", "authorization", "bearer", "cookie", "credential", "credentials",
+    "jwt", "passcode", "passphrase", "passwd", "password", "secret", "sessid", "sessionid",
     "signature",
 ];
 
@@ -23,43 +11,18 @@ const ENDINGS: [&str; 16] = [
 const WHOLE_NAMES: [&str; 5] = ["key", "xkey", "pass", "pwd", "sig"];
 
 /// Most keys name a record (`project_key`), so a key is a credential only after one of these.
+#[rustfmt::skip]
 const SECRET_KEYS: [&str; 21] = [
-    "access",
-    "account",
-    "admin",
-    "api",
-    "app",
-    "application",
-    "auth",
-    "client",
-    "consumer",
-    "developer",
-    "functions",
-    "licence",
-    "license",
-    "master",
-    "private",
-    "secret",
-    "service",
-    "session",
-    "signing",
-    "subscription",
-    "user",
+    "access", "account", "admin", "api", "app", "application", "auth", "client", "consumer",
+    "developer", "functions", "licence", "license", "master", "private", "secret", "service",
+    "session", "signing", "subscription", "user",
 ];
 
 /// Most tokens are credentials, but these mark a place in a list or a repeated request.
+#[rustfmt::skip]
 const OPEN_TOKENS: [&str; 11] = [
-    "continuation",
-    "cursor",
-    "delta",
-    "idempotency",
-    "next",
-    "page",
-    "pagination",
-    "paging",
-    "resume",
-    "skip",
-    "sync",
+    "continuation", "cursor", "delta", "idempotency", "next", "page", "pagination", "paging",
+    "resume", "skip", "sync",
 ];
 
 /// Whether a header, a parameter or a member of this name holds a credential, by its name alone.

@@ -1,8 +1,12 @@
-//! What the generator decides and the server obeys.
+//! The tables in which the generator tells the runtime about an API.
 //!
-//! One set of types holds static data (a generated crate) or shared data (`toolsmith serve`, the
-//! hub). Only [`Api`], as an opaque value, is public API: the rest changes with the generator's
-//! version.
+//! One set of types holds static data (in a generated crate) or shared data (in `toolsmith serve`
+//! and the hub).
+//!
+//! These items follow semantic versioning: [`Api`] as an opaque value, [`Effect`], [`CallerKind`],
+//! [`typed`], [`template`] and [`names_credential`]. Everything else, including the fields of every
+//! row, is public only for the generator and the runtime's packages. It may change with any version
+//! of the generator.
 
 #[macro_use]
 mod row;
@@ -32,6 +36,7 @@ mod transfer;
 pub mod typed;
 pub mod uploads;
 mod variant;
+pub mod words;
 mod xml;
 
 pub use answers::*;

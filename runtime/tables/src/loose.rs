@@ -79,7 +79,7 @@ fn for_each_referrer<'v>(
     }
 }
 
-/// Its names, types and descriptions.
+/// A copy of the schema with only its names, types and descriptions.
 pub fn loosen(schema: &Value) -> Map<String, Value> {
     let inner = |schema: &Value| Value::Object(loosen(schema));
     let mut loose = Map::new();

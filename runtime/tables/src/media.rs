@@ -41,20 +41,10 @@ pub fn is_stream(media_type: &str) -> bool {
 }
 
 pub fn is_text(media_type: &str) -> bool {
+    #[rustfmt::skip]
     const TEXTUAL: &[&str] = &[
-        "xml",
-        "yaml",
-        "toml",
-        "csv",
-        "javascript",
-        "graphql",
-        "sql",
-        "jwt",
-        "sh",
-        "diff",
-        "patch",
-        "pem-file",
-        "www-form-urlencoded",
+        "xml", "yaml", "toml", "csv", "javascript", "graphql", "sql", "jwt", "sh", "diff", "patch",
+        "pem-file", "www-form-urlencoded",
     ];
     is_kind(media_type, "text")
         || is_json(media_type)

@@ -1,6 +1,6 @@
 //! The REST request that a tool's call becomes.
 
-use super::{CredentialPlace, Header, Json, List, Requirement, Text, Texts, XmlContent};
+use super::{CredentialPlace, Json, List, Requirement, Text, Texts, XmlContent};
 
 row! {
     struct Operation {
@@ -13,9 +13,9 @@ row! {
         route: Text,
         /// The base URL, where it differs from the API's.
         server: Text,
-        /// Where it differs from the API's.
+        /// Where the credential goes, if that differs from the API's default.
         credential: Option<CredentialPlace>,
-        /// Any one opens it. Empty if they are the API's.
+        /// Meeting any one of these is enough. Empty if the API's own requirements apply.
         security: List<Requirement>,
         /// The `Accept` header.
         accept: Text,
@@ -23,6 +23,13 @@ row! {
         redirects: Texts,
         parameters: List<Parameter>,
         body: Option<Body>,
+    }
+}
+
+row! {
+    struct Header {
+        name: Text,
+        value: Text,
     }
 }
 
@@ -50,7 +57,7 @@ row! {
         source: Source,
         /// Not read for a body's member.
         location: Location,
-        /// For a parameter that is not, null means omitted.
+        /// If it is not required, null means omitted.
         required: bool,
         style: Style,
         /// Under `Style::Plain`: each item of a member's list is in the media type on its own.

@@ -3,7 +3,7 @@
 //! One rule serves the generator, which looks at a schema, and the server, which looks at an
 //! answer. It goes by the conventions that APIs share; `x-mcp.records` overrules it.
 
-use super::index::words::split;
+use crate::words::split;
 
 /// How many envelopes may lie around the records.
 const MOST_ENVELOPES: usize = 3;
@@ -103,7 +103,7 @@ fn content<O: Structure>(members: &[(String, O)]) -> Option<usize> {
     }
     let small = rest.len() <= SMALL_ENVELOPE;
     let paged = rest.len() <= PAGED_ENVELOPE && members.iter().any(|(name, _)| is_paging(name));
-    // A member such as `ok` says that this object is about the call, not about a resource.
+    // A member such as `ok` shows that this object describes the call, and not a resource.
     let reports = scalar(members, &["ok", "success"]).is_some();
     if is_identified(members) || !paged && leading_id(members).is_some() {
         return None;
@@ -133,7 +133,7 @@ fn content<O: Structure>(members: &[(String, O)]) -> Option<usize> {
 }
 
 /// Whether an envelope may call its content so, whatever the resource.
-pub fn is_content(name: &str) -> bool {
+pub(crate) fn is_content(name: &str) -> bool {
     CONTENT.iter().any(|content| name.eq_ignore_ascii_case(content))
 }
 
@@ -142,7 +142,7 @@ fn is_identified<O: Structure>(members: &[(String, O)]) -> bool {
     has_id(members) || scalar(members, &NAMES).is_some()
 }
 
-pub fn has_id<O: Structure>(members: &[(String, O)]) -> bool {
+pub(crate) fn has_id<O: Structure>(members: &[(String, O)]) -> bool {
     own_id(members).is_some()
 }
 

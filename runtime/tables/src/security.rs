@@ -2,12 +2,12 @@
 
 use std::cmp::Reverse;
 
-use super::{Carrier, CredentialPlace, List, Text, Texts, names_credential};
+use super::{List, Text, Texts, names_credential};
 
 /// A name that ends in one of these holds a secret.
 const SECRETS: [&str; 2] = ["key", "token"];
 const SESSIONS: [&str; 2] = ["session", "jwt"];
-/// A name that has one of these says whose the request is.
+/// A name that contains one of these identifies the owner of a request.
 const TENANTS: [&str; 4] = ["tenant", "project", "organi", "workspace"];
 const OWNERS: [&str; 10] =
     ["org", "account", "team", "company", "customer", "partner", "site", "user", "login", "email"];
@@ -20,7 +20,7 @@ row! {
         requirements: List<Requirement>,
         /// The config says where the caller's credential goes, whatever the requirements are.
         is_place_fixed: bool,
-        /// The schemes, fixed headers and pins that the config says open nothing alone.
+        /// The schemes, fixed headers and pins that, by the config, grant no access on their own.
         second_keys: Texts,
         /// Of the client-credentials grant. It may be relative to the API's URL.
         token_url: Text,
@@ -34,7 +34,7 @@ row! {
 row! {
     struct SecurityScheme {
         name: Text,
-        /// It has no prefix.
+        /// Its `prefix` is always empty.
         place: CredentialPlace,
     }
 }
@@ -47,7 +47,7 @@ row! {
 }
 
 row! {
-    /// What is empty is read from the API's host name, or given at start.
+    /// An empty field is read from the API's host name, or must be given at start.
     struct AwsSigning {
         service: Text,
         region: Text,
@@ -89,9 +89,10 @@ impl Security {
         requirement.schemes.iter().filter_map(named).map(|scheme| &scheme.place).collect()
     }
 
-    /// The requirement that comes closest to being met by what the server `holds` and by the
-    /// caller's one credential, if there is one. That goes in the place most likely to take a
-    /// secret. Among equals `Authorization` goes first, and then a header, which logs do not show.
+    /// Picks the requirement that is best met by the secrets that the server `holds`, together with
+    /// the caller's one credential, if it has one. That credential goes in the place most likely to
+    /// take a secret. In a tie `Authorization` wins, and then a header, since logs do not show
+    /// headers.
     pub fn choose(
         &self,
         own: &[Requirement],
@@ -99,7 +100,8 @@ impl Security {
         has_credential: bool,
     ) -> Choice<'_> {
         let all = if own.is_empty() { &self.requirements } else { own };
-        // What goes with every other scheme says whose the request is, as a tenant's header does.
+        // A scheme that is part of many requirements likely names the tenant, and takes no
+        // credential.
         let uses = |place| all.iter().filter(|one| self.places(one).contains(&place)).count();
         let ranked = all.iter().map(|one| {
             let places = self.places(one);
@@ -110,17 +112,17 @@ impl Security {
             let callers = match open[..] {
                 [only] => Some(only),
                 _ => (open.iter().copied())
-                    .min_by_key(|&place| (self.content(place), place.carrier, uses(place))),
+                    .min_by_key(|&place| (self.secrecy(place), place.carrier, uses(place))),
             };
             // Alone, a scheme takes the credential whatever it is called.
-            let content = callers.filter(|_| places.len() > 1).map(|place| self.content(place));
+            let secrecy = callers.filter(|_| places.len() > 1).map(|place| self.secrecy(place));
             let rank = (
                 open.len().saturating_sub(has_credential.into()),
                 has_credential && open.is_empty(),
                 Reverse(places.len() - open.len()),
-                content == Some(Content::Identifier),
+                secrecy == Some(Secrecy::Identifier),
                 callers.map(|place| place.carrier),
-                content,
+                secrecy,
             );
             (rank, Choice { places, callers })
         });
@@ -128,19 +130,19 @@ impl Security {
     }
 
     /// What a place holds, by its name or else by its scheme's.
-    fn content(&self, place: &CredentialPlace) -> Content {
+    fn secrecy(&self, place: &CredentialPlace) -> Secrecy {
         let scheme = self.schemes.iter().find(|scheme| scheme.place == *place);
-        match (Content::of(&place.name), scheme) {
-            _ if place.is_authorization() => Content::Credential,
-            (Content::Unknown, Some(scheme)) => Content::of(&scheme.name).max(Content::Secret),
-            (content, _) => content,
+        match (Secrecy::of(&place.name), scheme) {
+            _ if place.is_authorization() => Secrecy::Credential,
+            (Secrecy::Unknown, Some(scheme)) => Secrecy::of(&scheme.name).max(Secrecy::Secret),
+            (secrecy, _) => secrecy,
         }
     }
 }
 
-/// What a name says that its value is, from the likeliest credential to the least.
+/// What a name suggests about its value, from most to least likely a credential.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Content {
+enum Secrecy {
     Credential,
     Secret,
     /// A person's sign-in, which is seldom what a server is given.
@@ -151,7 +153,7 @@ enum Content {
     Identifier,
 }
 
-impl Content {
+impl Secrecy {
     fn of(name: &str) -> Self {
         let name = name.to_ascii_lowercase();
         let ends_in = |endings: &[&str]| endings.iter().any(|ending| name.ends_with(ending));
@@ -170,10 +172,35 @@ impl Content {
     }
 }
 
+row! {
+    /// Where a request carries the caller's credential.
+    struct CredentialPlace {
+        carrier: Carrier,
+        /// The header, query parameter or cookie, for those carriers.
+        name: Text,
+        /// Goes before the secret, with its space: `"token "`.
+        prefix: Text,
+    }
+}
+
+choice! {
+    enum Carrier {
+        /// The `Authorization` header as it came, or with `prefix` for its scheme if there is one.
+        Authorization,
+        /// `Authorization: Basic`. A secret that came another way is `user:password`.
+        Basic,
+        Header,
+        Query,
+        Cookie,
+        /// Only in the parameters whose source is the credential.
+        Parameters,
+    }
+}
+
 impl CredentialPlace {
     /// Whether its name says that it holds a secret.
     pub fn sounds_secret(&self) -> bool {
-        Content::of(&self.name) <= Content::TenantsSecret
+        Secrecy::of(&self.name) <= Secrecy::TenantsSecret
     }
 
     /// The place that a header of this name fills.

@@ -102,8 +102,8 @@ impl Definition {
         if let Some(output) = self.output_schema.parse() {
             shown.insert("outputSchema".into(), output);
         }
-        shown
-            .insert("annotations".into(), self.annotations.parse().unwrap_or_else(|| self.hints()));
+        let annotations = self.annotations.parse().unwrap_or_else(|| self.hints());
+        shown.insert("annotations".into(), annotations);
         shown.insert("_meta".into(), json!({EFFECT_META: self.effect.as_str()}));
         Value::Object(shown)
     }

@@ -4,15 +4,9 @@
 const FILE_MEMBERS: [&str; 3] = ["content_base64", "filename", "text"];
 
 /// Whether an object with these properties is a file.
-pub fn is_file(properties: impl Iterator<Item = impl AsRef<str>>) -> bool {
-    let mut count = 0;
-    for name in properties {
-        if !FILE_MEMBERS.contains(&name.as_ref()) {
-            return false;
-        }
-        count += 1;
-    }
-    count == FILE_MEMBERS.len()
+pub fn is_file(mut properties: impl Iterator<Item = impl AsRef<str>>) -> bool {
+    let count = |count, name: &str| FILE_MEMBERS.contains(&name).then_some(count + 1);
+    properties.try_fold(0, |so_far, name| count(so_far, name.as_ref())) == Some(FILE_MEMBERS.len())
 }
 
 /// Whether a string must be base64, by the texts of its schema's keywords. Documents often say so

@@ -1,4 +1,4 @@
-//! What generated enums are read with.
+//! Deserializes the variants of generated untagged enums.
 
 use serde::de::{DeserializeOwned, Error};
 use serde::{Deserialize, Deserializer, Serialize};

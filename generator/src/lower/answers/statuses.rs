@@ -1,6 +1,6 @@
 //! What the document says of each status, where that is more than the status's own name.
 
-use toolsmith_runtime::tables::index::words::split;
+use toolsmith_runtime::tables::words::split;
 use toolsmith_runtime::tables::{List, Status};
 
 use crate::load::Site;

@@ -2,8 +2,6 @@
 
 mod partial;
 
-use std::fmt;
-
 use encoding_rs::{Encoding, UTF_8};
 use http::{HeaderMap, HeaderName, StatusCode, header};
 use serde::de::IgnoredAny;
@@ -22,7 +20,7 @@ const LONGEST_ERROR_TEXT: usize = 4096;
 pub struct Answer {
     /// Boxed, as an answer is moved through many functions.
     body: Box<Body>,
-    pub secrets: Vec<Scrubber>,
+    pub(crate) secrets: Vec<Scrubber>,
 }
 
 enum Body {
@@ -36,9 +34,13 @@ enum Body {
 /// An API's answer as it came.
 #[expect(missing_debug_implementations, reason = "it is not scrubbed yet")]
 pub struct HttpAnswer {
+    /// The status of the last response, after any redirects.
     pub status: StatusCode,
+    /// Its headers.
     pub headers: HeaderMap,
+    /// Its body, decompressed.
     pub body: Vec<u8>,
+    /// How the body arrived, which tells whether it can be trusted to be whole.
     pub delivery: Delivery,
     /// Whether sending the same request again cannot do its work twice.
     pub is_repeatable: bool,
@@ -95,15 +97,17 @@ impl Answer {
         matches!(*self.body, Body::Finished(_))
     }
 
-    pub(super) fn decode_and_scrub(self, tool: &Definition, template: &Json) -> Output {
-        let mut output = match *self.body {
-            Body::Finished(output) => return output,
-            Body::Http(answer) => return answer.into_output(tool, template, &self.secrets),
-            Body::Output(output) => output,
-            Body::Refusal(refusal) => Output::refused(refusal, template),
-        };
-        scrub::output(&mut output, &self.secrets);
-        output
+    /// Turns bytes into text, and a refusal into its result.
+    pub(super) fn decode(self, template: &Json) -> Decoded {
+        let Self { body, secrets } = self;
+        match *body {
+            Body::Http(answer) => answer.decode(secrets),
+            Body::Output(output) => Decoded { output, secrets, http: None },
+            Body::Refusal(refusal) => {
+                Decoded { output: Output::refused(refusal, template), secrets, http: None }
+            }
+            Body::Finished(output) => Decoded { output, secrets: Vec::new(), http: None },
+        }
     }
 }
 
@@ -125,32 +129,62 @@ impl From<HttpAnswer> for Answer {
     }
 }
 
-/// It is not scrubbed yet, so nothing of it is shown.
-impl fmt::Debug for Answer {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Answer").finish_non_exhaustive()
-    }
-}
+// It is not scrubbed yet, so nothing of it is shown.
+brief_debug!(Answer);
 
 impl HttpAnswer {
-    fn into_output(self, tool: &Definition, template: &Json, secrets: &[Scrubber]) -> Output {
+    fn decode(self, secrets: Vec<Scrubber>) -> Decoded {
         let Self { status, mut headers, body, delivery, is_repeatable, is_after_write, mut note } =
             self;
         headers.remove(header::SET_COOKIE);
         headers.remove(header::AUTHORIZATION);
         let is_empty = body.is_empty();
-        let mut content = decode(media_type(&headers), body, &mut note);
-        let checked = match status.as_u16() {
-            200..300 => partial::check(status, &headers, delivery, &mut content, &mut note),
-            300..600 => Ok(()),
-            _ => Err("its answer has a status that means neither success nor failure"),
+        let mut content = decode_body(media_type(&headers), body, &mut note);
+        let fault = match status.as_u16() {
+            200..300 => partial::check(status, &headers, delivery, &mut content, &mut note).err(),
+            300..600 => None,
+            _ => Some("its answer has a status that means neither success nor failure"),
         };
-        let status_code = Some(status.as_u16());
-        let mut output =
-            Output { status: status_code, headers, note, is_after_write, ..Output::from(content) };
-        scrub::output(&mut output, secrets);
+        let output = Output {
+            status: Some(status.as_u16()),
+            headers,
+            note,
+            is_after_write,
+            ..content.into()
+        };
+        Decoded { output, secrets, http: Some(Exchange { status, fault, is_empty, is_repeatable }) }
+    }
+}
 
-        if let Err(why) = checked {
+/// An answer whose text can be searched for secrets.
+pub(crate) struct Decoded {
+    output: Output,
+    secrets: Vec<Scrubber>,
+    http: Option<Exchange>,
+}
+
+/// What decoding found out about an HTTP answer.
+struct Exchange {
+    status: StatusCode,
+    /// Why the answer is of no use, whatever its status says.
+    fault: Option<&'static str>,
+    is_empty: bool,
+    is_repeatable: bool,
+}
+
+impl Decoded {
+    /// This must come before anything is cut or quoted, since half of a secret would not be found.
+    pub(crate) fn scrub(&mut self) {
+        scrub::output(&mut self.output, &self.secrets);
+    }
+
+    /// Makes an HTTP failure an error, and notes the status and the headers that a model needs.
+    pub(crate) fn interpret_status(self, tool: &Definition, template: &Json) -> Output {
+        let mut output = self.output;
+        let Some(Exchange { status, fault, is_empty, is_repeatable }) = self.http else {
+            return output;
+        };
+        if let Some(why) = fault {
             // With no status in the output, a write counts as one that may have happened.
             let message =
                 format!("The request to the API failed: {why}.{}", caution(is_repeatable));
@@ -174,8 +208,8 @@ impl HttpAnswer {
         } else if is_empty {
             output.content[0] = Content::Text(json!({"status": status.as_u16()}).to_string());
         }
-        // An API's own error need not state its status.
-        let needs_meaning = !is_after_write && (is_empty || status.as_u16() > 201);
+        // The note gives the status, since an API's own error body may not.
+        let needs_meaning = !output.is_after_write && (is_empty || status.as_u16() > 201);
         let meaning = meaning(status, tool).filter(|_| needs_meaning);
         if is_failure || !shown.is_empty() || meaning.is_some() {
             output.note.set("status", status.as_u16());
@@ -203,7 +237,7 @@ pub fn media_type(headers: &HeaderMap) -> &str {
     headers.get(header::CONTENT_TYPE).and_then(|value| value.to_str().ok()).unwrap_or_default()
 }
 
-/// The refusal that stands for a failure in which the API said nothing in JSON.
+/// Wraps a failure whose body is not JSON in a refusal. A JSON error is passed on as it is.
 #[cold]
 fn error_page(status: StatusCode, content: &Content, is_repeatable: bool) -> Option<Refusal> {
     let text = match content {
@@ -227,13 +261,14 @@ fn quoting(refusal: Refusal, status: StatusCode, text: Option<&str>) -> Refusal 
     }
 }
 
-/// What a message ends in when nobody knows whether the API acted.
+/// The warning that ends a message when nobody knows whether the API acted. It is empty if a
+/// repeated call is harmless.
 pub fn caution(is_harmless: bool) -> &'static str {
     if is_harmless { "" } else { " It may have carried out the call: check before you repeat it." }
 }
 
 /// Text is read as it declares, and as UTF-8 if it declares nothing. No character set is guessed.
-fn decode(media_type: &str, mut body: Vec<u8>, note: &mut Note) -> Content {
+fn decode_body(media_type: &str, mut body: Vec<u8>, note: &mut Note) -> Content {
     let label = media::parameter(media_type, "charset");
     let declared = label.and_then(|label| Encoding::for_label(label.as_bytes()));
     // Nearly every answer is this, and needs only the one look at its bytes.
@@ -283,7 +318,8 @@ fn is_always_shown(name: &str) -> bool {
     match name {
         "link" | "location" | "retry-after" | "etag" => true,
         "operation-location" | "azure-asyncoperation" => true,
-        // How much is left and until when. The rest describes the policy, on every answer.
+        // A model needs what is left and until when. The other headers repeat the policy on every
+        // answer.
         _ if holds(name, b"ratelimit") || holds(name, b"rate-limit") => {
             !matches!(name.rsplit('-').next(), Some("policy" | "used" | "resource" | "bucket"))
         }
@@ -291,7 +327,7 @@ fn is_always_shown(name: &str) -> bool {
     }
 }
 
-/// Those headers, and what the operation declares.
+/// The headers that the note shows: those that always are, and those that the operation declares.
 fn shown_headers(headers: &HeaderMap, status: StatusCode, tool: &Definition) -> Map<String, Value> {
     let declared = &tool.answer_headers;
     let is_shown = |name: &HeaderName| {

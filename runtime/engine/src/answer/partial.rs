@@ -11,6 +11,7 @@ use toolsmith_tables::media;
 pub struct Delivery {
     /// Only the connection's end marked the body's end, and a crash looks the same.
     pub is_unframed: bool,
+    /// The request had a `Range` header.
     pub asked_for_range: bool,
 }
 

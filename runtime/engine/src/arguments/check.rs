@@ -7,24 +7,25 @@
 use super::document::{Document, kind};
 use super::schema::{Node, Rule};
 use super::uploads::Uploads;
-use super::validate::{At, Validator};
+use super::validate::{NodeRef, Validator};
 use super::{Arguments, DEEPEST, compile, convert, explain};
 use crate::Refusal;
 use crate::files::Folder;
 use crate::json::{self, Raw, string_end};
 use toolsmith_tables::{Definition, Texts};
 
-/// JSON text may hold values that need converting in their turn, and those a file.
+/// Conversion repeats, because JSON text may hold values to convert, and those may hold a file.
 const MOST_ROUNDS: usize = 3;
 
 /// How much of its schema a tool's arguments must fit.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Strictness {
+    /// The whole schema is enforced.
     Strict,
     /// Enums, bounds and patterns are shown but not enforced.
     Relaxed,
-    /// The schema is another server's, which has the last word: one that does not compile checks
-    /// nothing.
+    /// The schema is another server's, which checks again. If it does not compile, nothing is
+    /// checked.
     Foreign,
 }
 
@@ -78,12 +79,12 @@ impl Checker {
         let mut unchanged = Some(given);
         for round in 0.. {
             let document = Document::new(&text).ok_or_else(too_costly)?;
-            if let Some(offset) = broken_string(&text) {
+            if let Some(offset) = lone_surrogate(&text) {
                 let why = "holds half of a surrogate pair, which is no text";
                 return Err(explain::refusal_at(&explain::path_to(&document, offset), why));
             }
             let validator = Validator::new(&self.nodes, text.len(), false);
-            if validator.fits(At::new(0), document.root()) && !validator.is_exhausted() {
+            if validator.fits(NodeRef::new(0), document.root()) && !validator.is_exhausted() {
                 break;
             }
             unchanged = None;
@@ -108,8 +109,9 @@ fn too_costly() -> Refusal {
     )
 }
 
-/// Where a string starts that JSON allows and UTF-8 cannot hold.
-fn broken_string(text: &str) -> Option<usize> {
+/// The offset of the first string with half of a surrogate pair, which JSON allows and UTF-8 does
+/// not.
+fn lone_surrogate(text: &str) -> Option<usize> {
     let bytes = text.as_bytes();
     memchr::memchr(b'\\', bytes)?;
     let mut at = 0;

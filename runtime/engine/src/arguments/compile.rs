@@ -1,4 +1,4 @@
-//! From a schema's JSON to its rules. A keyword that cannot be read is skipped, and is a fault.
+//! Compiles a schema's JSON into rules. A keyword that cannot be read is skipped and reported.
 
 use std::cmp::Ordering::{Greater, Less};
 use std::collections::HashMap;
@@ -8,7 +8,7 @@ use percent_encoding::percent_decode_str;
 use super::decimal::Decimal;
 use super::document::{Document, Value, kind};
 use super::explain::MOST_NAMES;
-use super::schema::{Choices, Id, Limit, Node, Pattern, Rule, Upload};
+use super::schema::{Choices, Id, Node, Pattern, Rule, Threshold, Upload};
 use toolsmith_tables::{pointer, uploads};
 
 /// Bounds the time that a document's pattern can spend on a caller's text.
@@ -24,18 +24,17 @@ const LIMITS: [&str; 14] = [
 /// The nodes of a schema in compact JSON, and its first fault.
 pub(super) fn compile(schema: &str, is_relaxed: bool) -> (Vec<Node>, Option<String>) {
     let Some(document) = Document::new(schema) else {
-        return (
-            vec![Node { kinds: kind::ANY, ..Node::default() }],
-            Some("it is too large".into()),
-        );
+        let anything = Node { kinds: kind::ANY, ..Node::default() };
+        return (vec![anything], Some("it is too large".into()));
     };
-    let mut compiler =
-        Compiler { document: &document, ids: HashMap::new(), met: Vec::new(), anchors: None };
-    compiler.id(document.root(), is_relaxed);
+    let (ids, queue) = Default::default();
+    let mut compiler = Compiler { document: &document, ids, queue, anchors: None, is_relaxed };
+    compiler.id(document.root());
     let (mut nodes, mut fault) = (Vec::new(), None);
-    // Compiling a node may meet more. A list, unlike recursion, holds any depth.
-    while let Some(&(schema, is_relaxed)) = compiler.met.get(nodes.len()) {
-        nodes.push(compiler.node(schema, is_relaxed, &mut fault));
+    // Compiling a node may queue more. Unlike recursion, a queue is safe at any depth.
+    while let Some(&(schema, is_relaxed)) = compiler.queue.get(nodes.len()) {
+        compiler.is_relaxed = is_relaxed;
+        nodes.push(compiler.node(schema, &mut fault));
     }
     narrow_kinds(&mut nodes);
     (nodes, fault)
@@ -43,25 +42,31 @@ pub(super) fn compile(schema: &str, is_relaxed: bool) -> (Vec<Node>, Option<Stri
 
 struct Compiler<'a> {
     document: &'a Document<'a>,
-    /// By where the schema starts, and whether it is relaxed.
+    /// Each node's number, by where its schema starts and whether it is relaxed.
     ids: HashMap<(usize, bool), Id>,
-    met: Vec<(Value<'a>, bool)>,
+    queue: Vec<(Value<'a>, bool)>,
     /// The schemas that a reference may name by `$id` or `#anchor`, once one does.
     anchors: Option<HashMap<String, Value<'a>>>,
+    /// Whether the node that is being compiled is relaxed.
+    is_relaxed: bool,
 }
 
 /// The keywords of one schema.
 type Keywords<'a> = HashMap<String, Value<'a>>;
 
 impl<'a> Compiler<'a> {
-    fn id(&mut self, schema: Value<'a>, is_relaxed: bool) -> Id {
+    fn id(&mut self, schema: Value<'a>) -> Id {
+        self.id_as(schema, self.is_relaxed)
+    }
+
+    fn id_as(&mut self, schema: Value<'a>, is_relaxed: bool) -> Id {
         *self.ids.entry((self.document.offset(schema), is_relaxed)).or_insert_with(|| {
-            self.met.push((schema, is_relaxed));
-            self.met.len() - 1
+            self.queue.push((schema, is_relaxed));
+            self.queue.len() - 1
         })
     }
 
-    fn node(&mut self, schema: Value<'a>, is_relaxed: bool, fault: &mut Option<String>) -> Node {
+    fn node(&mut self, schema: Value<'a>, fault: &mut Option<String>) -> Node {
         let mut rules = Vec::new();
         if schema.text == "false" {
             rules.push(Rule::Kinds(0));
@@ -71,20 +76,20 @@ impl<'a> Compiler<'a> {
         let keywords: Keywords<'a> =
             schema.members().map(|(name, value)| (name.into(), value)).collect();
         for (name, value) in schema.members() {
-            if is_relaxed && LIMITS.contains(&&*name) {
+            if self.is_relaxed && LIMITS.contains(&&*name) {
                 continue;
             }
             let read = assertion(&name, value, &mut rules)
-                .and_then(|()| self.applicator(&name, value, &keywords, is_relaxed, &mut rules));
+                .and_then(|()| self.applicator(&name, value, &keywords, &mut rules));
             if read.is_none() {
                 let shown = &value.text[..value.text.floor_char_boundary(100)];
                 fault.get_or_insert(format!("`{name}` cannot be {shown}"));
             }
         }
-        if self.members(&keywords, is_relaxed, &mut rules).is_none() {
+        if self.members(&keywords, &mut rules).is_none() {
             fault.get_or_insert("a key of `patternProperties` is no pattern".into());
         }
-        self.items(&keywords, is_relaxed, &mut rules);
+        self.items(&keywords, &mut rules);
         rules.sort_by_key(cost);
         Node { rules, kinds: kind::ANY, upload: upload(&keywords) }
     }
@@ -95,35 +100,34 @@ impl<'a> Compiler<'a> {
         name: &str,
         value: Value<'a>,
         keywords: &Keywords<'a>,
-        is_relaxed: bool,
         rules: &mut Vec<Rule>,
     ) -> Option<()> {
-        let mut beside = |name: &str| Some(self.id(*keywords.get(name)?, is_relaxed));
+        let mut beside = |name: &str| Some(self.id(*keywords.get(name)?));
         let count = |name: &str| keywords.get(name).and_then(|count| size(*count));
         let rule = match name {
             "$ref" | "$dynamicRef" => {
                 let target = self.resolve(&value.as_str()?)?;
-                Rule::Also(self.id(target, is_relaxed))
+                Rule::Also(self.id(target))
             }
             "allOf" => {
-                rules.extend(list(value)?.map(|part| Rule::Also(self.id(part, is_relaxed))));
+                rules.extend(list(value)?.map(|part| Rule::Also(self.id(part))));
                 return Some(());
             }
             "anyOf" | "oneOf" => Rule::Union {
-                branches: list(value)?.map(|branch| self.id(branch, is_relaxed)).collect(),
+                branches: list(value)?.map(|branch| self.id(branch)).collect(),
                 // Without their limits, several branches may match.
-                is_exclusive: name == "oneOf" && !is_relaxed,
+                is_exclusive: name == "oneOf" && !self.is_relaxed,
             },
             // `not` and `if` stay strict: relaxing them would refuse more.
-            "not" => Rule::Not(self.id(value, false)),
+            "not" => Rule::Not(self.id_as(value, false)),
             "if" => Rule::If {
                 then: beside("then"),
                 otherwise: beside("else"),
-                condition: self.id(value, false),
+                condition: self.id_as(value, false),
             },
             "dependentSchemas" => {
                 for (member, schema) in value.members() {
-                    rules.push(Rule::DependentSchema(member.into(), self.id(schema, is_relaxed)));
+                    rules.push(Rule::DependentSchema(member.into(), self.id(schema)));
                 }
                 return Some(());
             }
@@ -144,22 +148,15 @@ impl<'a> Compiler<'a> {
         Some(())
     }
 
-    fn members(
-        &mut self,
-        keywords: &Keywords<'a>,
-        is_relaxed: bool,
-        rules: &mut Vec<Rule>,
-    ) -> Option<()> {
+    fn members(&mut self, keywords: &Keywords<'a>, rules: &mut Vec<Rule>) -> Option<()> {
         let under = |name: &str| keywords.get(name).copied().into_iter().flat_map(Value::members);
-        let named =
-            under("properties").map(|(name, schema)| (name.into(), self.id(schema, is_relaxed)));
+        let named = under("properties").map(|(name, schema)| (name.into(), self.id(schema)));
         let named: indexmap::IndexMap<_, _> = named.collect();
-        let others =
-            keywords.get("additionalProperties").map(|schema| self.id(*schema, is_relaxed));
+        let others = keywords.get("additionalProperties").map(|schema| self.id(*schema));
         let patterned: Option<Vec<_>> = under("patternProperties")
-            .map(|(name, schema)| Some((pattern(&name)?, self.id(schema, is_relaxed))))
+            .map(|(name, schema)| Some((pattern(&name)?, self.id(schema))))
             .collect();
-        // With a pattern unread, the members that it would have taken must not count as others.
+        // If a pattern cannot be read, its members must not be taken for additional properties.
         let is_read = patterned.is_some();
         let (patterned, others) = (patterned.unwrap_or_default(), others.filter(|_| is_read));
         if !named.is_empty() || !patterned.is_empty() || others.is_some() {
@@ -168,15 +165,15 @@ impl<'a> Compiler<'a> {
         is_read.then_some(())
     }
 
-    fn items(&mut self, keywords: &Keywords<'a>, is_relaxed: bool, rules: &mut Vec<Rule>) {
+    fn items(&mut self, keywords: &Keywords<'a>, rules: &mut Vec<Rule>) {
         // Before 2020-12, a list under `items` was what `prefixItems` is now.
         let (leading, rest) = match keywords.get("items") {
             Some(items) if items.is(kind::ARRAY) => (Some(items), keywords.get("additionalItems")),
             items => (keywords.get("prefixItems"), items),
         };
         let leading = leading.into_iter().flat_map(|all| all.items());
-        let leading: Vec<_> = leading.map(|schema| self.id(schema, is_relaxed)).collect();
-        let rest = rest.map(|schema| self.id(*schema, is_relaxed));
+        let leading: Vec<_> = leading.map(|schema| self.id(schema)).collect();
+        let rest = rest.map(|schema| self.id(*schema));
         if !leading.is_empty() || rest.is_some() {
             rules.push(Rule::Items { leading, rest });
         }
@@ -278,9 +275,9 @@ fn names(value: Value<'_>) -> Option<Vec<String>> {
     list(value)?.map(|name| name.as_str().map(String::from)).collect()
 }
 
-fn limit(value: Value<'_>) -> Option<Limit> {
+fn limit(value: Value<'_>) -> Option<Threshold> {
     let number = value.is(kind::NUMBER).then(|| Decimal::parse(value.text).into_owned())?;
-    Some(Limit { number, written: value.text.to_owned() })
+    Some(Threshold { number, written: value.text.to_owned() })
 }
 
 fn size(value: Value<'_>) -> Option<usize> {
@@ -318,7 +315,7 @@ fn upload(keywords: &Keywords<'_>) -> Option<Upload> {
     is_base64.then_some(Upload::Base64)
 }
 
-/// A value that fails a cheap rule is never looked into.
+/// Orders the rules, so that a value which fails a cheap one is never walked.
 fn cost(rule: &Rule) -> u8 {
     match rule {
         Rule::Kinds(_) => 0,

@@ -2,14 +2,12 @@
 //! a value is converted where its schema does not allow its type, and nowhere else. A file is put in
 //! the form that its schema has.
 
-use std::borrow::Cow;
-
 use super::decimal::Decimal;
 use super::document::{Document, Value, kind};
 use super::explain;
 use super::schema::{Id, Node, Rule, Upload};
 use super::uploads::Uploads;
-use super::validate::{At, Validator};
+use super::validate::{NodeRef, Validator};
 use crate::Refusal;
 use crate::json::{self, Raw};
 
@@ -75,10 +73,10 @@ pub(super) fn upload(nodes: &[Node], id: Id, value: Value<'_>) -> Option<Upload>
 struct Edit {
     start: u32,
     length: u32,
-    change: Change,
+    change: Conversion,
 }
 
-enum Change {
+enum Conversion {
     ToKinds(u8),
     File(Upload),
 }
@@ -100,7 +98,7 @@ pub(super) fn apply(
     let text = document.root().text;
     let lenient = Validator::new(strict.nodes, text.len(), true);
     let mut converter = Converter { document, strict, lenient, edits: Vec::new() };
-    converter.within(At::new(0), document.root());
+    converter.within(NodeRef::new(0), document.root());
     let mut edits = converter.edits;
     if edits.is_empty() {
         return Ok(None);
@@ -112,19 +110,13 @@ pub(super) fn apply(
         // Two nodes may have asked for the same value.
         let Some(before) = text.get(copied..range.start) else { continue };
         let old = &text[range.clone()];
-        let new: Cow<'_, str> = match edit.change {
-            Change::ToKinds(kinds) => {
-                converted(kinds, Value::scalar(old)).map_or(old.into(), Cow::Owned)
-            }
-            Change::File(form) => {
-                let place = || explain::path_to(document, range.start);
-                uploads
-                    .read(Raw(old), form)
-                    .map_err(|why| explain::refusal_at(&place(), &why))?
-                    .into()
-            }
+        let refuse =
+            |why: String| explain::refusal_at(&explain::path_to(document, range.start), &why);
+        let new = match edit.change {
+            Conversion::ToKinds(kinds) => converted(kinds, Value::scalar(old)),
+            Conversion::File(form) => Some(uploads.read(Raw(old), form).map_err(refuse)?),
         };
-        changed.extend([before, &new]);
+        changed.extend([before, new.as_deref().unwrap_or(old)]);
         copied = range.end;
     }
     Ok(Some(changed + &text[copied..]))
@@ -132,7 +124,7 @@ pub(super) fn apply(
 
 impl Converter<'_> {
     /// Finds what to convert within a value that does not fit.
-    fn within(&mut self, at: At, value: Value<'_>) {
+    fn within(&mut self, at: NodeRef, value: Value<'_>) {
         let strict = self.strict;
         if value.container_number().is_none() || strict.fits(at, value) {
             return;
@@ -157,16 +149,18 @@ impl Converter<'_> {
     fn inside(&mut self, id: Id, value: Value<'_>) {
         let nodes = self.strict.nodes;
         let change = match upload(nodes, id, value) {
-            Some(form) if !self.strict.fits(At::new(id), value) => Change::File(form),
-            _ if converted(nodes[id].kinds, value).is_some() => Change::ToKinds(nodes[id].kinds),
-            _ => return self.within(At::new(id), value),
+            Some(form) if !self.strict.fits(NodeRef::new(id), value) => Conversion::File(form),
+            _ if converted(nodes[id].kinds, value).is_some() => {
+                Conversion::ToKinds(nodes[id].kinds)
+            }
+            _ => return self.within(NodeRef::new(id), value),
         };
         let (start, length) = (self.document.offset(value) as u32, value.text.len() as u32);
         self.edits.push(Edit { start, length, change });
     }
 
     /// The branch that the value fits, or would fit, or most likely was meant for.
-    fn branch(&self, at: At, branches: &[Id], value: Value<'_>) -> Option<Id> {
+    fn branch(&self, at: NodeRef, branches: &[Id], value: Value<'_>) -> Option<Id> {
         let first = |validator: &Validator<'_>| {
             branches.iter().copied().find(|&id| validator.fits(at.then(id), value))
         };

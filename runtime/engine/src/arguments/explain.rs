@@ -5,7 +5,7 @@ use std::cmp::Ordering;
 
 use super::document::{Document, Value, kind};
 use super::schema::{Id, Rule};
-use super::validate::{At, Step, Validator};
+use super::validate::{NodeRef, Segment, Validator};
 use crate::{Refusal, abridged};
 
 const MOST_PROBLEMS: usize = 8;
@@ -32,7 +32,7 @@ impl Problem {
 #[cold]
 pub(super) fn refusal(validator: &Validator<'_>, arguments: Value<'_>) -> Refusal {
     let mut explainer = Explainer::new(validator, MOST_PROBLEMS, true);
-    explainer.node(At::new(0), arguments, "");
+    explainer.node(NodeRef::new(0), arguments, "");
     refusal_of(&explainer.problems)
 }
 
@@ -54,10 +54,10 @@ pub(super) fn path_to(document: &Document<'_>, offset: usize) -> String {
     };
     loop {
         if let Some((name, inner)) = here.members().find(|(_, inner)| holds(*inner)) {
-            (path, here) = (child(&path, Step::Member(&name)), inner);
+            (path, here) = (child(&path, Segment::Member(&name)), inner);
         } else if let Some((at, inner)) = here.items().enumerate().find(|(_, inner)| holds(*inner))
         {
-            (path, here) = (child(&path, Step::Item(at)), inner);
+            (path, here) = (child(&path, Segment::Item(at)), inner);
         } else {
             return path;
         }
@@ -67,7 +67,7 @@ pub(super) fn path_to(document: &Document<'_>, offset: usize) -> String {
 /// The branches that a value which fits none was most likely meant for.
 pub(super) fn closest(
     validator: &Validator<'_>,
-    at: At,
+    at: NodeRef,
     branches: &[Id],
     value: Value<'_>,
 ) -> Vec<Id> {
@@ -75,16 +75,12 @@ pub(super) fn closest(
     let distances: Vec<_> =
         typed.map(|&id| (distance(validator, at.then(id), value), id)).collect();
     let least = distances.iter().map(|(distance, _)| *distance).min();
-    distances
-        .into_iter()
-        .filter(|(distance, _)| Some(*distance) == least)
-        .map(|(_, id)| id)
-        .collect()
+    distances.into_iter().filter(|one| Some(one.0) == least).map(|(_, id)| id).collect()
 }
 
-/// How many of a value's own members and properties are wrong. A wrong tag says more than any
-/// number of other faults that another branch was meant.
-fn distance(validator: &Validator<'_>, at: At, value: Value<'_>) -> usize {
+/// Counts a value's own faults against a branch. A wrong discriminator outweighs all other faults,
+/// since it shows that another branch was meant.
+fn distance(validator: &Validator<'_>, at: NodeRef, value: Value<'_>) -> usize {
     let mut faults = 0_usize;
     validator.enter(at, |rules| {
         for rule in rules.iter().filter(|rule| !validator.holds(at, rule, value)) {
@@ -136,7 +132,7 @@ impl<'v> Explainer<'v> {
         }
     }
 
-    fn node(&mut self, at: At, value: Value<'_>, path: &str) {
+    fn node(&mut self, at: NodeRef, value: Value<'_>, path: &str) {
         let validator = self.validator;
         validator.enter(at, |rules| {
             for rule in rules {
@@ -151,11 +147,11 @@ impl<'v> Explainer<'v> {
         });
     }
 
-    fn rule(&mut self, at: At, rule: &Rule, value: Value<'_>, path: &str) {
+    fn rule(&mut self, at: NodeRef, rule: &Rule, value: Value<'_>, path: &str) {
         match rule {
             Rule::Required(names) | Rule::DependentRequired(_, names) => {
                 for name in self.validator.missing(names, value) {
-                    self.add(&child(path, Step::Member(name)), "is required");
+                    self.add(&child(path, Segment::Member(name)), "is required");
                 }
             }
             Rule::Members { .. } | Rule::Items { .. } | Rule::Unevaluated { .. } => {
@@ -164,12 +160,12 @@ impl<'v> Explainer<'v> {
             Rule::Union { branches, .. } => self.union(at, branches, value, path),
             _ => match self.validator.also(at, rule, value) {
                 Some(id) => self.node(at.then(id), value, path),
-                None => self.add(path, broken(rule, value)),
+                None => self.add(path, describe_failure(rule, value)),
             },
         }
     }
 
-    fn inside(&mut self, at: At, rule: &Rule, value: Value<'_>, path: &str) {
+    fn inside(&mut self, at: NodeRef, rule: &Rule, value: Value<'_>, path: &str) {
         let validator = self.validator;
         let (known, closing): (Vec<&str>, _) = match rule {
             Rule::Members { named, others, .. } => {
@@ -181,17 +177,15 @@ impl<'v> Explainer<'v> {
         validator.each_inside(at, rule, value, &mut |step, id, inner| {
             match step {
                 _ if validator.fits_inside(id, inner) => {}
-                Step::Member(name) if Some(id) == closing && validator.nodes[id].kinds == 0 => {
+                Segment::Member(name) if Some(id) == closing && validator.nodes[id].kinds == 0 => {
                     let noun = if path.is_empty() { "an argument" } else { "a member" };
                     let hint =
                         nearest(name, &known).map(|near| format!(" (did you mean `{near}`?)"));
-                    self.add(
-                        &child(path, step),
-                        format!("is not {noun}{}", hint.unwrap_or_default()),
-                    );
+                    let text = format!("is not {noun}{}", hint.unwrap_or_default());
+                    self.add(&child(path, step), text);
                     last_unknown = self.problems.len().checked_sub(1);
                 }
-                _ => self.node(At::new(id), inner, &child(path, step)),
+                _ => self.node(NodeRef::new(id), inner, &child(path, step)),
             }
             self.has_room()
         });
@@ -204,7 +198,7 @@ impl<'v> Explainer<'v> {
     }
 
     /// Reports the branch that the caller most likely meant, or else what each one needs.
-    fn union(&mut self, at: At, branches: &[Id], value: Value<'_>, path: &str) {
+    fn union(&mut self, at: NodeRef, branches: &[Id], value: Value<'_>, path: &str) {
         let validator = self.validator;
         if branches.iter().any(|&id| validator.fits(at.then(id), value)) {
             return self.add(path, "fits more than one of its forms: give the members of only one");
@@ -212,7 +206,7 @@ impl<'v> Explainer<'v> {
         match closest(validator, at, branches, value)[..] {
             [] => {
                 let kinds = branches.iter().fold(0, |kinds, &id| kinds | validator.nodes[id].kinds);
-                self.add(path, broken(&Rule::Kinds(kinds), value));
+                self.add(path, describe_failure(&Rule::Kinds(kinds), value));
             }
             [only] => self.node(at.then(only), value, path),
             [first, ..] if !self.lists_forms => self.node(at.then(first), value, path),
@@ -230,7 +224,7 @@ impl<'v> Explainer<'v> {
 }
 
 /// What is wrong with a value that breaks a rule by itself.
-fn broken(rule: &Rule, value: Value<'_>) -> String {
+fn describe_failure(rule: &Rule, value: Value<'_>) -> String {
     let is_least = |side: &Ordering| side.is_gt();
     match rule {
         Rule::Kinds(0) | Rule::Not(_) => "is not allowed here".into(),
@@ -287,11 +281,11 @@ fn nearest<'k>(name: &str, known: &[&'k str]) -> Option<&'k str> {
 }
 
 /// A long path loses its middle, since its end says the most.
-fn child(path: &str, step: Step<'_>) -> String {
+fn child(path: &str, step: Segment<'_>) -> String {
     let path = match step {
-        Step::Item(position) => format!("{path}[{position}]"),
-        Step::Member(name) if path.is_empty() => abridged(name, LONGEST_PATH / 2),
-        Step::Member(name) => format!("{path}.{}", abridged(name, LONGEST_PATH / 2)),
+        Segment::Item(position) => format!("{path}[{position}]"),
+        Segment::Member(name) if path.is_empty() => abridged(name, LONGEST_PATH / 2),
+        Segment::Member(name) => format!("{path}.{}", abridged(name, LONGEST_PATH / 2)),
     };
     if path.len() <= LONGEST_PATH {
         return path;

@@ -23,9 +23,9 @@ pub(crate) use check::Checker;
 pub use check::Strictness;
 use decimal::Decimal;
 
-/// Whatever walks arguments may recurse this deep.
+/// The deepest nesting that arguments may have, so that code which walks them can recurse.
 const DEEPEST: usize = 120;
-/// Among so few, a name is found sooner than it is hashed.
+/// Up to this many names, a scan is quicker than a hash.
 const FEW: usize = 8;
 
 /// A call's arguments: a JSON object whose values keep their text until one is needed. So a number
@@ -50,6 +50,7 @@ impl Arguments {
         Self::parse(&serde_json::to_string(value).map_err(not_json)?)
     }
 
+    /// The members of an object in compact JSON. `null` is no arguments.
     pub fn of(object: Raw<'_>) -> Result<Self, Refusal> {
         if !object.is_object() && !object.is_null() {
             return Err(Refusal::invalid("The arguments must be an object."));
@@ -92,10 +93,12 @@ impl Arguments {
         self.set(name, Raw(&value.to_string()));
     }
 
+    /// Sets one argument from compact JSON text.
     pub fn set(&mut self, name: &str, value: Raw<'_>) {
         self.0.insert(name.into(), value.0.into());
     }
 
+    /// One argument's value.
     pub fn get(&self, name: &str) -> Option<Raw<'_>> {
         self.0.get_index(self.position(name)?).map(|(_, value)| Raw(value))
     }

@@ -22,7 +22,7 @@ pub(super) struct Node {
 
 /// How a node takes a file.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Upload {
+pub(super) enum Upload {
     /// As `{"filename", "text" or "content_base64"}`.
     Object,
     /// As a string of base64.
@@ -41,9 +41,9 @@ pub(super) enum Rule {
     Bound {
         side: Ordering,
         is_inclusive: bool,
-        limit: Limit,
+        limit: Threshold,
     },
-    MultipleOf(Limit),
+    MultipleOf(Threshold),
     /// A string's characters, a list's items or an object's members, by `kind`.
     Size {
         kind: u8,
@@ -97,7 +97,7 @@ pub(super) struct Choices {
 }
 
 #[derive(Debug)]
-pub(super) struct Limit {
+pub(super) struct Threshold {
     pub number: Decimal<'static>,
     pub written: String,
 }

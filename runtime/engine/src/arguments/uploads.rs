@@ -9,7 +9,7 @@ use crate::files::Folder;
 use crate::json::Raw;
 
 /// Reads the files of one call.
-pub(crate) struct Uploads<'a> {
+pub(super) struct Uploads<'a> {
     folder: Option<&'a Folder>,
     /// How many more bytes may be read from it.
     room: usize,
@@ -23,7 +23,7 @@ impl<'a> From<Option<&'a Folder>> for Uploads<'a> {
 
 impl Uploads<'_> {
     /// The JSON that stands for `file` in this form, or what is wrong with it.
-    pub(crate) fn read(&mut self, file: Raw<'_>, form: Upload) -> Result<String, String> {
+    pub(super) fn read(&mut self, file: Raw<'_>, form: Upload) -> Result<String, String> {
         let (mut filename, mut sources) = (None, Vec::new());
         for (key, value) in file.entries().filter(|(_, value)| !value.is_null()) {
             match (&*key.name(), value.as_str()) {

@@ -14,7 +14,7 @@ const WORTH_REMEMBERING: u64 = 64;
 /// A check may take this many steps, and this many more for each byte.
 const BASE_STEPS: u64 = 2_000_000;
 const STEPS_A_BYTE: u64 = 64;
-/// Nodes within nodes, which the stack must hold.
+/// The deepest nesting of nodes, which bounds the stack.
 const DEEPEST_NODES: u32 = 640;
 /// So many nodes in a row on one value are a cycle of references, which says nothing of the value.
 const MOST_HOPS: u8 = 24;
@@ -24,7 +24,7 @@ pub(super) struct Validator<'s> {
     pub nodes: &'s [Node],
     /// A value of the wrong type fits if it would once it is converted.
     is_lenient: bool,
-    /// By node and container.
+    /// The remembered verdicts, by node and container.
     verdicts: RefCell<HashMap<(Id, u32), bool>>,
     steps: Cell<u64>,
     /// The steps that no remembered verdict covers.
@@ -33,21 +33,21 @@ pub(super) struct Validator<'s> {
     depth: Cell<u32>,
 }
 
-/// The way from a list or an object to a value in it.
+/// One segment of the path from a list or an object to a value in it.
 #[derive(Clone, Copy)]
-pub(super) enum Step<'a> {
+pub(super) enum Segment<'a> {
     Member(&'a str),
     Item(usize),
 }
 
-/// A node that judges a value, and how many nodes led to it on that same value.
+/// A node to check a value against, and how many nodes led to it on that same value.
 #[derive(Clone, Copy)]
-pub(super) struct At {
+pub(super) struct NodeRef {
     pub id: Id,
     hops: u8,
 }
 
-impl At {
+impl NodeRef {
     pub(super) fn new(id: Id) -> Self {
         Self { id, hops: 0 }
     }
@@ -58,8 +58,8 @@ impl At {
     }
 }
 
-/// Sees a value inside another, with the node that it must fit. It returns whether to go on.
-pub(super) type Visit<'f, 'a> = &'f mut dyn FnMut(Step<'_>, Id, Value<'a>) -> bool;
+/// Is called with each member or item, and the node that it must fit. It returns whether to go on.
+pub(super) type Visit<'f, 'a> = &'f mut dyn FnMut(Segment<'_>, Id, Value<'a>) -> bool;
 
 impl<'s> Validator<'s> {
     pub(super) fn new(nodes: &'s [Node], bytes: usize, is_lenient: bool) -> Self {
@@ -85,7 +85,7 @@ impl<'s> Validator<'s> {
     }
 
     /// Runs `work` on a node's rules, unless the check is given up or the node is in a cycle.
-    pub(super) fn enter<T>(&self, at: At, work: impl FnOnce(&'s [Rule]) -> T) -> Option<T> {
+    pub(super) fn enter<T>(&self, at: NodeRef, work: impl FnOnce(&'s [Rule]) -> T) -> Option<T> {
         self.spend(1);
         if self.depth.get() >= DEEPEST_NODES {
             self.steps.set(self.steps.get().max(self.most_steps + 1));
@@ -99,11 +99,9 @@ impl<'s> Validator<'s> {
         Some(outcome)
     }
 
-    pub(super) fn fits(&self, at: At, value: Value<'_>) -> bool {
+    pub(super) fn fits(&self, at: NodeRef, value: Value<'_>) -> bool {
         let key = value.container_number().map(|number| (at.id, number));
-        if let Some(&verdict) =
-            key.and_then(|key| self.verdicts.borrow().get(&key).copied()).as_ref()
-        {
+        if let Some(verdict) = key.and_then(|key| self.verdicts.borrow().get(&key).copied()) {
             self.spend(1);
             return verdict;
         }
@@ -120,7 +118,7 @@ impl<'s> Validator<'s> {
     /// [`fits`](Self::fits), for a member or an item.
     pub(super) fn fits_inside(&self, id: Id, value: Value<'_>) -> bool {
         if !self.is_lenient {
-            return self.fits(At::new(id), value);
+            return self.fits(NodeRef::new(id), value);
         }
         if convert::upload(self.nodes, id, value).is_some() {
             return true;
@@ -128,12 +126,12 @@ impl<'s> Validator<'s> {
         match convert::converted(self.nodes[id].kinds, value) {
             // What JSON text holds is judged once it has been put in its place.
             Some(text) if text.starts_with(['[', '{']) => true,
-            Some(text) => self.fits(At::new(id), Value::scalar(&text)),
-            None => self.fits(At::new(id), value),
+            Some(text) => self.fits(NodeRef::new(id), Value::scalar(&text)),
+            None => self.fits(NodeRef::new(id), value),
         }
     }
 
-    pub(super) fn holds(&self, at: At, rule: &Rule, value: Value<'_>) -> bool {
+    pub(super) fn holds(&self, at: NodeRef, rule: &Rule, value: Value<'_>) -> bool {
         let fits = |id: &Id| self.fits(at.then(*id), value);
         match rule {
             Rule::Members { .. } | Rule::Items { .. } | Rule::Unevaluated { .. } => {
@@ -147,7 +145,7 @@ impl<'s> Validator<'s> {
             }
             Rule::Union { branches, .. } => branches.iter().any(fits),
             Rule::Not(id) => self.is_lenient || !fits(id),
-            Rule::Names(id) => value.entries().all(|(key, _)| self.fits(At::new(*id), key)),
+            Rule::Names(id) => value.entries().all(|(key, _)| self.fits(NodeRef::new(*id), key)),
             Rule::Contains { item, least, most } if value.is(kind::ARRAY) => {
                 let count = value.items().filter(|inner| self.fits_inside(*item, *inner)).count();
                 (*least..=*most).contains(&count)
@@ -156,7 +154,7 @@ impl<'s> Validator<'s> {
         }
     }
 
-    /// Whether a rule that needs no other node holds. One for another kind of value does.
+    /// Checks a rule that needs no other node. A rule for another type of value always holds.
     fn asserts(&self, rule: &Rule, value: Value<'_>) -> bool {
         let reads = |kinds: u8| {
             let applies = value.is(kinds);
@@ -225,17 +223,15 @@ impl<'s> Validator<'s> {
         missing
     }
 
-    /// The node that a rule applies to the same value, whatever else does.
-    pub(super) fn also(&self, at: At, rule: &Rule, value: Value<'_>) -> Option<Id> {
+    /// The further node that a `$ref`, `allOf`, `if` or dependent schema applies to this same
+    /// value.
+    pub(super) fn also(&self, at: NodeRef, rule: &Rule, value: Value<'_>) -> Option<Id> {
         match rule {
             Rule::Also(id) => Some(*id),
             Rule::DependentSchema(given, id) if self.has(value, given) => Some(*id),
             Rule::If { condition, then, otherwise } => {
-                if self.fits(at.then(*condition), value) {
-                    *then
-                } else {
-                    *otherwise
-                }
+                let is_met = self.fits(at.then(*condition), value);
+                if is_met { *then } else { *otherwise }
             }
             _ => None,
         }
@@ -244,7 +240,7 @@ impl<'s> Validator<'s> {
     /// Visits each member or item that a rule gives a node. False if the visit was stopped.
     pub(super) fn each_inside<'a>(
         &self,
-        at: At,
+        at: NodeRef,
         rule: &Rule,
         value: Value<'a>,
         visit: Visit<'_, 'a>,
@@ -256,12 +252,12 @@ impl<'s> Validator<'s> {
                 let mut ids =
                     named.get(&*name).into_iter().chain(matched.map(|(_, id)| id)).peekable();
                 let other = others.as_ref().filter(|_| ids.peek().is_none());
-                ids.chain(other).all(|id| visit(Step::Member(&name), *id, inner))
+                ids.chain(other).all(|id| visit(Segment::Member(&name), *id, inner))
             }),
             Rule::Items { leading, rest } => {
                 let ids = leading.iter().chain(rest.iter().cycle());
                 let mut items = value.items().zip(ids).enumerate();
-                items.all(|(position, (inner, id))| visit(Step::Item(position), *id, inner))
+                items.all(|(position, (inner, id))| visit(Segment::Item(position), *id, inner))
             }
             Rule::Unevaluated { kind, rest } if value.is(*kind) => {
                 let mut seen = HashSet::new();
@@ -269,15 +265,21 @@ impl<'s> Validator<'s> {
                 let is_left = |inner: Value<'_>| !seen.contains(&inner.text.as_ptr().addr());
                 let mut items = value.items().enumerate().filter(|(_, inner)| is_left(*inner));
                 let mut members = value.members().filter(|(_, inner)| is_left(*inner));
-                items.all(|(position, inner)| visit(Step::Item(position), *rest, inner))
-                    && members.all(|(name, inner)| visit(Step::Member(&name), *rest, inner))
+                items.all(|(position, inner)| visit(Segment::Item(position), *rest, inner))
+                    && members.all(|(name, inner)| visit(Segment::Member(&name), *rest, inner))
             }
             _ => true,
         }
     }
 
     /// Gathers, by their addresses, the members or items that a node and its parts have rules for.
-    fn evaluated(&self, at: At, value: Value<'_>, is_outermost: bool, seen: &mut HashSet<usize>) {
+    fn evaluated(
+        &self,
+        at: NodeRef,
+        value: Value<'_>,
+        is_outermost: bool,
+        seen: &mut HashSet<usize>,
+    ) {
         self.enter(at, |rules| {
             for rule in rules {
                 let parts: Vec<Id> = match rule {

@@ -1,11 +1,9 @@
 //! The engine's one seam to whatever answers a tool.
 
-use std::pin::Pin;
-
-use crate::{Answer, Arguments, Context, Refusal, Tool};
+use crate::{Answer, Arguments, Context, Pending, Refusal, Tool};
 
 /// A backend's answer, to be awaited.
-pub type Answering<'a> = Pin<Box<dyn Future<Output = Result<Answer, Refusal>> + Send + 'a>>;
+pub type Answering<'a> = Pending<'a, Result<Answer, Refusal>>;
 
 /// Answers the calls of a tool.
 pub trait Backend: Send + Sync + 'static {

@@ -1,13 +1,12 @@
 //! A set of tools, and the part of it that one caller sees.
 
-use std::fmt;
 use std::sync::{Arc, OnceLock};
 
 use serde_json::Value;
 
 use crate::caller::may_use;
 use crate::{Output, Principal, Refusal, Tool, Visible};
-use toolsmith_tables::{Api, Blob, Effect, Implication, Json, List, Prompt, Resource, Text};
+use toolsmith_tables::{Api, Blob, Effect, Prompt, Resource, Text};
 
 /// The tools, prompts and resources of one MCP server. Clones share it.
 #[derive(Clone)]
@@ -16,32 +15,28 @@ pub struct Catalog(pub(crate) Arc<Contents>);
 pub(crate) struct Contents {
     /// What the server calls itself.
     pub name: Text,
-    pub title: Text,
-    pub version: Text,
-    pub instructions: Text,
     /// Sorted by name.
     pub tools: Vec<Tool>,
     pub meta_tools: Vec<MetaTool>,
     /// The search index over `tools`, made on the first search unless the generator made it.
     pub index: OnceLock<Blob>,
     pub search_above: usize,
-    /// The tables that its tools come from, if they do.
+    /// The tables that it was made from, or empty ones. Its title, version, instructions, prompts,
+    /// resources, implied scopes and error template are read from here.
     pub api: Api,
     /// The effects of the calls that a person must confirm.
     pub confirm: Vec<Effect>,
-    pub implied_scopes: List<Implication>,
-    pub error_template: Json,
-    pub prompts: List<Prompt>,
-    pub resources: List<Resource>,
-    /// Every position in `tools`, and whether no tool asks anything of its caller.
+    /// The set of all tools, and whether all of them are open to every caller. Most callers share
+    /// it.
     pub every_tool: OnceLock<(Visible, bool)>,
 }
 
 /// One of the server's own tools, which works on the caller's other tools.
 #[derive(Clone, Debug)]
 pub struct MetaTool {
+    /// The tool as it is listed and called.
     pub tool: Tool,
-    /// Whether a caller has it. It is given the tool's effect.
+    /// Decides whether a caller gets this tool, from the caller's view and the tool's effect.
     pub is_offered: fn(View<'_>, Effect) -> bool,
     /// Its description, where that depends on the caller.
     pub describe: Option<fn(View<'_>) -> String>,
@@ -65,17 +60,17 @@ impl Catalog {
 
     /// Its name for people, its version and its instructions for a model. Each may be empty.
     pub fn about(&self) -> (&Text, &Text, &Text) {
-        (&self.0.title, &self.0.version, &self.0.instructions)
+        (&self.0.api.title, &self.0.api.version, &self.0.api.instructions)
     }
 
     /// Its prompts.
     pub fn prompts(&self) -> &[Prompt] {
-        &self.0.prompts
+        &self.0.api.prompts
     }
 
     /// Whether it has resources, whoever may read them.
     pub fn has_resources(&self) -> bool {
-        !self.0.resources.is_empty()
+        !self.0.api.resources.is_empty()
     }
 
     /// Whether a person must confirm some calls.
@@ -85,10 +80,11 @@ impl Catalog {
 
     /// The result of a refusal that belongs to no tool.
     pub fn refuse(&self, refusal: Refusal) -> Output {
-        Output::refused(refusal, &self.0.error_template)
+        Output::refused(refusal, &self.0.api.error_template)
     }
 
-    /// All that decides which request a call of this tool becomes, as text to be compared.
+    /// Everything that decides which request a call of this tool becomes. The text is only for
+    /// comparing.
     pub fn route_of(&self, tool: &Tool) -> String {
         let api @ Api { tools, pins, headers, .. } = &self.0.api;
         let operation = api.position(tool.name()).map(|position| &tools[position].operation);
@@ -102,11 +98,7 @@ impl Contents {
     }
 }
 
-impl fmt::Debug for Catalog {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Catalog").field("name", &self.0.name).finish_non_exhaustive()
-    }
-}
+brief_debug!(Catalog, "name": |it| it.0.name);
 
 /// A catalog as one caller sees it. Listing, calling, search and resources all go through it.
 #[derive(Clone, Copy)]
@@ -119,7 +111,7 @@ pub struct View<'a> {
 impl<'a> View<'a> {
     /// The resources whose tools the caller has, each with its tool.
     pub fn resources(self) -> impl Iterator<Item = (&'a Resource, &'a Tool)> {
-        let resources = self.catalog.resources.iter();
+        let resources = self.catalog.api.resources.iter();
         resources.filter_map(move |resource| Some((resource, self.tool(&resource.tool)?)))
     }
 
@@ -132,7 +124,7 @@ impl<'a> View<'a> {
         }
     }
 
-    /// The caller's tool of this name, which is no meta tool.
+    /// The caller's tool of this name, leaving meta tools aside.
     pub fn tool(self, name: &str) -> Option<&'a Tool> {
         self.catalog.tools.get(self.position(name)?)
     }
@@ -169,6 +161,7 @@ impl<'a> View<'a> {
         self.visible().count() > self.catalog.search_above
     }
 
+    /// Whether the caller has any tool of this effect.
     pub fn has_effect(self, effect: Effect) -> bool {
         self.tools().any(|tool| tool.effect() == effect)
     }
@@ -197,7 +190,7 @@ impl<'a> View<'a> {
             &self.principal.caller,
             tool.name(),
             &tool.parts.access,
-            &self.catalog.implied_scopes,
+            &self.catalog.api.implied_scopes,
         )
     }
 }

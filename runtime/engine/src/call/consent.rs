@@ -1,4 +1,4 @@
-//! Holds back the calls that a person must confirm. The edge does the asking.
+//! Holds back the calls that a person must confirm. The MCP layer asks the person.
 
 use std::fmt::Write;
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -6,7 +6,7 @@ use std::sync::{Arc, OnceLock};
 
 use crate::json::Raw;
 use crate::{Arguments, Code, Context, Refusal, Tool};
-use toolsmith_tables::{Effect, SCRIPT, script_tool_name};
+use toolsmith_tables::{Effect, SCRIPT};
 
 /// A question shows this much of each argument, and says if there is more.
 const LONGEST_VALUE: usize = 500;
@@ -18,12 +18,14 @@ const MOST_ARGUMENTS: usize = 50;
 pub struct Consent {
     /// Calls of this effect, and of lesser ones, may be made.
     given: Option<Effect>,
-    /// A backend has begun. To ask now would have it do its work again.
+    /// Set once a call has got past this check. After that nobody can be asked, because the request
+    /// would be sent again with the answer, and would repeat its work.
     has_begun: AtomicBool,
     question: OnceLock<String>,
 }
 
 impl Consent {
+    /// `given` is the strongest effect that the person has allowed, if they have answered.
     pub fn new(given: Option<Effect>) -> Arc<Self> {
         Arc::new(Self { given, ..Self::default() })
     }
@@ -34,55 +36,40 @@ impl Consent {
     }
 }
 
-impl Context {
-    /// The same context for calls that a person has confirmed by other means. Without it, a call that
-    /// needs confirmation and comes from no client is refused.
-    #[must_use]
-    pub fn confirmed(self) -> Self {
-        Self { consent: Some(Consent::new(Some(Effect::Delete))), ..self }
+/// Refuses a call that a person must confirm and has not. Every call passes here, whoever makes it.
+pub(super) fn require(
+    context: &Context,
+    tool: &Tool,
+    arguments: &Arguments,
+) -> Result<(), Refusal> {
+    let confirm = &context.catalog.0.confirm;
+    if confirm.is_empty() || tool.forwards() {
+        return Ok(());
     }
-
-    /// The same context with what the person has said so far.
-    #[must_use]
-    pub fn with_consent(self, consent: Arc<Consent>) -> Self {
-        Self { consent: Some(consent), ..self }
+    let (name, effect) = (tool.name(), tool.effect());
+    let consent = context.consent.as_deref();
+    let first = consent.filter(|consent| !consent.has_begun.swap(true, Ordering::Relaxed));
+    // A script is confirmed once, for every kind of call that it can make.
+    let covers = |&listed: &Effect| listed == effect || tool.runs_scripts() && listed < effect;
+    if !confirm.iter().any(covers) || consent.is_some_and(|consent| consent.given >= Some(effect)) {
+        return Ok(());
     }
-
-    /// Every call passes here before its backend, whoever makes it.
-    pub(super) fn require_consent(
-        &self,
-        tool: &Tool,
-        arguments: &Arguments,
-    ) -> Result<(), Refusal> {
-        let confirm = &self.catalog.0.confirm;
-        if confirm.is_empty() || tool.parts.forwards {
-            return Ok(());
+    let why = match (first, consent) {
+        (Some(consent), _) => {
+            consent.question.get_or_init(|| question(tool, arguments));
+            "has not been asked"
         }
-        let (name, effect) = (tool.name(), tool.effect());
-        let consent = self.consent.as_deref();
-        let first = consent.filter(|consent| !consent.has_begun.swap(true, Ordering::Relaxed));
-        // A script is confirmed once, for every kind of call that it can make.
-        let is_script = name == script_tool_name(effect);
-        let is_needed =
-            confirm.iter().any(|&listed| listed == effect || is_script && listed < effect);
-        if !is_needed || consent.is_some_and(|consent| consent.given >= Some(effect)) {
-            return Ok(());
-        }
-        let why = match (first, consent) {
-            (Some(consent), _) => {
-                consent.question.get_or_init(|| question(tool, arguments, is_script));
-                "has not been asked"
-            }
-            (None, Some(_)) => "cannot be asked in the middle of another tool's call",
-            (None, None) => "cannot be asked without a client",
-        };
-        let message = format!("{name} was not called: a person must confirm it, and {why}.");
-        Err(Refusal::new(Code::NotConfirmed, message))
-    }
+        (None, Some(_)) => "cannot be asked in the middle of another tool's call",
+        (None, None) => "cannot be asked without a client",
+    };
+    let message = format!("{name} was not called: a person must confirm it, and {why}.");
+    Err(Refusal::new(Code::NotConfirmed, message))
 }
 
-/// Values stay JSON, and a script comes last, so that neither can pose as the server's own lines.
-fn question(tool: &Tool, arguments: &Arguments, is_script: bool) -> String {
+/// Values are shown as JSON, and a script comes last, so that neither can pose as the server's
+/// text.
+fn question(tool: &Tool, arguments: &Arguments) -> String {
+    let is_script = tool.runs_scripts();
     let does = if tool.effect() == Effect::Delete { "delete" } else { "change" };
     let mut text = format!("Allow {}? It can {does} things.\n", tool.name());
     if let Some((method, path)) = tool.method_and_path() {

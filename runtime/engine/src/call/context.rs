@@ -1,18 +1,24 @@
 //! What a call knows beside its tool and its arguments.
 
-use std::fmt;
 use std::net::SocketAddr;
+use std::panic::AssertUnwindSafe;
 use std::sync::Arc;
+use std::time::Duration;
 
+use futures_util::FutureExt;
 use http::{HeaderMap, HeaderName};
 use tokio::time::Instant;
 
-use crate::consent::Consent;
+use super::consent::Consent;
+use super::{Call, Catalog, Engine, Tool, View};
 use crate::continuation::Continuation;
-use crate::{Arguments, Tool};
-use crate::{Caller, Catalog, Digest, Engine, Limits, Output, Principal, Refusal, View};
-use toolsmith_tables::{Effect, script_tool_name};
+use crate::telemetry::CallLog;
+use crate::{
+    Answer, Arguments, CallReport, Caller, Code, Digest, Limits, Output, Principal, Refusal,
+};
+use toolsmith_tables::Effect;
 
+/// The header with which a client lets the API carry out a repeated request only once.
 pub const IDEMPOTENCY_KEY: HeaderName = HeaderName::from_static("idempotency-key");
 
 /// One caller's call, on one catalog. [`call`](Self::call) enters the engine again from a backend.
@@ -27,9 +33,9 @@ pub struct Context {
     pub(crate) deadline: Instant,
     /// Set if the client asked for progress, and can receive it.
     pub(crate) progress: Option<Arc<dyn Fn(Progress) + Send + Sync>>,
-    /// A program reads the answers, so nothing is omitted or cut.
+    /// Set if a program reads the answers, so that nothing is omitted or cut.
     pub(crate) is_whole: bool,
-    /// What the call before this one left for it.
+    /// The page to ask for, if the call goes on through a list.
     pub(crate) continuation: Option<Arc<Continuation>>,
     /// Set if there is a person who has confirmed the call, or can be asked to.
     pub(crate) consent: Option<Arc<Consent>>,
@@ -47,7 +53,7 @@ pub struct Progress {
 }
 
 impl Context {
-    /// Its deadline runs from now.
+    /// Makes the context of one request. Its deadline runs from now.
     pub fn new(engine: Engine, catalog: Catalog, principal: Arc<Principal>) -> Self {
         Self {
             deadline: Instant::now() + engine.limits().timeout(),
@@ -61,6 +67,65 @@ impl Context {
             continuation: None,
             consent: None,
         }
+    }
+
+    /// Calls one of the caller's tools, with every check, rate and record that a client's call has.
+    /// A tool that is hidden from the caller does not exist.
+    pub async fn call(&self, name: &str, arguments: Arguments) -> Output {
+        match self.find_to_call(name) {
+            Ok(tool) => self.clone().call_tool(tool, arguments).await,
+            Err(refusal) => self.refuse(refusal),
+        }
+    }
+
+    /// Finds the tool that a call names. If the caller has no such tool, its observer is told.
+    pub fn find_to_call(&self, name: &str) -> Result<&Tool, Refusal> {
+        self.view().find(name).ok_or_else(|| {
+            if let Some(observer) = &self.caller().observer {
+                let (status, time) = (Code::NotFound.as_str(), Duration::ZERO);
+                observer.observe(&CallReport { tool: name, status, http_status: None, time });
+            }
+            Refusal::no_such_tool(name)
+        })
+    }
+
+    /// [`call`](Self::call), for a tool that was found among the caller's.
+    pub async fn call_tool(mut self, tool: &Tool, arguments: Arguments) -> Output {
+        // A backend's inner call does not go on from the outer one's page.
+        self.continuation = None;
+        let record =
+            CallLog::start(tool.name(), tool.forwards(), &self.principal, &mut self.forwarded);
+        let phases = Call::new(self, tool, arguments).run(!tool.forwards());
+        // A panic in an app's handler or route must end this call, and not leave it unanswered.
+        let outcome = AssertUnwindSafe(phases).catch_unwind().await.unwrap_or_else(|_| {
+            Err(Refusal::new(Code::UpstreamError, "The API failed while it was answering."))
+        });
+        record.finish(&outcome);
+        Output { step: None, ..outcome.unwrap_or_else(|refusal| tool.refuse(refusal)) }
+    }
+
+    /// Calls `tool` on behalf of the backend of `outer`, as a part of that call, so it is neither
+    /// counted nor logged. If the two tools have one name, this is the outer call's own request: it
+    /// gets the caller's `Idempotency-Key` and asks for the same page.
+    pub async fn call_within(
+        &self,
+        outer: &Tool,
+        tool: &Tool,
+        arguments: Arguments,
+    ) -> Result<Output, Refusal> {
+        let is_own = outer.name() == tool.name();
+        let context = if is_own { self.clone() } else { self.for_another_request() };
+        let output = Call::new(context, tool, arguments).run(false).await?;
+        // `structured` is made again from the outer answer, once that is shaped.
+        Ok(Output { structured: None, step: output.step.filter(|_| is_own), ..output })
+    }
+
+    /// Sends checked arguments to the backend, and adds the caller's credential to what is
+    /// scrubbed.
+    pub(crate) async fn send(&self, tool: &Tool, arguments: &Arguments) -> Result<Answer, Refusal> {
+        let mut answer = tool.parts.backend.call(self, tool, arguments).await?;
+        answer.secrets.extend(self.caller().credential.iter().map(|held| held.scrubber().clone()));
+        Ok(answer)
     }
 
     /// Who is calling.
@@ -91,8 +156,8 @@ impl Context {
         Self { peer, forwarded, ..self }
     }
 
-    /// The context of another request than the caller's own. It has neither that one's
-    /// `Idempotency-Key` nor its place in a list.
+    /// The context for a request beside the one that the caller asked for. It drops that request's
+    /// `Idempotency-Key` and its place in a list.
     #[must_use]
     pub fn for_another_request(&self) -> Self {
         let mut context = Self { continuation: None, ..self.clone() };
@@ -105,7 +170,7 @@ impl Context {
         &self.forwarded
     }
 
-    /// The same, to be changed.
+    /// The [forwarded](Self::forwarded) headers, to be changed.
     pub fn forwarded_mut(&mut self) -> &mut HeaderMap {
         &mut self.forwarded
     }
@@ -121,7 +186,7 @@ impl Context {
         self.continuation.as_ref().map_or(&[], |continuation| &continuation.query)
     }
 
-    /// What the caller's limits are counted under.
+    /// The key under which the caller's limits are counted.
     pub fn account(&self) -> &Digest {
         self.principal.account()
     }
@@ -131,7 +196,7 @@ impl Context {
         &self.engine
     }
 
-    /// All tools of the server, the caller's or not.
+    /// All tools of the server, also those that the caller may not use.
     pub fn catalog(&self) -> &Catalog {
         &self.catalog
     }
@@ -143,10 +208,23 @@ impl Context {
         }
     }
 
-    /// The same context for a reader that is no model: its answers have nothing omitted or cut.
+    /// The same context for a program, whose answers have nothing omitted or cut.
     #[must_use]
     pub fn whole(self) -> Self {
         Self { is_whole: true, ..self }
+    }
+
+    /// The same context for calls that a person has confirmed by other means. Without it, a call that
+    /// needs confirmation and comes from no client is refused.
+    #[must_use]
+    pub fn confirmed(self) -> Self {
+        Self { consent: Some(Consent::new(Some(Effect::Delete))), ..self }
+    }
+
+    /// The same context with what the person has said so far.
+    #[must_use]
+    pub fn with_consent(self, consent: Arc<Consent>) -> Self {
+        Self { consent: Some(consent), ..self }
     }
 
     /// The caller's answer to `tools/list`, one definition a tool.
@@ -157,23 +235,6 @@ impl Context {
     /// The limits in force.
     pub fn limits(&self) -> &Limits {
         self.engine.limits()
-    }
-
-    /// Remembers whether this output, which the caller is about to get, was redacted.
-    pub fn remember_redaction(&self, output: &Output) {
-        if output.note.get("redacted").is_some() {
-            self.engine.0.redactions.remember(&self.principal);
-        }
-    }
-
-    /// Refuses a write that may hold what this server redacted.
-    pub fn refuse_redacted(&self, tool: &Tool, arguments: &Arguments) -> Result<(), Refusal> {
-        // A runner and a script send nothing themselves, and each of their calls comes here.
-        let is_indirect = tool.forwards() || tool.name() == script_tool_name(tool.effect());
-        if tool.effect() == Effect::Read || is_indirect {
-            return Ok(());
-        }
-        self.engine.0.redactions.check(&self.principal, arguments)
     }
 
     /// The catalog as the caller sees it.
@@ -187,8 +248,4 @@ impl Context {
     }
 }
 
-impl fmt::Debug for Context {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Context").field("caller", self.caller()).finish_non_exhaustive()
-    }
-}
+brief_debug!(Context, "caller": |it| it.caller());

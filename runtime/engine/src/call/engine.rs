@@ -1,6 +1,5 @@
 //! What all calls share, whichever catalog they are for.
 
-use std::fmt;
 use std::sync::Arc;
 
 use hmac::digest::Key;
@@ -30,7 +29,7 @@ impl Default for EngineConfig {
     }
 }
 
-/// The limits, and each caller's rates. Clones share it.
+/// Holds the limits, each caller's rates and the sealing key. Clones share it.
 #[derive(Clone)]
 pub struct Engine(pub(crate) Arc<Shared>);
 
@@ -65,7 +64,7 @@ impl Engine {
 
     /// An HMAC over these parts, with the key that replicas share.
     pub fn mac<'a>(&self, parts: impl IntoIterator<Item = &'a [u8]>) -> Hmac<Sha256> {
-        // A hash gives a key of just the length that cannot be refused.
+        // SHA-512 gives exactly one block of key, so the HMAC's constructor cannot fail.
         let key: Key<Hmac<Sha256>> = Sha512::digest(self.0.sealing_key.expose());
         parts.into_iter().fold(Hmac::new(&key), |mac, part| {
             mac.chain_update((part.len() as u64).to_be_bytes()).chain_update(part)
@@ -78,8 +77,4 @@ impl Engine {
     }
 }
 
-impl fmt::Debug for Engine {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Engine").field("limits", self.limits()).finish_non_exhaustive()
-    }
-}
+brief_debug!(Engine, "limits": |it| it.limits());

@@ -21,6 +21,7 @@ pub type Digest = [u8; 32];
 /// Stands for a secret in a request that is shown. It needs no escaping in any place.
 pub const PLACEHOLDER: &str = "REDACTED";
 
+/// A key or token for an API. `Debug` does not show it.
 #[derive(Clone)]
 pub struct Credential {
     /// An `Authorization` value, or a key alone.
@@ -34,6 +35,7 @@ pub struct Credential {
 }
 
 impl Credential {
+    /// Reads an `Authorization` value. `None` if it holds no secret.
     pub fn from_authorization(value: &str) -> Option<Self> {
         let text = value.trim();
         let secret = split_at_byte(text, b' ').map_or(text, |(_, secret)| secret.trim_start());
@@ -58,10 +60,12 @@ impl Credential {
         Self::from_key(key).map(|held| Self { secret_start: 0, is_authorization: false, ..held })
     }
 
+    /// Marks it as the server's own `--api-key`.
     pub fn into_own(self) -> Self {
         Self { is_own: true, ..self }
     }
 
+    /// Whether it is the server's own, and no caller brought it.
     pub fn is_own(&self) -> bool {
         self.is_own
     }
@@ -76,6 +80,7 @@ impl Credential {
         })
     }
 
+    /// The secret without its scheme.
     pub fn secret(&self) -> &str {
         &self.text[self.secret_start..]
     }
@@ -94,7 +99,8 @@ impl Credential {
         }
     }
 
-    /// A secret with no colon is a user name with no password, as APIs with one key have it.
+    /// The `Authorization` value for Basic. A secret with no colon is sent as the user name with no
+    /// password, as APIs with a single key expect.
     pub fn basic(&self) -> Cow<'_, str> {
         if self.has_scheme("basic") {
             return Cow::Borrowed(&self.text);
@@ -103,7 +109,7 @@ impl Credential {
         format!("Basic {}", STANDARD.encode(format!("{}{colon}", self.secret()))).into()
     }
 
-    /// Of the secret alone, so that spelling the scheme another way gains no second rate limit.
+    /// Hashes the secret alone, so that another spelling of the scheme gains no second rate limit.
     pub fn digest(&self) -> Digest {
         Sha256::digest(self.secret()).into()
     }
@@ -143,7 +149,7 @@ impl Credential {
         })
     }
 
-    /// The secret, its Basic form, and the part of that which is secret.
+    /// The forms to scrub: the secret, its Basic encoding, and the secret half of `user:password`.
     pub fn forms(&self) -> Vec<String> {
         let basic = self.basic();
         let encoded = basic.rsplit(' ').next().unwrap_or_default();

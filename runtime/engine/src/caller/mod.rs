@@ -25,7 +25,7 @@ pub(crate) use visibility::{Visible, may_use};
 pub struct Caller {
     pub(crate) subject: String,
     pub(crate) organization: Option<String>,
-    /// `None` lets the caller use every tool: the API alone judges its calls.
+    /// `None` lets the caller use every tool, and leaves it to the API to refuse a call.
     pub(crate) rights: Option<Rights>,
     /// What the API is sent.
     pub(crate) credential: Option<Credential>,
@@ -116,7 +116,7 @@ impl Caller {
         Self { credential: Credential::from_key(credential.as_ref()), ..self }
     }
 
-    /// The same, for a credential that was already read, or for none.
+    /// Sets what the API is sent to a credential that was already parsed, or to none.
     #[must_use]
     pub fn holding(self, credential: Option<Credential>) -> Self {
         Self { credential, ..self }

@@ -3,8 +3,8 @@
 use std::fmt;
 use std::time::Duration;
 
-/// Is told of each of a caller's calls as it ends: also of those that a runner or a script makes,
-/// and of those that name no tool of the caller's. [`Caller::observed_by`](crate::Caller::observed_by)
+/// Hears of each of a caller's calls as it ends. That includes the calls that a runner or a script
+/// makes, and those that name an unknown tool. [`Caller::observed_by`](crate::Caller::observed_by)
 /// sets one.
 pub trait Observer: fmt::Debug + Send + Sync + 'static {
     /// Runs on the call's own task, so it must not wait.

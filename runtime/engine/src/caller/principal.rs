@@ -6,10 +6,11 @@ use sha2::{Digest as _, Sha256};
 
 use crate::{Caller, Digest, Visible};
 
-/// An authenticated caller, with what was worked out about it. It belongs to one catalog, and is
-/// cached with its credential's verdict.
+/// An authenticated caller, with values that are computed once for it, such as its visible tools.
+/// So it belongs to one catalog. Authenticators cache it between requests.
 #[derive(Debug)]
 pub struct Principal {
+    /// Who it is, and what it holds.
     pub caller: Caller,
     account: OnceLock<Digest>,
     label: OnceLock<String>,
@@ -18,6 +19,7 @@ pub struct Principal {
 }
 
 impl Principal {
+    /// A caller whose rates are counted under its subject or its credential.
     pub fn new(caller: Caller) -> Self {
         Self { caller, account: OnceLock::new(), label: OnceLock::new(), visible: OnceLock::new() }
     }
@@ -35,7 +37,7 @@ impl Principal {
         })
     }
 
-    /// Its subject, or else enough of its credential's hash to tell it from others.
+    /// Names it in logs: its subject, or else the start of its credential's hash.
     pub(crate) fn label(&self) -> &str {
         match &self.caller {
             Caller { subject, .. } if !subject.is_empty() => subject,

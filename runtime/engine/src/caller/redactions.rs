@@ -1,7 +1,7 @@
-//! Keeps the marker from being saved in place of the secret that it stands for.
+//! Keeps `[REDACTED]` from being saved in place of the secret that it stands for.
 //!
-//! Only a caller from whom a secret was withheld is refused. For any other the marker is its own
-//! text, or one that the API gave and knows.
+//! Only a caller who was given a redacted answer is refused. For any other caller, the marker is
+//! its own text or the API's.
 
 use std::collections::HashSet;
 use std::sync::{Mutex, MutexGuard, PoisonError};
@@ -9,7 +9,7 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 use crate::scrub::holds_marker;
 use crate::{Arguments, Digest, Principal, REDACTED, Refusal};
 
-/// Past so many, every caller counts as one of them.
+/// Once this many accounts are remembered, every caller is treated as one of them.
 const MOST_CALLERS: usize = 100_000;
 
 /// The accounts of the callers that were given a redacted answer.

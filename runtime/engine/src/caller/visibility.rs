@@ -3,6 +3,7 @@
 use crate::Caller;
 use toolsmith_tables::{Access, Implication};
 
+/// Whether the caller meets what the tool of this name asks of it.
 pub(crate) fn may_use(
     caller: &Caller,
     tool: &str,

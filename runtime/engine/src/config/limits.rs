@@ -8,15 +8,16 @@ use toolsmith_tables::{self as tables, each_limit};
 
 macro_rules! limits_in_force {
     ({} $($(#[$help:meta])* $name:ident: $kind:ident = $default:expr, $variable:literal, $unit:literal;)*) => {
-        /// Zero means no limit.
+        /// The limits in force. Zero means no limit.
         #[derive(Clone, Debug)]
+        #[allow(rustdoc::broken_intra_doc_links, reason = "a help text gives its default in brackets")]
         pub struct Limits {
-            $(pub $name: usize,)*
+            $($(#[$help])* pub $name: usize,)*
         }
 
         impl Limits {
             /// Each limit that is not set has its default.
-            pub fn new(set: &tables::Limits) -> Result<Self, StartError> {
+            pub(crate) fn new(set: &tables::Limits) -> Result<Self, StartError> {
                 Ok(Self {
                     $($name: match set.$name {
                         Some(value) => checked(stringify!($name), value, $kind::MIN.into())?,
@@ -45,10 +46,12 @@ impl Limits {
         Some(self.result_bytes).filter(|&bytes| bytes > 0 && !is_whole)
     }
 
+    /// The time that the API has for a call.
     pub fn timeout(&self) -> Duration {
         Duration::from_secs(self.timeout_seconds as u64)
     }
 
+    /// The time that a client has for a request's head, and again for its body.
     pub fn receive_timeout(&self) -> Duration {
         Duration::from_secs(self.receive_seconds as u64)
     }

@@ -21,12 +21,11 @@ impl Secret {
         value: &Option<Self>,
         file: &Option<PathBuf>,
     ) -> Result<Option<Self>, StartError> {
+        let fail = |reason| Err(StartError::new(reason));
         let text = match (value, file) {
             (None, None) => return Ok(None),
             (Some(_), Some(_)) => {
-                return Err(StartError::new(format!(
-                    "give only one of --{flag} and --{flag}-file"
-                )));
+                return fail(format!("give only one of --{flag} and --{flag}-file"));
             }
             (Some(value), None) => value.0.clone(),
             (None, Some(file)) => {
@@ -38,9 +37,7 @@ impl Secret {
         };
         let text = text.trim();
         if text.is_empty() || text.contains(char::is_control) {
-            return Err(StartError::new(format!(
-                "--{flag} must be one line of text, and not empty"
-            )));
+            return fail(format!("--{flag} must be one line of text, and not empty"));
         }
         Ok(Some(text.into()))
     }

@@ -8,7 +8,7 @@ use cap_std::fs::{Dir, OpenOptions};
 
 use crate::StartError;
 
-/// Clones share it.
+/// The folder that the server shares with its user (`--files`). Clones share it.
 #[derive(Clone, Debug)]
 pub struct Folder {
     root: Arc<Dir>,
@@ -17,6 +17,7 @@ pub struct Folder {
 }
 
 impl Folder {
+    /// Opens the folder, from which one call may read at most `bytes_a_call`.
     pub fn open(path: &Path, bytes_a_call: usize) -> Result<Self, StartError> {
         let folder = Dir::open_ambient_dir(path, cap_std::ambient_authority());
         let folder =
@@ -49,7 +50,7 @@ impl Folder {
 
     /// Saves bytes under a name that no file has, and gives that name. Neither the caller nor the API
     /// chooses it.
-    pub fn save(&self, tool: &str, media_type: &str, bytes: &[u8]) -> io::Result<String> {
+    pub(crate) fn save(&self, tool: &str, media_type: &str, bytes: &[u8]) -> io::Result<String> {
         let stem: String =
             tool.chars().filter(|c| c.is_ascii_alphanumeric() || *c == '_').take(64).collect();
         let random = uuid::Uuid::new_v4().simple().to_string();

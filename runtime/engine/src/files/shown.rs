@@ -1,5 +1,6 @@
-//! Shows a model the further forms in which a file may be given. They depend on the server's settings,
-//! and the check turns them into the schema's own, so they are not in the tables.
+//! Adds to a tool's schema the other forms in which a file may be given. They depend on the
+//! server's settings, so they are not in the tables. Validation converts them to the schema's own
+//! form.
 
 use serde_json::{Map, Value, json};
 

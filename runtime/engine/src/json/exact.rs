@@ -1,4 +1,4 @@
-//! Gives a JSON tree back the digits that reading it rounded away.
+//! Writes a JSON tree with the digits that were rounded away when it was parsed.
 
 use std::collections::HashMap;
 

@@ -12,7 +12,7 @@ use crate::word;
 pub(crate) use exact::{Exact, has_many_digits};
 use toolsmith_tables::records::{Structure, ValueKind};
 
-/// An object with more members is a map, and its first ones say all that its structure can.
+/// An object with more members is a map, so its first ones are enough to show its structure.
 const MOST_MEMBERS_SAMPLED: usize = 500;
 
 /// The text with no white space between its tokens, or why it is not JSON.
@@ -84,19 +84,22 @@ fn measure(bytes: &[u8]) -> (usize, usize) {
 pub struct Raw<'a>(pub &'a str);
 
 impl<'a> Raw<'a> {
+    /// Whether it is an array.
     pub fn is_list(self) -> bool {
         self.0.starts_with('[')
     }
 
+    /// Whether it is an object.
     pub fn is_object(self) -> bool {
         self.0.starts_with('{')
     }
 
+    /// Whether it is `null`.
     pub fn is_null(self) -> bool {
         self.0 == "null"
     }
 
-    /// What it says, if it is a string.
+    /// Its unescaped text, if it is a string.
     pub fn as_str(self) -> Option<Cow<'a, str>> {
         self.0.starts_with('"').then(|| self.name())
     }
@@ -117,8 +120,14 @@ impl<'a> Raw<'a> {
         std::iter::from_fn(move || values.next().zip(values.next()))
     }
 
+    /// An object's member of this name.
     pub fn get(self, name: &str) -> Option<Self> {
         self.entries().find(|(key, _)| key.name() == name).map(|(_, value)| value)
+    }
+
+    /// The value under these members, outermost first.
+    pub(crate) fn at(self, path: &[String]) -> Option<Self> {
+        path.iter().try_fold(self, |outer, name| outer.get(name))
     }
 
     /// The value at a dotted name, unless it is null.
@@ -126,7 +135,7 @@ impl<'a> Raw<'a> {
         dotted.split('.').try_fold(self, Self::get).filter(|value| !value.is_null())
     }
 
-    /// What a key says.
+    /// The unescaped text of an object's key.
     pub fn name(self) -> Cow<'a, str> {
         let written = self.0.get(1..self.0.len().saturating_sub(1)).unwrap_or_default();
         let unescaped =
@@ -163,6 +172,26 @@ pub fn push_key(text: &mut String, key: Raw<'_>) {
     separate(text);
     text.push_str(key.0);
     text.push(':');
+}
+
+/// Adds a member to the object that `text` has open.
+pub(crate) fn push_member(text: &mut String, key: Raw<'_>, value: &str) {
+    push_key(text, key);
+    text.push_str(value);
+}
+
+/// Adds a list to `text`, in which `write` puts each item.
+pub(crate) fn push_list<T>(
+    text: &mut String,
+    items: impl Iterator<Item = T>,
+    write: impl Fn(T, &mut String),
+) {
+    text.push('[');
+    for item in items {
+        separate(text);
+        write(item, text);
+    }
+    text.push(']');
 }
 
 impl Structure for Raw<'_> {

@@ -7,6 +7,7 @@ const WINDOW: usize = 2 * BLOCK;
 /// A block of nothing but quotes, and what its last copy may write.
 const ROOM: usize = WINDOW + BLOCK;
 
+/// Adds `text` to `json`, quoted and escaped.
 pub fn push_quoted(json: &mut Vec<u8>, text: &str) {
     let mut rest = text.as_bytes();
     json.push(b'"');

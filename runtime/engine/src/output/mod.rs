@@ -38,7 +38,8 @@ pub struct Output {
     /// Whether `status` is that of the GET which a write's 303 led to.
     pub is_after_write: bool,
     pub(crate) refusal: Option<Box<Refusal>>,
-    /// What follows this page, for a handler that passes it on as its own tool's answer.
+    /// What follows this page. It travels with the output, because a handler may return an inner
+    /// call's output as its own, and the outer call then needs it to write `next`.
     pub(crate) step: Option<Box<Step>>,
 }
 

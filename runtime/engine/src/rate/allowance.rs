@@ -1,4 +1,4 @@
-//! An allowance that refills evenly. All that is kept of it is when it will be full again (GCRA).
+//! An allowance that refills evenly (GCRA). Only the time at which it will be full again is stored.
 
 use std::collections::HashMap;
 use std::num::NonZeroU32;
@@ -13,23 +13,24 @@ const WINDOW: Duration = Duration::from_secs(60);
 /// Each account's allowance, of so many calls a minute.
 pub(super) struct Accounts {
     interval: Duration,
-    /// Those used since `turned`, and those last used in the turn before.
+    /// Accounts used since the last rotation, and those used only before it. Rotating forgets idle
+    /// accounts without a scan.
     recent: HashMap<Digest, Instant>,
     earlier: HashMap<Digest, Instant>,
-    turned: Instant,
+    rotated: Instant,
 }
 
 impl Accounts {
     pub(super) fn new(per_minute: NonZeroU32, now: Instant) -> Self {
         let (recent, earlier) = Default::default();
-        Self { interval: WINDOW / per_minute.get(), recent, earlier, turned: now }
+        Self { interval: WINDOW / per_minute.get(), recent, earlier, rotated: now }
     }
 
     /// Counts one call, or says how long to wait.
     pub(super) fn spend(&mut self, account: &Digest, now: Instant) -> Option<Duration> {
-        if now >= self.turned + WINDOW || self.recent.len() >= MOST_ACCOUNTS {
+        if now >= self.rotated + WINDOW || self.recent.len() >= MOST_ACCOUNTS {
             self.earlier = std::mem::take(&mut self.recent);
-            self.turned = now;
+            self.rotated = now;
         }
         let kept = || self.earlier.remove(account).unwrap_or(now);
         let full_at = self.recent.entry(*account).or_insert_with(kept);

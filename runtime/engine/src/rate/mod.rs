@@ -51,19 +51,15 @@ impl RateLimits {
 
     /// Counts one call, or refuses it.
     pub(crate) async fn spend(&self, who: &Principal, effect: Effect) -> Result<(), Refusal> {
-        let Some(allowance) = (if effect == Effect::Read { &self.reads } else { &self.writes })
-        else {
-            return Ok(());
-        };
+        let allowance = if effect == Effect::Read { &self.reads } else { &self.writes };
+        let Some(allowance) = allowance else { return Ok(()) };
         let Some(wait) = Box::pin(self.wait(allowance, who.account())).await else { return Ok(()) };
         let seconds = wait.as_secs() + 1;
-        let message = format!(
-            "The limit is {} {} a minute. Try again in {seconds} s.",
-            allowance.per_minute, allowance.noun
-        );
-        Err(Refusal::new(Code::RateLimited, message)
-            .retryable(true)
-            .with("retry_after_seconds", seconds))
+        let Allowance { per_minute, noun, .. } = allowance;
+        let message =
+            format!("The limit is {per_minute} {noun} a minute. Try again in {seconds} s.");
+        let refusal = Refusal::new(Code::RateLimited, message).retryable(true);
+        Err(refusal.with("retry_after_seconds", seconds))
     }
 
     async fn wait(&self, allowance: &Allowance, account: &Digest) -> Option<Duration> {

@@ -175,7 +175,7 @@ fn text(text: &mut String, secrets: &[Scrubber]) -> bool {
     !found.is_empty()
 }
 
-/// JSON stays JSON.
+/// Scrubs text so that, if it is valid JSON, it stays valid.
 fn json(json: &mut String, secrets: &[Scrubber]) -> bool {
     let found = find(json.as_bytes(), secrets);
     if found.is_empty() {
@@ -188,7 +188,7 @@ fn json(json: &mut String, secrets: &[Scrubber]) -> bool {
     std::mem::replace(json, clean) != *json
 }
 
-/// Its depth is bounded by the JSON parser's.
+/// The JSON parser has bounded the depth of this recursion.
 fn value(value: &mut Value, secrets: &[Scrubber]) -> bool {
     let mut is_changed = false;
     match value {

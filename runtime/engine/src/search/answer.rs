@@ -18,18 +18,14 @@ impl Backend for Search {
         arguments: &'a Arguments,
     ) -> Answering<'a> {
         Box::pin(async {
-            Ok(answer(
-                context.view(),
-                &arguments.deserialize()?,
-                context.limits().budget(context.is_whole),
-            )?
-            .into())
+            let budget = context.limits().budget(context.is_whole);
+            Ok(search_tools(context.view(), &arguments.deserialize()?, budget)?.into())
         })
     }
 }
 
 /// Answers arguments that have passed the tool's input schema.
-pub(super) fn answer(
+pub(super) fn search_tools(
     view: View<'_>,
     arguments: &Map<String, Value>,
     budget: Option<usize>,
@@ -40,7 +36,7 @@ pub(super) fn answer(
     let limit = arguments.get("limit").and_then(Value::as_f64);
     let limit = limit.map_or(DEFAULT_LIMIT, |limit| limit as usize).min(MOST_MATCHES);
     match names {
-        Some(names) => Ok(named::answer(view, names, text("query").is_some(), budget)),
+        Some(names) => Ok(named::describe(view, names, text("query").is_some(), budget)),
         None => Scope::new(view, text("service"))?.matches(text("query"), limit),
     }
 }

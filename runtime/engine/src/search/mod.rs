@@ -1,7 +1,7 @@
 //! `search_tools` and the runners, for callers who have too many tools to list.
 //!
-//! What a caller is told, ranking included, is what it would be told by a server that had only its
-//! tools.
+//! Hidden tools leave no trace, not even in the ranking: a caller gets the answer that a server
+//! with only its tools would give.
 
 mod answer;
 mod definitions;
@@ -30,7 +30,7 @@ pub(super) fn meta_tools() -> Vec<MetaTool> {
     for effect in Effect::ALL {
         let runner = tool(definitions::runner(effect), Arc::new(runner::Runner));
         tools.push(MetaTool {
-            tool: runner.changed(|parts| parts.forwards = true),
+            tool: runner.modified(|parts| parts.forwards = true),
             is_offered: |view, effect| view.must_search() && view.has_effect(effect),
             describe: None,
         });

@@ -6,7 +6,7 @@ use super::suggest;
 use crate::{Output, Tool, View};
 use toolsmith_tables::runner_name;
 
-pub(super) fn answer(
+pub(super) fn describe(
     view: View<'_>,
     names: &[Value],
     has_query: bool,

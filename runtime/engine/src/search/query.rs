@@ -2,8 +2,8 @@
 
 use super::thesaurus;
 use crate::Visible;
-use toolsmith_tables::index::words::{stem, telling};
 use toolsmith_tables::index::{Index, Postings};
+use toolsmith_tables::words::{significant, stem};
 
 /// What a guess at an unknown word is worth beside a known word.
 const GUESS_WEIGHT: f32 = 0.6;
@@ -15,7 +15,7 @@ const MOST_GUESSES: usize = 4;
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Meaning<'a> {
     pub(super) postings: Postings<'a>,
-    /// From 0 to 1, for the word itself.
+    /// From 0 to 1, where 1 is the word itself.
     pub(super) weight: f32,
     /// How many of the caller's tools mention it. Never zero.
     pub(super) tools: usize,
@@ -31,7 +31,7 @@ pub(super) struct Vocabulary<'a> {
 impl<'a> Vocabulary<'a> {
     /// The meanings of each distinct word that has any.
     pub(super) fn read(self, query: &str) -> Vec<Vec<Meaning<'a>>> {
-        let words: Vec<_> = telling(query).collect();
+        let words: Vec<_> = significant(query).collect();
         let terms: Vec<_> = words.iter().map(|word| stem(word)).collect();
         let mut meanings: Vec<_> = terms.iter().map(|term| self.known(term)).collect();
         // `web hook` also means `webhook`.
@@ -56,7 +56,7 @@ impl<'a> Vocabulary<'a> {
         terms.filter_map(|(term, weight)| self.term(term, weight)).collect()
     }
 
-    /// The terms that an unknown one begins, or is one slip of the keys away from.
+    /// The terms that start with an unknown one, or that differ from it by one typo.
     fn guesses(self, term: &str) -> Vec<Meaning<'a>> {
         if term.len() < SHORTEST_GUESSED || term.starts_with(char::is_numeric) {
             return Vec::new();

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use crate::View;
-use toolsmith_tables::index::words::within;
+use toolsmith_tables::words::within;
 
 const MOST_SUGGESTIONS: usize = 3;
 const LEAST_LIKENESS: f64 = 0.45;
@@ -12,6 +12,7 @@ const MOST_LETTERS: usize = 200;
 /// Keeps `tools/list` short however many services there are.
 const SERVICES_BYTES: usize = 2400;
 
+/// The names of the caller's tools that are most like `name`, best first.
 pub fn similar_tools<'a>(view: View<'a>, name: &str) -> Vec<&'a str> {
     similar(view.tools().map(|tool| tool.name()), name)
 }

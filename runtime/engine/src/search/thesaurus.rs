@@ -7,7 +7,7 @@ use std::collections::HashMap;
 use std::sync::LazyLock;
 
 use toolsmith_tables::Effect;
-use toolsmith_tables::index::words::{split, stem};
+use toolsmith_tables::words::{split, stem};
 
 /// Spellings of one word.
 const SAME: &[&str] = &[

@@ -1,7 +1,5 @@
 //! Search's ranking, for a program that looks among tools itself.
 
-use std::fmt;
-
 use super::query::Vocabulary;
 use super::rank;
 use crate::{Tool, Visible};
@@ -34,8 +32,4 @@ impl ToolIndex {
     }
 }
 
-impl fmt::Debug for ToolIndex {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("ToolIndex").field("tools", &self.tools.len()).finish_non_exhaustive()
-    }
-}
+brief_debug!(ToolIndex, "tools": |it| it.tools.len());

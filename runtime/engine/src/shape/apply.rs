@@ -2,7 +2,6 @@
 
 use super::records::Records;
 use super::{fields, omit};
-use crate::continuation::Position;
 use crate::files::Folder;
 use crate::json::{self, Raw};
 use crate::{Arguments, Content, Limits, Output};
@@ -13,24 +12,22 @@ const EVERY_FIELD: &str = "*";
 
 /// How much of an answer the caller wants.
 #[derive(Clone, Debug, Default)]
-pub(crate) struct Wanted {
+pub(crate) struct ShapeOptions {
     pub(super) fields: Option<Vec<String>>,
-    /// The same as it was given, for `next`.
+    /// The JSON text of `fields`, which `next` repeats.
     pub given_fields: Option<Box<str>>,
-    /// Nothing is omitted unasked.
+    /// Set if no field may be left out unless `fields` says so.
     pub(super) is_whole: bool,
     pub(super) budget: Option<usize>,
     /// The most bytes that a result's images may have.
     pub(super) image_bytes: Option<usize>,
     /// Where bytes that are too large are saved.
     pub(super) folder: Option<Folder>,
-    /// The tool may be asked again for what the budget leaves out.
+    /// Set if the tool may be called again for what the budget leaves out.
     pub is_resumable: bool,
-    /// Where an earlier call stopped.
-    pub resume: Option<Position>,
 }
 
-impl Wanted {
+impl ShapeOptions {
     /// Takes `fields` out of the arguments, so that it is never sent. With `is_whole`, nothing is
     /// omitted or cut.
     pub(crate) fn take(
@@ -53,37 +50,36 @@ impl Wanted {
             budget: limits.budget(is_whole),
             image_bytes: Some(limits.image_bytes).filter(|&bytes| bytes > 0),
             is_resumable: tool.effect == Effect::Read && !tool.resume.is_empty(),
-            resume: None,
             folder,
         }
     }
 }
 
 /// Applies `fields` or the default ones, or leaves the large fields out of a long list.
-pub(crate) fn shorten(output: &mut Output, tool: &Definition, wanted: &Wanted) {
+pub(crate) fn select_fields(output: &mut Output, tool: &Definition, options: &ShapeOptions) {
     let (Some(shaping), false) = (&tool.shaping, output.is_error) else { return };
     if let Some(answer) = output.content.first_mut()
-        && let Some(remark) = shape(answer, tool, shaping, wanted)
+        && let Some(remark) = shape(answer, tool, shaping, options)
     {
         output.note.say(FIELDS, remark);
     }
 }
 
-/// Returns a remark if the caller needs one.
+/// Shapes one block, and returns a remark for the note if the caller needs one.
 fn shape(
     answer: &mut Content,
     tool: &Definition,
     shaping: &Shaping,
-    wanted: &Wanted,
+    options: &ShapeOptions,
 ) -> Option<String> {
-    let fields = wanted.fields.as_deref();
+    let fields = options.fields.as_deref();
     let Content::Json(text) = answer else {
         return fields.map(|_| "`fields` was not applied: the answer is not JSON.".to_owned());
     };
-    // What a write answered cannot be asked for again.
+    // A write's answer cannot be asked for again, so it keeps its large fields.
     let may_omit =
         tool.effect == Effect::Read && !shaping.replaceable && text.len() > omit::LONG_LIST;
-    if fields.is_none() && (wanted.is_whole || shaping.fields.is_empty() && !may_omit) {
+    if fields.is_none() && (options.is_whole || shaping.fields.is_empty() && !may_omit) {
         return None;
     }
     let compact = match json::compact(text) {

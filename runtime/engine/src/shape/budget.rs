@@ -1,10 +1,10 @@
 //! Cuts a result down to the budget, and says what went.
 
 use super::records::{Records, listed};
-use crate::json::{Raw, push_key, separate};
+use crate::json::{Raw, push_member, separate};
 
 /// How far into a record the search for something to shorten goes.
-const DEEPEST: usize = 6;
+const DEEPEST: u8 = 6;
 /// A member is not cut shorter than this: it would say nothing, and it may be an identity.
 const SHORTEST_CUT: usize = 128;
 
@@ -46,11 +46,11 @@ pub(super) fn cut_json(records: &Records<'_>, budget: usize) -> Option<CutJson> 
             kept: Kept::Records(kept),
         });
     }
-    let mut cuts = Vec::new();
+    let mut cuts = Cuts::default();
     if let Some(first) = records.place.items().next().filter(|_| room >= budget / 2)
-        && let Some(first) = shorten(first, room.saturating_sub(2), "[0]", DEEPEST, &mut cuts)
+        && let Some(first) = cuts.shorten(first, room.saturating_sub(2), "[0]", DEEPEST)
     {
-        let (total, cuts) = (records.place.items().count(), listed(&cuts));
+        let (total, cuts) = (records.place.items().count(), listed(&cuts.0));
         return Some(CutJson {
             text: records.with(&[Raw(&first)]),
             what: format!(
@@ -59,9 +59,9 @@ pub(super) fn cut_json(records: &Records<'_>, budget: usize) -> Option<CutJson> 
             kept: Kept::Shortened(first),
         });
     }
-    cuts.clear();
-    let text = shorten(records.answer, budget, "", DEEPEST, &mut cuts)?;
-    let what = format!("these are incomplete: {}.", listed(&cuts));
+    cuts.0.clear();
+    let text = cuts.shorten(records.answer, budget, "", DEEPEST)?;
+    let what = format!("these are incomplete: {}.", listed(&cuts.0));
     Some(CutJson { text, what, kept: Kept::Start })
 }
 
@@ -86,65 +86,52 @@ fn leading_items(list: Raw<'_>, room: usize) -> Option<Leading> {
     (kept > 0).then(|| Leading { text: text + "]", kept, total: list.items().count() })
 }
 
-/// A value of the same type in at most `room` bytes. Each place that loses something is added to
-/// `cuts`.
-fn shorten(
-    value: Raw<'_>,
-    room: usize,
-    place: &str,
-    depth: usize,
-    cuts: &mut Vec<String>,
-) -> Option<String> {
-    if value.0.len() <= room {
-        return Some(value.0.to_owned());
-    }
-    let depth = depth.checked_sub(1)?;
-    let name = if place.is_empty() { "the answer" } else { place };
-    if value.is_object() {
-        shorten_object(value, room, place, depth, cuts)
-    } else if let Some(list) = leading_items(value, room) {
-        cuts.push(format!("{name} (the first {} of {} items)", list.kept, list.total));
-        Some(list.text)
-    } else if let Some(first) = value.items().next() {
-        let first =
-            shorten(first, room.checked_sub("[]".len())?, &format!("{place}[0]"), depth, cuts)?;
-        let total = value.items().count();
-        cuts.extend((total > 1).then(|| format!("{name} (the first 1 of {total} items)")));
-        Some(format!("[{first}]"))
-    } else {
-        let start = string_start(value, room)?;
-        cuts.push(format!("{name} (the first {} of {} bytes)", start.len(), value.0.len()));
-        Some(start)
-    }
-}
+/// Shortens values, and lists each place that loses something.
+#[derive(Default)]
+struct Cuts(Vec<String>);
 
-/// Small members stay whole, and the large ones share the room that is left.
-fn shorten_object(
-    object: Raw<'_>,
-    room: usize,
-    place: &str,
-    depth: usize,
-    cuts: &mut Vec<String>,
-) -> Option<String> {
-    let Some(share) = fair_share(object, room) else {
-        return leading_members(object, room, place, cuts);
-    };
-    let mut text = String::from("{");
-    for (key, value) in object.entries() {
-        let place = if place.is_empty() {
-            key.name().into_owned()
-        } else {
-            format!("{place}.{}", key.name())
-        };
-        match shorten(value, share, &place, depth, cuts) {
-            Some(value) => {
-                push_key(&mut text, key);
-                text.push_str(&value);
-            }
-            None => cuts.push(format!("{place} (left out)")),
+impl Cuts {
+    /// A value of the same type in at most `room` bytes. `place` names it for the model.
+    fn shorten(&mut self, value: Raw<'_>, room: usize, place: &str, depth: u8) -> Option<String> {
+        if value.0.len() <= room {
+            return Some(value.0.to_owned());
         }
+        let depth = depth.checked_sub(1)?;
+        let (text, kept, total, unit) = if value.is_object() {
+            if let Some(share) = fair_share(value, room) {
+                return Some(self.shorten_members(value, share, place, depth));
+            }
+            let Leading { text, kept, total } = leading_members(value, room)?;
+            (text, kept, total, "members")
+        } else if let Some(Leading { text, kept, total }) = leading_items(value, room) {
+            (text, kept, total, "items")
+        } else if let Some(first) = value.items().next() {
+            let room = room.checked_sub("[]".len())?;
+            let first = self.shorten(first, room, &format!("{place}[0]"), depth)?;
+            (format!("[{first}]"), 1, value.items().count(), "items")
+        } else {
+            let start = string_start(value, room)?;
+            (start.clone(), start.len(), value.0.len(), "bytes")
+        };
+        let name = if place.is_empty() { "the answer" } else { place };
+        if (total, unit) != (1, "items") {
+            self.0.push(format!("{name} (the first {kept} of {total} {unit})"));
+        }
+        Some(text)
     }
-    Some(text + "}")
+
+    /// Small members stay whole, and each large one is cut to `share` bytes.
+    fn shorten_members(&mut self, object: Raw<'_>, share: usize, place: &str, depth: u8) -> String {
+        let (mut text, dot) = (String::from("{"), if place.is_empty() { "" } else { "." });
+        for (key, value) in object.entries() {
+            let place = format!("{place}{dot}{}", key.name());
+            match self.shorten(value, share, &place, depth) {
+                Some(value) => push_member(&mut text, key, &value),
+                None => self.0.push(format!("{place} (left out)")),
+            }
+        }
+        text + "}"
+    }
 }
 
 /// The most bytes that each value may take for the object to fit, if that is enough to be of use.
@@ -167,27 +154,17 @@ fn fair_share(object: Raw<'_>, mut room: usize) -> Option<usize> {
 }
 
 /// For an object that is large by the number of its members: the whole ones that fit.
-fn leading_members(
-    object: Raw<'_>,
-    room: usize,
-    place: &str,
-    cuts: &mut Vec<String>,
-) -> Option<String> {
+fn leading_members(object: Raw<'_>, room: usize) -> Option<Leading> {
     let mut text = String::from("{");
     let mut kept = 0;
     for (key, value) in object.entries() {
         if text.len() + key.0.len() + value.0.len() + ",:}".len() > room {
             break;
         }
-        push_key(&mut text, key);
-        text.push_str(value.0);
+        push_member(&mut text, key, value.0);
         kept += 1;
     }
-    let name = if place.is_empty() { "the answer" } else { place };
-    (kept > 0).then(|| {
-        cuts.push(format!("{name} (the first {kept} of {} members)", object.entries().count()));
-        text + "}"
-    })
+    (kept > 0).then(|| Leading { text: text + "}", kept, total: object.entries().count() })
 }
 
 /// The start of a string, ending in an ellipsis.

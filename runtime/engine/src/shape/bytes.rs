@@ -1,4 +1,5 @@
-//! Holds what is not text to its limit. A part of a file is of no use, so it is whole or absent.
+//! Fits the blocks that are not text into their limit. A part of a file is of no use, so each block
+//! is whole or absent.
 
 use serde_json::{Value, json};
 
@@ -10,13 +11,14 @@ use toolsmith_tables::media;
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Room {
     pub rest: usize,
-    /// A host shows an image as a picture, so its size is not the model's cost.
+    /// Images have their own room, since a host shows them as pictures and not as text to the
+    /// model.
     pub images: usize,
 }
 
-/// Counts a block that is not text against the room, or puts its type and size in its place. Then it
-/// is saved, under the name of `tool`, if there is a folder.
-pub(super) fn hold(
+/// Counts a block against the room. One that does not fit is replaced by its type and size, and is
+/// saved under the name of `tool` if there is a folder.
+pub(super) fn fit(
     block: &mut Content,
     room: &mut Room,
     folder: Option<&Folder>,
@@ -40,29 +42,26 @@ pub(super) fn hold(
         Content::Json(_) | Content::Text(_) => return,
     };
     let left = if is_image { &mut room.images } else { &mut room.rest };
-    match left.checked_sub(size) {
-        Some(rest) => *left = rest,
-        None => {
-            let mut told = json!({"media_type": media_type, "bytes": size});
-            let saved = match (folder, &*block) {
-                (Some(folder), Content::Bytes(_, bytes)) => {
-                    Some(folder.save(tool, media_type, bytes))
-                }
-                _ => None,
-            };
-            let fate = match saved {
-                Some(Ok(path)) => {
-                    told["path"] = path.into();
-                    "saved in the shared folder: it gives their path".to_owned()
-                }
-                Some(Err(error)) => format!("left out, and could not be saved ({})", error.kind()),
-                None => "left out: it gives their type and size".to_owned(),
-            };
-            note.say("cut", format!("Bytes that are too large for a result are {fate}."));
-            *block = Content::Text(told.to_string());
-            room.rest = room.rest.saturating_sub(block.size());
-        }
+    if size <= *left {
+        *left -= size;
+        return;
     }
+    let mut summary = json!({"media_type": media_type, "bytes": size});
+    let saved = match (folder, &*block) {
+        (Some(folder), Content::Bytes(_, bytes)) => Some(folder.save(tool, media_type, bytes)),
+        _ => None,
+    };
+    let outcome = match saved {
+        Some(Ok(path)) => {
+            summary["path"] = path.into();
+            "saved in the shared folder: it gives their path".to_owned()
+        }
+        Some(Err(error)) => format!("left out, and could not be saved ({})", error.kind()),
+        None => "left out: it gives their type and size".to_owned(),
+    };
+    note.say("cut", format!("Bytes that are too large for a result are {outcome}."));
+    *block = Content::Text(summary.to_string());
+    room.rest = room.rest.saturating_sub(block.size());
 }
 
 /// The text of another server's text block or text resource, which can be cut as any text is.

@@ -4,14 +4,14 @@ use std::cell::Cell;
 use std::collections::HashSet;
 
 use super::records::{Records, SAMPLE, inside, listed};
-use crate::json::{Raw, push_key, separate};
+use crate::json::{Raw, push_key, push_list, push_member};
 use toolsmith_tables::Shaping;
 
 /// Whatever lies deeper than this within a record stays whole.
 const DEEPEST: usize = 16;
 
 /// What is left of a dotted name at some depth, and whether any record has had that field.
-type Wanted<'a> = (&'a str, &'a Cell<bool>);
+type Selector<'a> = (&'a str, &'a Cell<bool>);
 
 /// The answer with only these fields in its records, and a note if some name is nowhere in it.
 pub(super) fn keep(
@@ -54,7 +54,7 @@ fn only<'f>(
 ) -> (String, Vec<&'f String>) {
     let names: Vec<_> =
         fields.iter().chain(identity).map(|name| (name, Cell::new(false))).collect();
-    let mut wanted: Vec<Wanted<'_>> =
+    let mut wanted: Vec<Selector<'_>> =
         names.iter().map(|(name, seen)| (name.as_str(), seen)).collect();
     let is_of_records = |name: &str| records.iter().take(SAMPLE).any(|one| one.get(name).is_some());
     // A model that has seen the envelope may write `items.title` for `title`, or `items` for all.
@@ -76,59 +76,35 @@ fn only<'f>(
 
 /// The envelopes stay whole, so a member of one is there if it is named.
 fn is_in_envelope(records: &Records<'_>, name: &str) -> bool {
-    let mut outer = Some(records.answer);
-    records.path.iter().any(|step| {
-        let found = outer.is_some_and(|outer| outer.get(name).or(outer.field(name)).is_some());
-        outer = outer.and_then(|outer| outer.get(step));
-        found
-    })
+    records.envelopes().any(|(outer, _)| outer.get(name).or(outer.field(name)).is_some())
 }
 
-fn project(value: Raw<'_>, wanted: &[Wanted<'_>], depth: usize, text: &mut String) {
-    match depth.checked_sub(1) {
-        Some(depth) if value.is_list() => {
-            text.push('[');
-            for item in value.items() {
-                separate(text);
-                project(item, wanted, depth, text);
-            }
-            text.push(']');
+/// Writes `value` with only the wanted members, in each item if it is a list.
+fn project(value: Raw<'_>, wanted: &[Selector<'_>], depth: usize, text: &mut String) {
+    if depth == 0 || !value.is_list() && !value.is_object() {
+        return text.push_str(value.0);
+    }
+    if value.is_list() {
+        return push_list(text, value.items(), |item, text| project(item, wanted, depth - 1, text));
+    }
+    text.push('{');
+    for (key, value) in value.entries() {
+        let name = key.name();
+        let within = wanted.iter().filter_map(|(rest, seen)| Some((inside(rest, &name)?, *seen)));
+        let within: Vec<Selector<'_>> = within.collect();
+        if within.is_empty() {
+            continue;
         }
-        Some(depth) if value.is_object() => {
-            text.push('{');
-            value
-                .entries()
-                .for_each(|(key, value)| project_member(key, value, wanted, depth, text));
-            text.push('}');
+        // Where `user` is null or an empty list, `user.name` may still be a real field.
+        if within.iter().any(|(rest, _)| rest.is_empty()) || matches!(value.0, "null" | "[]") {
+            within.iter().for_each(|(_, seen)| seen.set(true));
+            push_member(text, key, value.0);
+        } else if value.is_object() || value.is_list() {
+            push_key(text, key);
+            project(value, &within, depth - 1, text);
         }
-        _ => text.push_str(value.0),
     }
-}
-
-fn project_member(
-    key: Raw<'_>,
-    value: Raw<'_>,
-    wanted: &[Wanted<'_>],
-    depth: usize,
-    text: &mut String,
-) {
-    let name = key.name();
-    if wanted.iter().all(|(wanted, _)| inside(wanted, &name).is_none()) {
-        return;
-    }
-    let within = wanted.iter().filter_map(|(wanted, seen)| Some((inside(wanted, &name)?, *seen)));
-    let within: Vec<Wanted<'_>> = within.collect();
-    let whole = within.iter().any(|(rest, _)| rest.is_empty());
-    // Nothing can be said of `user.name` where `user` is null or an empty list, so it is no slip.
-    let hollow = matches!(value.0, "null" | "[]");
-    if whole || hollow && !within.is_empty() {
-        within.iter().for_each(|(_, seen)| seen.set(true));
-        push_key(text, key);
-        text.push_str(value.0);
-    } else if !within.is_empty() && (value.is_object() || value.is_list()) {
-        push_key(text, key);
-        project(value, &within, depth, text);
-    }
+    text.push('}');
 }
 
 /// Names the fields that no record has, and those that could have been meant.

@@ -12,8 +12,8 @@ mod parts;
 mod records;
 mod structured;
 
-pub(crate) use apply::{Wanted, shorten};
-pub(crate) use parts::{Stop, hold_to_budget};
+pub(crate) use apply::{ShapeOptions, select_fields};
+pub(crate) use parts::{Cutoff, fit_budget};
 pub(crate) use records::Records;
 pub(crate) use structured::add_structured;
 

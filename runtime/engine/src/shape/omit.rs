@@ -5,7 +5,7 @@ use std::collections::{HashMap, HashSet};
 use serde_json::Value;
 
 use super::records::{Records, inside, listed};
-use crate::json::{Raw, push_key, separate};
+use crate::json::{Raw, push_key, push_list, push_member};
 use toolsmith_tables::{DATA, OMITTED_FIELDS};
 
 /// A list of up to this many bytes stays whole.
@@ -19,10 +19,8 @@ pub(super) fn large_fields(
     records: &Records<'_>,
     identity: &[String],
 ) -> Option<(String, Option<String>)> {
-    if !records.place.is_list() || records.place.0.len() <= LONG_LIST {
-        return None;
-    }
-    if !are_told_apart(records, identity) {
+    let is_long_list = records.place.is_list() && records.place.0.len() > LONG_LIST;
+    if !is_long_list || !are_told_apart(records, identity) {
         return None;
     }
     let identity: Vec<_> = identity.iter().map(String::as_str).collect();
@@ -33,19 +31,11 @@ pub(super) fn large_fields(
         return None;
     }
 
-    let text = records.replaced(|text| {
-        text.push('[');
-        for record in records.iter() {
-            separate(text);
-            sizes.write_without(record, text);
-        }
-        text.push(']');
-    });
+    let write = |record, text: &mut String| sizes.write_without(record, text);
+    let text = records.replaced(|text| push_list(text, records.iter(), write));
     if records.answer.get(OMITTED_FIELDS).is_some() {
-        let note = format!(
-            "Large fields left out: {}. Name them in `fields` to get them.",
-            listed(&omitted)
-        );
+        let names = listed(&omitted);
+        let note = format!("Large fields left out: {names}. Name them in `fields` to get them.");
         return Some((text, Some(note)));
     }
     let omitted = Value::from(omitted);
@@ -118,10 +108,7 @@ impl<'a> Sizes<'a> {
         text.push('{');
         for (key, value) in record.entries() {
             match self.0.get(key.0) {
-                None => {
-                    push_key(text, key);
-                    text.push_str(value.0);
-                }
+                None => push_member(text, key, value.0),
                 Some(size) if size.members.0.is_empty() => {}
                 Some(size) => {
                     push_key(text, key);

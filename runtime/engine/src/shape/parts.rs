@@ -1,11 +1,11 @@
-//! Gives an answer in parts that fit the budget. The server keeps none: for a later part it has
-//! asked again, and skips what was shown.
+//! Gives an answer in parts that fit the budget. The server stores no answer: for a later part it
+//! asks the API again, and skips what was shown.
 
-use super::apply::Wanted;
+use super::apply::ShapeOptions;
 use super::bytes::{self, Room};
 use super::records::Records;
 use super::{budget, structured};
-use crate::continuation::{Position, digest};
+use crate::continuation::{PartStart, digest};
 use crate::json::{self, Raw};
 use crate::output::CHANGED;
 use crate::{Content, Note, Output};
@@ -14,27 +14,32 @@ use toolsmith_tables::{Definition, Effect};
 /// What `structuredContent` leaves of the budget for the note within it.
 const NOTE_BYTES: usize = 2048;
 
-/// Where the budget stopped.
+/// Where the budget cut an answer.
 #[derive(Clone, Copy, Debug, Default)]
-pub(crate) struct Stop {
-    pub next: Option<Position>,
+pub(crate) struct Cutoff {
+    pub next: Option<PartStart>,
     /// The rest of a record that is shown shortened, and that `next` goes past.
-    pub aside: Option<Position>,
-    /// The result is less than the answer.
+    pub record_rest: Option<PartStart>,
+    /// Set if the result is only a part of the answer.
     pub is_part: bool,
 }
 
 /// Skips what an earlier call showed, cuts what does not fit, and says so.
-pub(crate) fn hold_to_budget(output: &mut Output, tool: &Definition, wanted: &Wanted) -> Stop {
-    let resume = wanted.resume.filter(|_| !output.is_error);
-    let Some(mut budget) = wanted.budget.or(resume.map(|_| usize::MAX)) else {
-        return Stop::default();
+pub(crate) fn fit_budget(
+    output: &mut Output,
+    tool: &Definition,
+    options: &ShapeOptions,
+    resume_at: Option<PartStart>,
+) -> Cutoff {
+    let resume = resume_at.filter(|_| !output.is_error);
+    let Some(mut budget) = options.budget.or(resume.map(|_| usize::MAX)) else {
+        return Cutoff::default();
     };
     if output.structured.is_some() || !tool.output_schema.is_empty() {
         budget -= NOTE_BYTES.min(budget / 4);
     }
-    let is_resumable = wanted.is_resumable && !output.is_error;
-    let images = wanted.budget.and(wanted.image_bytes).unwrap_or(usize::MAX);
+    let is_resumable = options.is_resumable && !output.is_error;
+    let images = options.budget.and(options.image_bytes).unwrap_or(usize::MAX);
     let mut room = Room { rest: budget, images };
     let first = resume.map_or(0, |from| from.block);
     if resume.is_some() && first >= output.content.len() {
@@ -42,7 +47,7 @@ pub(crate) fn hold_to_budget(output: &mut Output, tool: &Definition, wanted: &Wa
     }
     output.content.drain(..first.min(output.content.len()));
 
-    let mut stop = Stop { is_part: resume.is_some(), ..Stop::default() };
+    let mut cutoff = Cutoff { is_part: resume.is_some(), ..Cutoff::default() };
     for at in 0..output.content.len() {
         let from = resume.filter(|_| at == 0);
         let block = &mut output.content[at];
@@ -53,7 +58,7 @@ pub(crate) fn hold_to_budget(output: &mut Output, tool: &Definition, wanted: &Wa
             *block = Content::Text(text.to_owned());
         }
         let (Content::Json(text) | Content::Text(text)) = &*block else {
-            bytes::hold(block, &mut room, wanted.folder.as_ref(), &tool.name, &mut output.note);
+            bytes::fit(block, &mut room, options.folder.as_ref(), &tool.name, &mut output.note);
             continue;
         };
         if from.is_none() && text.len() <= room.rest {
@@ -62,27 +67,28 @@ pub(crate) fn hold_to_budget(output: &mut Output, tool: &Definition, wanted: &Wa
         }
         let cut = fit(block, tool, first + at, from, room.rest, &mut output.note);
         room.rest = room.rest.saturating_sub(block.size());
-        let Some(Cut { mut what, mut next, aside }) = cut else { continue };
+        let Some(Cut { mut what, mut next, record_rest }) = cut else { continue };
 
         let is_empty = block.size() == 0;
         let later = output.content.len() - at - 1;
         if later > 0 {
             what += &format!(" The {later} later blocks are left out.");
-            next = next.or(Some(Position { block: first + at + 1, ..Position::default() }));
+            next = next.or(Some(PartStart { block: first + at + 1, ..PartStart::default() }));
         }
         output.content.truncate(if is_empty && at > 0 { at } else { at + 1 });
-        // A budget that holds nothing would give the same part for ever.
+        // If nothing fits the budget, `next` would give the same empty part for ever.
         let next = next.filter(|_| at > 0 || !is_empty);
-        let advice = if output.is_error { "" } else { advice(tool, is_resumable, aside.is_some()) };
+        let advice =
+            if output.is_error { "" } else { advice(tool, is_resumable, record_rest.is_some()) };
         output.note.say("cut", format!("The result was cut to fit {budget} bytes: {what}{advice}"));
-        stop = Stop { next, aside, is_part: true };
+        cutoff = Cutoff { next, record_rest, is_part: true };
         break;
     }
     if output.is_error {
-        stop = Stop { is_part: stop.is_part, ..Stop::default() };
+        cutoff = Cutoff { is_part: cutoff.is_part, ..Cutoff::default() };
     }
-    structured::hold(output, budget, stop.is_part);
-    stop
+    structured::fit(output, budget, cutoff.is_part);
+    cutoff
 }
 
 const HAS_CHANGED: &str = "The answer has changed since the part before, so something may be missed \
@@ -91,8 +97,8 @@ const HAS_CHANGED: &str = "The answer has changed since the part before, so some
 /// What a block lost, and where the rest starts.
 struct Cut {
     what: String,
-    next: Option<Position>,
-    aside: Option<Position>,
+    next: Option<PartStart>,
+    record_rest: Option<PartStart>,
 }
 
 /// Makes `block` the part of itself that starts at `from` and fits `room`.
@@ -101,7 +107,7 @@ fn fit(
     block: &mut Content,
     tool: &Definition,
     number: usize,
-    from: Option<Position>,
+    from: Option<PartStart>,
     room: usize,
     note: &mut Note,
 ) -> Option<Cut> {
@@ -110,7 +116,7 @@ fn fit(
     else {
         return None;
     };
-    let mut at = from.unwrap_or(Position { block: number, ..Position::default() });
+    let mut at = from.unwrap_or(PartStart { block: number, ..PartStart::default() });
     let is_json = text.trim_start().starts_with(['{', '[']);
     let Some(compact) = is_json.then(|| json::compact(&text).ok()).flatten() else {
         return fit_text(block, &text, at, room, note);
@@ -134,14 +140,9 @@ fn fit(
             _ => note.say(CHANGED, HAS_CHANGED),
         }
     }
-    if at.is_aside {
-        return fit_text(
-            block,
-            items.get(at.records).map_or("", |record| record.0),
-            at,
-            room,
-            note,
-        );
+    if at.is_one_record {
+        let record = items.get(at.records).map_or("", |record| record.0);
+        return fit_text(block, record, at, room, note);
     }
     let rest = match at.records {
         _ if !all.place.is_list() => compact.as_ref().to_owned(),
@@ -154,21 +155,21 @@ fn fit(
         *block = Content::Json(rest);
         return None;
     }
-    let Some(cut) = budget::cut_json(&all.within(Raw(&rest)), room) else {
-        return fit_text(block, &rest, Position { answer: 0, ..at }, room, note);
+    let Some(cut) = budget::cut_json(&Records::at(Raw(&rest), all.path.clone()), room) else {
+        return fit_text(block, &rest, PartStart { answer: 0, ..at }, room, note);
     };
     let after = |kept: usize| {
         let records = at.records + kept;
-        let next = Position { records, answer: list, anchor: anchor(records), ..at };
+        let next = PartStart { records, answer: list, anchor: anchor(records), ..at };
         Some(next).filter(|_| records < items.len())
     };
-    let within = |whole: &str, shown: &str, is_aside| Position {
+    let within = |whole: &str, shown: &str, is_one_record| PartStart {
         bytes: common_start(whole, shown),
         answer: digest(whole),
-        is_aside,
+        is_one_record,
         ..at
     };
-    let (next, aside) = match cut.kept {
+    let (next, record_rest) = match cut.kept {
         budget::Kept::Records(kept) => (after(kept), None),
         budget::Kept::Shortened(first) => {
             (after(1), Some(within(items[at.records].0, &first, true)))
@@ -176,13 +177,13 @@ fn fit(
         budget::Kept::Start => (Some(within(&rest, &cut.text, false)), None),
     };
     *block = Content::Json(cut.text);
-    Some(Cut { what: cut.what, next, aside })
+    Some(Cut { what: cut.what, next, record_rest })
 }
 
 fn fit_text(
     block: &mut Content,
     text: &str,
-    at: Position,
+    at: PartStart,
     room: usize,
     note: &mut Note,
 ) -> Option<Cut> {
@@ -203,7 +204,7 @@ fn fit_text(
         }
         return None;
     }
-    Some(Cut { what, next: Some(Position { bytes: end, answer, ..at }), aside: None })
+    Some(Cut { what, next: Some(PartStart { bytes: end, answer, ..at }), record_rest: None })
 }
 
 /// How many bytes of `whole` are shown unchanged at the start of `shown`.
@@ -212,9 +213,9 @@ fn common_start(whole: &str, shown: &str) -> usize {
     whole.floor_char_boundary(same)
 }
 
-fn advice(tool: &Definition, is_resumable: bool, has_aside: bool) -> &'static str {
+fn advice(tool: &Definition, is_resumable: bool, has_record_rest: bool) -> &'static str {
     match (tool.effect, &tool.shaping) {
-        _ if is_resumable && has_aside => {
+        _ if is_resumable && has_record_rest => {
             " Called with `rest` as its arguments, this tool gives the rest of that record's JSON text."
         }
         (Effect::Read, Some(_)) => " Naming only what you need in `fields` may make it shorter.",

@@ -1,7 +1,7 @@
 //! The records within one answer.
 
 use crate::abridged;
-use crate::json::{Raw, separate};
+use crate::json::{Raw, push_list};
 use toolsmith_tables::records::{self, Structure};
 use toolsmith_tables::{Shaping, paging};
 
@@ -22,7 +22,7 @@ impl<'a> Records<'a> {
     pub(crate) fn find(answer: Raw<'a>, shaping: Option<&Shaping>) -> Self {
         let declared = shaping.and_then(|shaping| {
             let path = shaping.path()?;
-            let place = path.iter().try_fold(answer, |outer, name| outer.get(name))?;
+            let place = answer.at(&path)?;
             // A bare list that lost its large fields has gained an envelope.
             let is_wrapped = path.is_empty() && answer.0.starts_with(r#"{"data":["#);
             (place.is_list() || !is_wrapped && place.is_object() && !shaping.list)
@@ -33,8 +33,7 @@ impl<'a> Records<'a> {
     }
 
     pub(crate) fn at(answer: Raw<'a>, path: Vec<String>) -> Self {
-        let place = path.iter().try_fold(answer, |outer, name| outer.get(name));
-        Self { answer, place: place.unwrap_or(answer), path }
+        Self { answer, place: answer.at(&path).unwrap_or(answer), path }
     }
 
     pub(super) fn iter(&self) -> impl Iterator<Item = Raw<'a>> + use<'a> {
@@ -54,39 +53,31 @@ impl<'a> Records<'a> {
         names
     }
 
-    /// Whether all that lies around the records is about the answer. An object that has anything
-    /// else to say is one thing, which holds a list.
+    /// Whether the members around the records only describe the answer. If they say anything else,
+    /// the answer is one record that happens to hold a list.
     pub(crate) fn is_in_envelope(&self) -> bool {
-        let mut outer = Some(self.answer);
-        self.path.iter().all(|step| {
-            let mut names =
-                outer.into_iter().flat_map(Raw::entries).map(|(key, value)| (key.name(), value));
-            let is_envelope = names.all(|(name, value)| {
-                name == *step
+        self.envelopes().all(|(envelope, inner)| {
+            envelope.entries().all(|(key, value)| {
+                let name = key.name();
+                name == inner
                     || records::is_bookkeeping(&name)
                     || name.starts_with('$')
                     || matches!(value.0, "true" | "false" | "null" | "[]" | "{}")
                     || paging::letters(&name) == "requestid"
-            });
-            outer = outer.and_then(|outer| outer.get(step));
-            is_envelope
+            })
         })
     }
 
-    /// The records at the same place in another answer.
-    pub(super) fn within<'b>(&self, answer: Raw<'b>) -> Records<'b> {
-        Records::at(answer, self.path.clone())
+    /// Each object around the records, outermost first, with the name of the member that leads in.
+    pub(super) fn envelopes(&self) -> impl Iterator<Item = (Raw<'a>, &str)> {
+        let steps = self.path.iter().enumerate();
+        steps.filter_map(|(depth, name)| Some((self.answer.at(&self.path[..depth])?, &**name)))
     }
 
     /// The answer, with only these records.
     pub(crate) fn with(&self, records: &[Raw<'_>]) -> String {
         self.replaced(|text| {
-            text.push('[');
-            for record in records {
-                separate(text);
-                text.push_str(record.0);
-            }
-            text.push(']');
+            push_list(text, records.iter(), |record, text| text.push_str(record.0))
         })
     }
 

@@ -30,9 +30,9 @@ pub(crate) fn add_structured(output: &mut Output, tool: &Definition, is_part: bo
     output.wrap_structured();
 }
 
-/// Holds a backend's own structured content to `room`. Where it says what the text says, it becomes
-/// the same part, so that `next` is right for both.
-pub(super) fn hold(output: &mut Output, room: usize, is_part: bool) {
+/// Fits a backend's own structured content into `room`. If it mirrors the text, it is cut to the
+/// same part, so that `next` is right for both.
+pub(super) fn fit(output: &mut Output, room: usize, is_part: bool) {
     let Some(structured) = &output.structured else { return };
     let text = serde_json::to_string(&output.exact_structured()).unwrap_or_default();
     if text.len() <= room {

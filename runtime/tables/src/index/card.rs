@@ -1,11 +1,11 @@
-//! A tool as a match shows it: short enough to read ten of, and enough to make a simple call.
+//! A tool's card, which a search result shows. Ten cards are quick to read, and one is enough to
+//! make a simple call.
 
 use serde_json::{Value, json};
 
 use super::signature;
-use super::words::{first_sentence, split, stems, within};
-use crate::runner_name;
-use crate::{Definition, Shaping};
+use crate::words::{first_sentence, split, stems, within};
+use crate::{Definition, Shaping, runner_name};
 
 const DESCRIPTION_BYTES: usize = 130;
 const RETURNS_BYTES: usize = 250;

@@ -4,7 +4,6 @@ mod card;
 mod signature;
 mod table;
 mod terms;
-pub mod words;
 
 use std::collections::BTreeMap;
 

@@ -2,9 +2,8 @@
 
 use serde_json::Value;
 
-use super::words::within;
-use crate::Definition;
-use crate::{FIELDS, uploads};
+use crate::words::within;
+use crate::{Definition, FIELDS, uploads};
 
 /// Optional arguments are shown with their types up to here, and by name alone for a while more.
 const TYPED_BYTES: usize = 240;

@@ -1,7 +1,7 @@
-//! A list of byte strings that is read where it lies. The index is a table of tables.
+//! A list of byte strings that is read in place, with no parsing. The index is a table of tables.
 //!
-//! The layout is the number of entries, the end of each, then their bytes. Numbers are 32-bit
-//! and little-endian.
+//! The layout is the number of entries, the end of each, then their bytes. Numbers are 32-bit and
+//! little-endian.
 
 /// The bytes of a table with these entries.
 pub(super) fn write(entries: &[impl AsRef<[u8]>]) -> Vec<u8> {

@@ -8,8 +8,8 @@ use std::iter;
 
 use serde_json::Value;
 
-use super::words::{first_sentence, stem, stems};
 use super::{card, signature};
+use crate::words::{first_sentence, stem, stems};
 use crate::{Definition, Effect};
 
 /// BM25's `k1`: how soon more mentions stop counting.
@@ -89,13 +89,10 @@ pub(super) fn mentions(tool: &Definition, input: &Value) -> BTreeMap<String, Men
 
 /// In `/repos/{repo}/issues`, the last segment is the thing, and those before only say where.
 fn path_shares(path: &str) -> BTreeMap<String, f32> {
-    let segments = path.rsplit('/').filter(|segment| is_telling(segment));
+    let segments = path.rsplit('/').filter(|segment| names_resource(segment));
     let weights = iter::once(1.0).chain(iter::repeat(PATH_CONTEXT));
-    shares(
-        segments
-            .zip(weights)
-            .flat_map(|(segment, weight)| stems(segment).zip(iter::repeat(weight))),
-    )
+    let weighted = segments.zip(weights);
+    shares(weighted.flat_map(|(segment, weight)| stems(segment).zip(iter::repeat(weight))))
 }
 
 /// Each term's part of the whole weight. A term counts once.
@@ -110,7 +107,7 @@ fn shares(terms: impl Iterator<Item = (String, f32)>) -> BTreeMap<String, f32> {
 }
 
 /// Whether a path's segment names a thing, as a parameter or a version does not.
-fn is_telling(segment: &str) -> bool {
+fn names_resource(segment: &str) -> bool {
     let version = segment.strip_prefix('v').unwrap_or(segment).starts_with(char::is_numeric);
     !segment.is_empty() && !segment.starts_with('{') && !version && segment != "api"
 }

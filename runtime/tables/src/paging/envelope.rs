@@ -45,7 +45,7 @@ pub struct Member<O> {
     /// A member of `next` is named after both: `next href`.
     pub name: Name,
     pub value: O,
-    /// It lies in an object that may be about something else than the list.
+    /// Set if it lies in a nested object, which may describe something other than the list.
     pub is_far: bool,
 }
 

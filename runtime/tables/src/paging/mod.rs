@@ -32,7 +32,8 @@ row! {
         link: bool,
         /// The document says that an answer's body has a next URL or a cursor.
         declares_next: bool,
-        /// Stated places in the answer, written as `Shaping::records` is. Others are found by name.
+        /// Places in the answer that the config states, in the form of `Shaping::records`. Where
+        /// one is empty, the member is found by its name.
         next_url: Text,
         next_cursor: Text,
         has_more: Text,
@@ -40,7 +41,7 @@ row! {
         total_pages: Text,
         /// The dotted field of a record that `after` takes, where that is not its id.
         after_field: Text,
-        /// Arguments that may page, though no rule says how.
+        /// Arguments whose names suggest paging, but that fit no known scheme.
         unruled: List<Slot>,
         /// Where the records are, if the tool's `shaping` does not say.
         records: Option<Shaping>,

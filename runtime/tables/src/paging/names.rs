@@ -1,6 +1,6 @@
 //! What the words of a name say about paging. `next_page`, `nextPage` and `nextpage` are one name.
 
-use crate::index::words::split;
+use crate::words::split;
 
 /// Words for the records of any list.
 #[rustfmt::skip]
@@ -8,9 +8,10 @@ const RECORDS: &[&str] = &[
     "results", "result", "records", "record", "items", "item", "rows", "row", "entries",
     "elements", "hits", "matches", "objects", "docs", "documents", "resources", "list", "data",
 ];
-/// What may stand beside `next` in the name of the way to the next page. `next_run` is none.
+/// The words that may stand beside `next` in a member that points to the next page. So `next_run`
+/// is not such a member.
 #[rustfmt::skip]
-const WAYS: &[&str] = &[
+const POINTERS: &[&str] = &[
     "next", "page", "paging", "pagination", "url", "uri", "link", "href", "path", "cursor", "mark",
     "marker", "token", "key", "id", "offset", "start", "starting", "after", "number", "num",
     "index", "batch", "position", "continuation",
@@ -30,14 +31,14 @@ const MEASURES: &[&str] = &[
     "usage", "score", "weight", "quantity", "rate", "ratelimit", "quota", "limit", "max", "per",
 ];
 const BACKWARDS: &[&str] = &["prev", "previous", "before", "back", "backward", "first", "self"];
-/// With those above, the words into which a name that is written as one is cut.
+/// More words into which a name such as `pagesize` is split, beside those above.
 #[rustfmt::skip]
 const OTHERS: &[&str] = &[
     "pages", "per", "size", "limit", "max", "has", "is", "more", "last", "skip", "at", "no", "len",
     "prev", "current", "truncated", "scroll", "since", "keys",
 ];
 
-/// A name as it is compared, where its words do not matter.
+/// A name's letters and digits in lower case, for comparing names however their words are joined.
 pub fn letters(name: &str) -> String {
     name.chars().filter(char::is_ascii_alphanumeric).map(|one| one.to_ascii_lowercase()).collect()
 }
@@ -144,7 +145,7 @@ impl Name {
 
     /// Whether it is the next page's URL, cursor or number.
     pub fn is_next(&self, nouns: &Self) -> bool {
-        self.has(&["next"]) && self.is_only(WAYS, nouns)
+        self.has(&["next"]) && self.is_only(POINTERS, nouns)
     }
 
     pub fn flag(&self) -> Option<Flag> {
@@ -184,7 +185,7 @@ impl Name {
 /// The known words that `run` is made of, if it is made of no others.
 fn parts(run: &str) -> Option<Vec<String>> {
     const LONGEST: usize = 30;
-    let known = || [RECORDS, WAYS, COUNTS, OTHERS].into_iter().flatten();
+    let known = || [RECORDS, POINTERS, COUNTS, OTHERS].into_iter().flatten();
     if known().any(|word| *word == run) {
         return Some(vec![run.to_owned()]);
     }

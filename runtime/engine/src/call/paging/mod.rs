@@ -1,33 +1,34 @@
 //! Finds out whether a list goes on, and with which arguments.
 //!
-//! `page` and `signs` read an answer, `step` decides, and `probe` asks the API what the answer leaves
-//! open. The server keeps no state. What one call must tell the next travels in `next`, as the tool's own
-//! arguments and a [`Continuation`].
+//! `page` and `page_info` read an answer, `pager` holds it together with its call, `step` decides
+//! what follows, and `probe` asks the API what the answer leaves open. The server keeps no state:
+//! what one call must tell the next travels in `next`, as the tool's own arguments and a `_resume`
+//! token.
 
 mod link;
 mod page;
+mod page_info;
+mod pager;
 mod probe;
-mod signs;
 mod slots;
 mod step;
-mod walk;
 mod whole;
 
 use hmac::Hmac;
 use serde_json::Value;
 use sha2::Sha256;
 
-use crate::call::Call;
+use super::Call;
 pub use crate::continuation::Change;
 use crate::continuation::{Continuation, Step, digest};
 use crate::json::Raw;
 pub use crate::output::{CHANGED, INCOMPLETE};
 use crate::{Arguments, Context, Output, Tool, abridged};
 pub(crate) use page::Page;
+use pager::Pager;
 pub use slots::changed;
 use toolsmith_tables::paging::Name;
 use toolsmith_tables::{FIELDS, Paging, Slot};
-use walk::Walk;
 pub use whole::{Rest, Seen, page_of};
 
 /// The most bytes that a step may add to a call's arguments. A model must copy them.
@@ -38,8 +39,8 @@ static UNDECLARED: Paging = Paging::EMPTY;
 
 /// A backend that can turn a next URL into its tool's own request.
 pub trait Links: Send + Sync {
-    /// What differs between the request for these arguments and the one for `url`. The error ends
-    /// the sentence "The API's next URL …".
+    /// How the request for `url` differs from the one for these arguments. An error completes the
+    /// sentence "The API's next URL …".
     fn follow(
         &self,
         context: &Context,
@@ -54,6 +55,7 @@ pub(crate) const NO_LINKS: &str = "is not a request that this tool can make";
 /// A next URL, as a call.
 #[derive(Debug, Default)]
 pub struct Followed {
+    /// The arguments that differ from those of this call.
     pub changes: Vec<Change>,
     /// The parameters that are no argument of the tool.
     pub query: Vec<(String, String)>,
@@ -65,7 +67,7 @@ impl Followed {
     }
 }
 
-/// The rule of another server's tool: its own cursor, if it has one.
+/// The paging rule for another server's tool, which has one only if it takes a cursor.
 pub(crate) fn of_foreign(input_schema: &Value) -> Option<Paging> {
     let mut arguments = input_schema["properties"].as_object()?.iter();
     let (name, schema) = arguments.find(|(name, _)| Name::new(name).is_cursor())?;
@@ -74,13 +76,13 @@ pub(crate) fn of_foreign(input_schema: &Value) -> Option<Paging> {
 }
 
 /// Gives the note its `next`: the rest of this answer, or else the API's next page.
-pub(crate) async fn add_next(call: &mut Call) {
-    let Call { context, tool, arguments, wanted, output, page, stop, .. } = call;
+pub(super) async fn add_next(call: &mut Call) {
+    let Call { context, tool, arguments, options, output, page, cutoff, resume_at, .. } = call;
     let (context, tool, arguments) = (&*context, &*tool, &*arguments);
     let here = context.continuation.as_deref().cloned().unwrap_or_default();
     let call = |mut arguments: Arguments, continuation: Continuation| {
         let token = continuation.write(&arguments, seal(context, tool));
-        if let Some(fields) = &wanted.given_fields {
+        if let Some(fields) = &options.given_fields {
             arguments.set(FIELDS, Raw(fields));
         }
         if let Some(name) = tool.definition().resume.get() {
@@ -91,29 +93,29 @@ pub(crate) async fn add_next(call: &mut Call) {
     let resumed = |at| call(arguments.clone(), Continuation { cut: Some(at), ..here.clone() });
 
     output.note.next = None;
-    if wanted.is_resumable {
-        output.note.rest = stop.aside.map(resumed);
-        output.note.next = stop.next.map(resumed);
+    if options.is_resumable {
+        output.note.rest = cutoff.record_rest.map(resumed);
+        output.note.next = cutoff.next.map(resumed);
     }
-    let walk = page.as_ref().map(|page| Walk::new(context, tool, arguments, page));
-    // A program reads its pages at once. A model may change the list between two.
-    let may_have_moved = !context.is_whole && wanted.resume.is_none();
-    if let Some(walk) = walk.as_ref().filter(|_| may_have_moved)
+    let pager = page.as_ref().map(|page| Pager::new(context, tool, arguments, page));
+    // A program reads its pages at once, but a model may change the list between two of them.
+    let may_have_moved = !context.is_whole && resume_at.is_none();
+    if let Some(pager) = pager.as_ref().filter(|_| may_have_moved)
         && output.note.get(CHANGED).is_none()
-        && walk.has_moved().await
+        && pager.has_moved().await
     {
-        output
-            .note
-            .say(CHANGED, "The page before has changed, so records may be missed or repeated.");
+        let remark = "The page before has changed, so records may be missed or repeated.";
+        output.note.say(CHANGED, remark);
     }
-    // The API's next page would skip what was cut, and one record's text leads to no page.
-    if stop.next.is_some() || wanted.resume.is_some_and(|from| from.is_aside) {
+    // While a part of this page is unread, the API's next page would skip it. The rest of a single
+    // record leads to no next page either.
+    if cutoff.next.is_some() || resume_at.is_some_and(|from| from.is_one_record) {
         return;
     }
-    let step = match (output.step.take(), &walk) {
+    let step = match (output.step.take(), &pager) {
         // A handler passed on its own request's answer.
         (Some(step), _) => *step,
-        (None, Some(walk)) => step::decide(walk).await,
+        (None, Some(pager)) => step::decide(pager).await,
         (None, None) => return,
     };
     let next = match &step {
@@ -140,7 +142,7 @@ pub(crate) async fn add_next(call: &mut Call) {
     output.step = Some(Box::new(step));
 }
 
-/// A handler may pass on the answer of another tool, whose `next` is of no use to its own.
+/// Drops a `next` that a handler passed on from another tool, since its own tool cannot use it.
 pub fn without_foreign_next(mut output: Output) -> Output {
     if output.step.is_none() && output.note.next.take().is_some() {
         output.note.say(INCOMPLETE, "There are more records, which this tool has no way to reach.");

@@ -4,7 +4,7 @@ use serde_json::Value;
 
 use crate::Arguments;
 use crate::continuation::Change;
-use crate::json::{Raw, push_key};
+use crate::json::{Raw, push_member};
 use toolsmith_tables::paging::{Name, letters};
 use toolsmith_tables::{Definition, Slot};
 
@@ -44,6 +44,7 @@ pub(super) fn number(value: Raw<'_>) -> Option<u64> {
     text.strip_suffix(".0").unwrap_or(text).parse().ok()
 }
 
+/// The arguments with these changes made.
 pub fn changed(arguments: &Arguments, changes: &[Change]) -> Arguments {
     let mut next = arguments.clone();
     for Change { path, value } in changes {
@@ -66,12 +67,10 @@ fn replaced(old: Option<Raw<'_>>, path: &[String], value: Option<&str>) -> Optio
     let mut text = String::from("{");
     for (key, kept) in old.into_iter().flat_map(Raw::entries).filter(|(key, _)| key.name() != *name)
     {
-        push_key(&mut text, key);
-        text.push_str(kept.0);
+        push_member(&mut text, key, kept.0);
     }
     if let Some(new) = new {
-        push_key(&mut text, Raw(&Value::from(name.as_str()).to_string()));
-        text.push_str(&new);
+        push_member(&mut text, Raw(&Value::from(name.as_str()).to_string()), &new);
     }
     Some(text + "}")
 }

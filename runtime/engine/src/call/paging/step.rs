@@ -1,13 +1,14 @@
-//! Decides what follows a page: the next one, the end, or a doubt. The end needs evidence.
+//! Decides what follows a page: a next page, the end, or a doubt. A list is said to have ended only
+//! if there is evidence for it.
 
-use super::page::Holds;
-use super::walk::{Lead, Walk};
-use crate::continuation::{Step, Way};
+use super::page::PageKind;
+use super::pager::{NextLink, Pager};
+use crate::continuation::{Step, Via};
 
-/// A filter may empty some pages, but a feed names a next one for ever.
+/// A filter may leave some pages empty, but a feed names a next page for ever, so there is a limit.
 const MOST_EMPTY_PAGES: u64 = 10;
 
-pub(super) const SAME: &str = "the API gave the same records for the next page";
+pub(super) const SAME_RECORDS: &str = "the API gave the same records for the next page";
 
 /// What an answer says of the records after its own.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -23,31 +24,33 @@ pub(super) enum Claim {
     Silent,
 }
 
-pub(super) async fn decide(walk: &Walk<'_>) -> Step {
-    let lead = walk.lead();
-    let claim = claim(walk, &lead);
-    let trail = walk.trail.unwrap_or_default();
-    let step = match (walk.page.holds, &claim, lead) {
+pub(super) async fn decide(pager: &Pager<'_>) -> Step {
+    let next_link = pager.next_link();
+    let claim = claim(pager, &next_link);
+    let history = pager.history.unwrap_or_default();
+    let step = match (pager.page.kind, &claim, next_link) {
         // Past their end, some APIs give the last page or the first one again.
-        (Holds::Repeats, ..) if trail.was_short || walk.has_met_total() => Step::End,
-        (Holds::Repeats, ..) => doubt(SAME),
-        (Holds::Nothing, ..) if trail.way == Way::Token => doubt("a guessed cursor gave none"),
-        (_, Claim::Last, _) | (Holds::Nothing, Claim::Ended, _) => Step::End,
-        (Holds::Nothing, ..) if trail.empty >= MOST_EMPTY_PAGES => {
+        (PageKind::Repeats, ..) if history.was_short || pager.has_met_total() => Step::End,
+        (PageKind::Repeats, ..) => doubt(SAME_RECORDS),
+        (PageKind::Nothing, ..) if history.via == Via::GuessedCursor => {
+            doubt("a guessed cursor gave none")
+        }
+        (_, Claim::Last, _) | (PageKind::Nothing, Claim::Ended, _) => Step::End,
+        (PageKind::Nothing, ..) if history.empty >= MOST_EMPTY_PAGES => {
             doubt("the API keeps giving pages with no records")
         }
-        (_, _, Lead::To(followed)) => walk.next(Way::Told, followed),
-        (Holds::NoList, ..) | (Holds::Nothing, Claim::Short | Claim::Silent, _) => Step::End,
+        (_, _, NextLink::To(followed)) => pager.next(Via::ApiLink, followed),
+        (PageKind::NoList, ..) | (PageKind::Nothing, Claim::Short | Claim::Silent, _) => Step::End,
         // Some APIs give the page's size as the total, or no cursor unless they are asked for one.
-        (_, Claim::Ended, _) if walk.trail.is_some() || !walk.looks_full() => Step::End,
-        _ => match walk.find_next(&claim).await {
+        (_, Claim::Ended, _) if pager.history.is_some() || !pager.looks_full() => Step::End,
+        _ => match pager.find_next(&claim).await {
             Some(Step::Doubt(_)) if claim == Claim::Ended => Step::End,
-            Some(Step::End) if matches!(claim, Claim::More(_)) => without_a_way(walk, &claim),
+            Some(Step::End) if matches!(claim, Claim::More(_)) => end_or_doubt(pager, &claim),
             Some(step) => step,
-            None => without_a_way(walk, &claim),
+            None => end_or_doubt(pager, &claim),
         },
     };
-    match (step, walk.seen(), walk.page.signs.total) {
+    match (step, pager.seen(), pager.page.info.total) {
         (Step::End, Some(seen), Some(total)) if seen < total => Step::Doubt(format!(
             "The API gave {seen} of its total of {total}, and no way to get the rest."
         )),
@@ -55,60 +58,60 @@ pub(super) async fn decide(walk: &Walk<'_>) -> Step {
     }
 }
 
-fn claim(walk: &Walk<'_>, lead: &Lead) -> Claim {
-    let (signs, rule) = (&walk.page.signs, walk.rule);
-    let way = walk.trail.map(|trail| trail.way);
-    let pages_left = signs.pages.map(|pages| walk.page_number() < pages);
+fn claim(pager: &Pager<'_>, next_link: &NextLink) -> Claim {
+    let (info, rule) = (&pager.page.info, pager.rule);
+    let via = pager.history.map(|history| history.via);
+    let pages_left = info.pages.map(|pages| pager.page_number() < pages);
     let is_counted_out =
-        walk.has_met_total() || pages_left == Some(false) && !walk.goes_by_offset();
-    // An API that leads the way stops doing so at the end.
-    let would_lead = signs.is_ended || rule.link || rule.declares_next;
+        pager.has_met_total() || pages_left == Some(false) && !pager.goes_by_offset();
+    // An API that names each next page shows the end by naming none.
+    let would_lead = info.is_ended || rule.link || rule.declares_next;
     let more = |how: &str| Claim::More(format!("There are more records. {how}"));
-    match (signs.has_more, lead) {
+    match (info.has_more, next_link) {
         (Some(false), _) => Claim::Last,
-        (_, Lead::Unusable(why)) => more(why),
+        (_, NextLink::Unusable(why)) => more(why),
         (Some(true), _) => more("The API says so, but not how to get them."),
-        (None, Lead::To(_)) if is_counted_out => Claim::Ended,
-        (None, Lead::To(_)) => more(""),
-        _ if way == Some(Way::Told) => Claim::Ended,
-        _ if walk.has_met_total() => Claim::Ended,
-        _ if pages_left == Some(true) && !walk.goes_by_offset() => {
+        (None, NextLink::To(_)) if is_counted_out => Claim::Ended,
+        (None, NextLink::To(_)) => more(""),
+        _ if via == Some(Via::ApiLink) => Claim::Ended,
+        _ if pager.has_met_total() => Claim::Ended,
+        _ if pages_left == Some(true) && !pager.goes_by_offset() => {
             more("The API counts more pages, and this tool cannot ask for them.")
         }
-        _ if walk.seen().zip(signs.total).is_some_and(|(seen, all)| seen < all) => Claim::Short,
-        _ if is_counted_out || way.is_none() && would_lead => Claim::Ended,
+        _ if pager.seen().zip(info.total).is_some_and(|(seen, all)| seen < all) => Claim::Short,
+        _ if is_counted_out || via.is_none() && would_lead => Claim::Ended,
         _ => Claim::Silent,
     }
 }
 
-/// No next page was found. The list has ended only if nothing could mean one.
-fn without_a_way(walk: &Walk<'_>, claim: &Claim) -> Step {
-    let (page, rule) = (walk.page, walk.rule);
-    let seen = walk.seen().unwrap_or(page.count());
+/// Decides when no next page was found. The list has ended only if nothing hints at more records.
+fn end_or_doubt(pager: &Pager<'_>, claim: &Claim) -> Step {
+    let (page, rule) = (pager.page, pager.rule);
+    let seen = pager.seen().unwrap_or(page.count());
     match claim {
         Claim::More(why) => return Step::Doubt(why.clone()),
         Claim::Ended => return Step::End,
-        _ if page.holds == Holds::Unread && rule.has_rule() => {
+        _ if page.kind == PageKind::Unread && rule.has_rule() => {
             return doubt("they were not found in the answer");
         }
-        _ if page.holds == Holds::Unread => return Step::End,
+        _ if page.kind == PageKind::Unread => return Step::End,
         _ => {}
     }
-    let is_unfilled = walk.size().is_some() && !walk.looks_full();
-    if page.signs.total.is_some_and(|total| total > seen) && walk.seen().is_some() {
+    let is_unfilled = pager.size().is_some() && !pager.looks_full();
+    if page.info.total.is_some_and(|total| total > seen) && pager.seen().is_some() {
         // `decide` gives the figures.
         Step::End
-    } else if page.signs.vague_total.max(page.signs.total.unwrap_or(0)) > seen {
+    } else if page.info.vague_total.max(page.info.total.unwrap_or(0)) > seen {
         doubt("the answer has a count that is larger than theirs")
-    } else if walk.has_unused_token() {
+    } else if pager.has_unused_token() {
         doubt("the answer has a link or a token that this tool cannot use")
-    } else if walk.is_full() {
+    } else if pager.is_full() {
         doubt("the answer has as many as were asked for")
     } else if let Some(slot) = rule.unruled.first().filter(|_| !is_unfilled) {
         doubt(&format!("nothing says how to page with `{}`", slot.name()))
-    } else if walk.looks_full() && rule.cursor.is_some() {
+    } else if pager.looks_full() && rule.cursor.is_some() {
         doubt("no cursor was found in the answer")
-    } else if walk.looks_full() && !rule.sizes.is_empty() {
+    } else if pager.looks_full() && !rule.sizes.is_empty() {
         doubt("the API may have cut the list at a round number")
     } else {
         Step::End

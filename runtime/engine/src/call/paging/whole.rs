@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use super::page::{Keys, is_hollow, records_of};
+use super::page::{Keys, is_empty_envelope, records_of};
 use super::{CHANGED, INCOMPLETE};
 use crate::json::{self, Raw};
 use crate::{Arguments, Content, Output, Tool};
@@ -18,7 +18,8 @@ pub enum Rest {
     Unknown(String),
 }
 
-/// The ids of the records so far. Digests would collide among many.
+/// The ids of the records so far. They are kept whole, since short digests would collide in a long
+/// list.
 pub type Seen = HashSet<String>;
 
 /// The records of a successful read under [`Context::whole`](crate::Context::whole), as the text of
@@ -26,22 +27,21 @@ pub type Seen = HashSet<String>;
 pub fn page_of(tool: &Tool, output: &Output, seen: &mut Seen) -> Result<(String, Rest), String> {
     let no_list = || format!("The answer of {} holds no list of records.", tool.name());
     let text = json::compact(output.as_text().ok_or_else(no_list)?).map_err(|_| no_list())?;
-    let (records, is_thing) = records_of(Raw(&text), tool.definition());
+    let (records, is_record) = records_of(Raw(&text), tool.definition());
     let pages = tool.definition().paging.is_some();
     let list = match records.place {
-        place if place.is_list() && (!is_thing || output.note.next().is_some()) => place.0,
-        _ if pages && (is_hollow(records.answer) || output.status == Some(204)) => "[]",
+        place if place.is_list() && (!is_record || output.note.next().is_some()) => place.0,
+        _ if pages && (is_empty_envelope(records.answer) || output.status == Some(204)) => "[]",
         _ => return Err(no_list()),
     };
     let identity = records.identity(tool.definition().list_shaping()).swap_remove(0);
     let items: Vec<_> = records.place.items().collect();
     let mut ids = items.iter().filter_map(|item| item.field(&identity));
-    let rest = match Keys::of(&items, &identity).are_ids && !ids.all(|id| seen.insert(id.0.into()))
-    {
-        true => Rest::Unknown("A record came twice, so the list has moved or has no order.".into()),
-        false => rest(output),
-    };
-    Ok((list.to_owned(), rest))
+    if Keys::of(&items, &identity).are_ids && !ids.all(|id| seen.insert(id.0.into())) {
+        let why = "A record came twice, so the list has moved or has no order.";
+        return Ok((list.to_owned(), Rest::Unknown(why.into())));
+    }
+    Ok((list.to_owned(), rest(output)))
 }
 
 fn rest(output: &Output) -> Rest {
@@ -56,7 +56,7 @@ fn rest(output: &Output) -> Rest {
     }
 }
 
-/// What follows by the note of another server like this one.
+/// What follows a page, according to the note of another toolsmith server.
 fn foreign_rest(note: &str) -> Rest {
     let Ok(note) = json::compact(note) else { return Rest::Nothing };
     let note = Raw(&note);

@@ -3,15 +3,14 @@
 mod pins;
 mod renamed;
 
-use std::fmt;
 use std::sync::{Arc, OnceLock};
 
-use serde_json::{Value, json};
+use serde_json::{Map, Value, json};
 
 use crate::arguments::Checker;
 use crate::files::{Folder, show_file_forms};
 use crate::paging::{self, Links};
-use crate::{Answer, Arguments, Backend, Output, Refusal, Strictness, blocking};
+use crate::{Answer, Arguments, Backend, Output, Refusal, Scrubber, Strictness, blocking};
 use toolsmith_tables::{
     Access, Column, Definition, EFFECT_META, Effect, Json, Text, loose, resume_name,
 };
@@ -30,7 +29,8 @@ pub(crate) struct ToolParts {
     pub strictness: Strictness,
     /// The shape of its refusals, if that is not the server's own.
     pub error_template: Json,
-    /// It only calls another tool, and that call is the one that is counted and recorded.
+    /// Set if it only calls another tool. That inner call is then the one that is counted and
+    /// logged.
     pub forwards: bool,
     /// Where its file arguments may lie, and its large bytes are saved.
     pub folder: Option<Folder>,
@@ -42,11 +42,12 @@ pub(crate) struct ToolParts {
     checker: OnceLock<Arc<Checker>>,
 }
 
-/// Which operation of which API a tool stands for, under any name and in any catalog.
+/// Names the operation that a tool stands for, whatever the tool is called in any catalog.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct OperationId {
     /// Tells an API from all others in the process.
     pub api: u64,
+    /// The operation's position among the API's tools.
     pub position: usize,
 }
 
@@ -76,7 +77,7 @@ impl Tool {
             ..Definition::EMPTY
         };
         Self::of(definition, Access::EMPTY, backend)
-            .changed(|parts| parts.strictness = Strictness::Foreign)
+            .modified(|parts| parts.strictness = Strictness::Foreign)
     }
 
     /// The effect that a definition's `_meta` states, or else the one that its hints allow. As MCP
@@ -109,16 +110,17 @@ impl Tool {
         Self { parts: Arc::new(parts) }
     }
 
-    /// A change of its schema or its strictness must come before its first call.
-    pub(crate) fn changed(mut self, change: impl FnOnce(&mut ToolParts)) -> Self {
+    /// The checker is compiled on the first call, so its schema and strictness must not change
+    /// later.
+    pub(crate) fn modified(mut self, change: impl FnOnce(&mut ToolParts)) -> Self {
         change(Arc::make_mut(&mut self.parts));
         self
     }
 
     /// The same tool with another input schema, whether or not it has been called. `full` is
     /// what is enforced, if that is more.
-    pub(super) fn with_schema(self, schema: &Value, full: Option<&Value>) -> Self {
-        self.changed(|parts| {
+    fn with_schema(self, schema: &Value, full: Option<&Value>) -> Self {
+        self.modified(|parts| {
             parts.definition.full_schema = full.map_or(Json::EMPTY, Json::from);
             (parts.definition.input_schema, parts.checker) = (schema.into(), OnceLock::new())
         })
@@ -130,62 +132,97 @@ impl Tool {
         if self.name() == name {
             return self;
         }
-        self.changed(|parts| parts.definition.name = name.into())
+        self.modified(|parts| parts.definition.name = name.into())
     }
 
     /// Sets the service that search finds it under.
     #[must_use]
     pub fn in_service(self, service: &str) -> Self {
-        self.changed(|parts| parts.definition.service = service.into())
+        self.modified(|parts| parts.definition.service = service.into())
     }
 
     /// Sets the method and the path that search also finds it by.
     #[must_use]
     pub fn at(self, method: &str, path: &str) -> Self {
-        self.changed(|parts| parts.definition.endpoint = format!("{method} {path}").as_str().into())
+        self.modified(|parts| {
+            parts.definition.endpoint = format!("{method} {path}").as_str().into()
+        })
     }
 
     /// Adds words that search finds it by.
     #[must_use]
     pub fn found_by(self, words: &str) -> Self {
         let keywords = self.parts.definition.keywords.iter().chain([words]).collect();
-        self.changed(|parts| parts.definition.keywords = keywords)
+        self.modified(|parts| parts.definition.keywords = keywords)
     }
 
     /// The same tool for every caller, whatever scopes its document asks for.
     #[must_use]
     pub fn open_to_all(self) -> Self {
-        self.changed(|parts| parts.access = Access::EMPTY)
+        self.modified(|parts| parts.access = Access::EMPTY)
     }
 
     /// The same tool, answered by another backend.
     #[must_use]
     pub fn answered_by(self, backend: Arc<dyn Backend>) -> Self {
-        self.changed(|parts| parts.backend = backend)
+        self.modified(|parts| parts.backend = backend)
     }
 
     /// Says which operation it stands for, and what turns that operation's next URLs into calls.
     #[must_use]
     pub fn standing_for(self, operation: OperationId, links: Arc<dyn Links>) -> Self {
-        self.changed(|parts| (parts.operation, parts.links) = (Some(operation), Some(links)))
+        self.modified(|parts| (parts.operation, parts.links) = (Some(operation), Some(links)))
     }
 
     /// Sets how much of its schema arguments must fit. It must come before its first call.
     #[must_use]
     pub fn with_strictness(self, strictness: Strictness) -> Self {
-        self.changed(|parts| parts.strictness = strictness)
+        self.modified(|parts| parts.strictness = strictness)
     }
 
     /// Sets the shape of its refusals.
     #[must_use]
     pub fn with_error_template(self, template: &Json) -> Self {
-        self.changed(|parts| parts.error_template = template.clone())
+        self.modified(|parts| parts.error_template = template.clone())
     }
 
     /// Sets where its file arguments may lie, and its large bytes are saved.
     #[must_use]
     pub fn with_folder(self, folder: Option<Folder>) -> Self {
-        self.changed(|parts| parts.folder = folder)
+        self.modified(|parts| parts.folder = folder)
+    }
+
+    /// Fails unless each of these is one of the tool's arguments, with a value that it takes.
+    pub fn check_pins(&self, pins: &Map<String, Value>) -> Result<(), Refusal> {
+        pins::check(self, pins)
+    }
+
+    /// The same tool with these arguments fixed: they leave its schema, every call sends them, and
+    /// a call that sets one is refused. `secrets` are those of their values that no result may hold.
+    #[must_use]
+    pub fn pinned(self, pins: Map<String, Value>, secrets: &Scrubber) -> Self {
+        pins::apply(self, pins, secrets)
+    }
+
+    /// The schema that `tools/list` shows, without the arguments that the server adds.
+    pub fn input_schema(&self) -> Value {
+        self.definition().input_schema.parse().unwrap_or_default()
+    }
+
+    /// The same tool with `schema` in `tools/list`. Calls are still checked against its own schema.
+    /// `renamed` pairs each argument's name in `schema` with its own name, where the two differ.
+    #[must_use]
+    pub fn shown_with(self, schema: &Value, renamed: Vec<(String, String)>) -> Self {
+        if renamed.is_empty() {
+            let enforced = self.definition().enforced_schema().parse();
+            return self.with_schema(schema, enforced.as_ref().filter(|full| *full != schema));
+        }
+        let backend = Arc::new(renamed::Renamed { original: self.clone(), names: renamed });
+        self.with_schema(schema, Some(&json!({"type": "object"}))).modified(|parts| {
+            parts.definition.paging =
+                parts.definition.paging.as_ref().and(paging::of_foreign(schema));
+            parts.backend = backend;
+        })
     }
 
     /// The operation that it stands for, if it is one.
@@ -198,14 +235,21 @@ impl Tool {
         self.parts.forwards
     }
 
+    /// Whether it is one of the server's tools that run scripts.
+    pub(super) fn runs_scripts(&self) -> bool {
+        self.name() == toolsmith_tables::script_tool_name(self.effect())
+    }
+
     /// The result of a refusal, in this tool's shape.
     pub fn refuse(&self, refusal: Refusal) -> Output {
         Output::refused(refusal, &self.parts.error_template)
     }
 
-    /// Decodes and scrubs its backend's answer.
+    /// Takes an answer through the phases that every answer needs, and shapes nothing.
     pub(super) fn read(&self, answer: Answer) -> Output {
-        answer.decode_and_scrub(self.definition(), &self.parts.error_template)
+        let mut decoded = answer.decode(&self.parts.error_template);
+        decoded.scrub();
+        decoded.interpret_status(self.definition(), &self.parts.error_template)
     }
 
     /// Whether this argument takes a string.
@@ -259,14 +303,14 @@ impl Tool {
     /// The tool as `tools/list` shows it.
     pub fn to_json(&self) -> Value {
         let mut shown = self.parts.definition.to_json();
-        // What a read takes in base64 is a cursor or a key, and no file.
+        // A base64 argument of a read is a cursor or a key, so no file is offered for it.
         if self.effect() != Effect::Read && self.parts.strictness != Strictness::Foreign {
             show_file_forms(&mut shown, self.parts.folder.is_some());
         }
         shown
     }
 
-    /// Its row.
+    /// Its row in the tables.
     pub fn definition(&self) -> &Definition {
         &self.parts.definition
     }
@@ -277,7 +321,7 @@ impl Tool {
             .get_or_init(|| Arc::new(Checker::new(&self.parts.definition, self.parts.strictness)))
     }
 
-    /// The arguments as they are to be sent, or what a model should change.
+    /// Like `validate`, but on another thread if the arguments are large or may name files.
     pub(crate) async fn check(&self, arguments: Arguments) -> Result<Arguments, Refusal> {
         let folder = self.parts.folder.clone().filter(|_| self.checker().takes_files());
         if arguments.size() < blocking::LARGE && folder.is_none() {
@@ -288,8 +332,4 @@ impl Tool {
     }
 }
 
-impl fmt::Debug for Tool {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Tool").field("name", &self.name()).finish_non_exhaustive()
-    }
-}
+brief_debug!(Tool, "name": |it| it.name());

@@ -12,57 +12,48 @@ use crate::{
 };
 use toolsmith_tables::{FIELDS, NOTE};
 
-/// Adds the pins, and calls the tool as it was before they left its schema.
+/// A backend that adds the pins, and calls the original tool, whose schema still has them.
 struct Pinned {
-    whole: Tool,
+    original: Tool,
     pins: Map<String, Value>,
     /// The names of the arguments that the caller still sets.
     free: Vec<String>,
     secrets: Scrubber,
 }
 
-impl Tool {
-    /// Fails unless each of these is one of the tool's arguments, with a value that it takes.
-    pub fn check_pins(&self, pins: &Map<String, Value>) -> Result<(), Refusal> {
-        let mut schema = self.definition().enforced_schema().parse().unwrap_or_default();
-        let is_ours = |name: &str| name == FIELDS && self.definition().shaping.is_some();
-        let properties = &schema["properties"];
-        if let Some(name) = pins.keys().find(|name| properties.get(name).is_none() || is_ours(name))
-        {
-            return Err(Refusal::invalid(format!("The tool has no argument `{name}` to pin.")));
-        }
-        if let Some(members) = schema.as_object_mut() {
-            members
-                .retain(|key, _| matches!(&**key, "type" | "properties" | "$defs" | "definitions"));
-        }
-        self.clone().with_schema(&schema, None).checker().check(pins.into(), None).map(drop)
+pub(super) fn check(tool: &Tool, pins: &Map<String, Value>) -> Result<(), Refusal> {
+    let mut schema = tool.definition().enforced_schema().parse().unwrap_or_default();
+    let is_ours = |name: &str| name == FIELDS && tool.definition().shaping.is_some();
+    let properties = &schema["properties"];
+    if let Some(name) = pins.keys().find(|name| properties.get(name).is_none() || is_ours(name)) {
+        return Err(Refusal::invalid(format!("The tool has no argument `{name}` to pin.")));
     }
-
-    /// The same tool with these arguments fixed: they leave its schema, every call sends them, and
-    /// a call that sets one is refused. `secrets` are those of their values that no result may hold.
-    #[must_use]
-    pub fn pinned(self, pins: Map<String, Value>, secrets: &Scrubber) -> Self {
-        if pins.is_empty() {
-            return self;
-        }
-        let mut schema = self.definition().input_schema.parse().unwrap_or_default();
-        let mut full = self.definition().full_schema.parse();
-        full.iter_mut().chain([&mut schema]).for_each(|one| remove_arguments(one, &pins));
-        let free =
-            schema["properties"].as_object().into_iter().flat_map(Map::keys).cloned().collect();
-        let backend =
-            Arc::new(Pinned { whole: self.clone(), pins, free, secrets: secrets.clone() });
-        self.with_schema(&schema, full.as_ref()).changed(|parts| {
-            parts.links = Some(backend.clone());
-            parts.backend = backend;
-        })
+    if let Some(members) = schema.as_object_mut() {
+        members.retain(|key, _| matches!(&**key, "type" | "properties" | "$defs" | "definitions"));
     }
+    tool.clone().with_schema(&schema, None).checker().check(pins.into(), None).map(drop)
 }
 
-/// Its depth is bounded by the JSON parser's.
+pub(super) fn apply(tool: Tool, pins: Map<String, Value>, secrets: &Scrubber) -> Tool {
+    if pins.is_empty() {
+        return tool;
+    }
+    let mut schema = tool.input_schema();
+    let mut full = tool.definition().full_schema.parse();
+    full.iter_mut().chain([&mut schema]).for_each(|one| remove_arguments(one, &pins));
+    let free = schema["properties"].as_object().into_iter().flat_map(Map::keys).cloned().collect();
+    let backend = Arc::new(Pinned { original: tool.clone(), pins, free, secrets: secrets.clone() });
+    tool.with_schema(&schema, full.as_ref()).modified(|parts| {
+        parts.links = Some(backend.clone());
+        parts.backend = backend;
+    })
+}
+
+/// Takes the pins out of a schema. The JSON parser has bounded the depth of this recursion.
 fn remove_arguments(schema: &mut Value, pins: &Map<String, Value>) {
     let Some(members) = schema.as_object_mut() else { return };
-    // Without a pinned tag more than one branch may fit. The whole schema has the last word.
+    // Without a pinned discriminator, several branches may fit. The original schema is checked
+    // later.
     if let Some(branches) = members.shift_remove("oneOf") {
         members.entry("anyOf").or_insert(branches);
     }
@@ -83,6 +74,12 @@ fn remove_arguments(schema: &mut Value, pins: &Map<String, Value>) {
 }
 
 impl Pinned {
+    fn with_pins(&self, given: &Arguments) -> Arguments {
+        let mut arguments = given.clone();
+        self.pins.iter().for_each(|(name, value)| arguments.insert(name, value));
+        arguments
+    }
+
     /// A schema may admit arguments that it does not name, and some APIs read names in any case.
     fn refuse_overrides(&self, given: &Arguments) -> Result<(), Refusal> {
         for (name, _) in given.iter().filter(|(name, _)| !self.free.iter().any(|free| free == name))
@@ -94,7 +91,8 @@ impl Pinned {
         Ok(())
     }
 
-    /// Another server's note says how to go on with all the arguments that it got, the pins too.
+    /// Takes the pins out of `next` and `rest` in another server's note, which repeats all
+    /// arguments.
     fn unpin_notes(&self, output: &mut Output) {
         for block in output.content.iter_mut().skip(1) {
             if let Content::Json(text) | Content::Text(text) = block
@@ -110,7 +108,7 @@ impl Pinned {
         }
     }
 
-    /// Nothing if the text is no note, or names no pin.
+    /// The note without its pins, or `None` if the text is no note or names no pin.
     fn unpinned(&self, note: &str) -> Option<String> {
         let (mut note, mut is_changed) = (Arguments::parse(note).ok()?, false);
         for member in ["next", "rest"] {
@@ -128,10 +126,8 @@ impl Pinned {
             if moves_a_pin {
                 note.remove(member);
                 note.remove("more");
-                note.insert(
-                    INCOMPLETE,
-                    &"There is more, which this tool has no way to reach.".into(),
-                );
+                let why = "There is more, which this tool has no way to reach.";
+                note.insert(INCOMPLETE, &why.into());
             } else {
                 note.set(member, Raw(&call.to_string()));
             }
@@ -148,12 +144,8 @@ impl Links for Pinned {
         given: &Arguments,
         url: &str,
     ) -> Result<Followed, String> {
-        let links = self.whole.parts.links.as_ref().ok_or(NO_LINKS)?;
-        let mut arguments = given.clone();
-        for (name, value) in &self.pins {
-            arguments.insert(name, value);
-        }
-        let mut followed = links.follow(context, &self.whole, &arguments, url)?;
+        let links = self.original.parts.links.as_ref().ok_or(NO_LINKS)?;
+        let mut followed = links.follow(context, &self.original, &self.with_pins(given), url)?;
         followed.changes.retain(|change| !self.pins.contains_key(&change.path[0]));
         Ok(followed)
     }
@@ -168,12 +160,8 @@ impl Backend for Pinned {
     ) -> Answering<'a> {
         Box::pin(async {
             self.refuse_overrides(given)?;
-            let mut arguments = given.clone();
-            for (name, value) in &self.pins {
-                arguments.insert(name, value);
-            }
-            let answered = match self.whole.check(arguments).await {
-                Ok(all) => self.whole.parts.backend.call(context, &self.whole, &all).await,
+            let answered = match self.original.check(self.with_pins(given)).await {
+                Ok(all) => self.original.parts.backend.call(context, &self.original, &all).await,
                 Err(refusal) => Err(refusal),
             };
             // A refusal may quote a pin's value.

@@ -5,10 +5,11 @@ use std::sync::Arc;
 
 use serde_json::{Value, json};
 
-use super::{answer::answer, runner};
-use crate::CatalogBuilder;
+use super::answer::search_tools;
+use super::runner;
 use crate::{
-    Answering, Arguments, Backend, Caller, Catalog, Context, Output, Principal, Refusal, Tool, View,
+    Answering, Arguments, Backend, Caller, Catalog, CatalogBuilder, Context, Output, Principal,
+    Refusal, Tool, View,
 };
 use toolsmith_tables::{Access, Api, Blob, Definition, Effect, index};
 
@@ -72,7 +73,7 @@ impl Seen {
     }
 
     fn ask(&self, arguments: &Value) -> Result<String, Refusal> {
-        let output = answer(self.view(), arguments.as_object().unwrap(), Some(4096))?;
+        let output = search_tools(self.view(), arguments.as_object().unwrap(), Some(4096))?;
         Ok(output.as_text().unwrap().to_owned())
     }
 

@@ -4,7 +4,7 @@ mod properties;
 
 use serde_json::{Value, json};
 
-use super::{Wanted, add_structured, hold_to_budget, shorten};
+use super::{ShapeOptions, add_structured, fit_budget, select_fields};
 use crate::{Content, Output};
 use toolsmith_tables::{Definition, Shaping};
 
@@ -25,10 +25,11 @@ fn run(
 }
 
 fn apply(output: &mut Output, tool: &Definition, fields: Option<&[String]>, budget: Option<usize>) {
-    let wanted = Wanted { fields: fields.map(<[_]>::to_vec), budget, ..Wanted::default() };
-    shorten(output, tool, &wanted);
-    let stop = hold_to_budget(output, tool, &wanted);
-    add_structured(output, tool, stop.is_part);
+    let wanted =
+        ShapeOptions { fields: fields.map(<[_]>::to_vec), budget, ..ShapeOptions::default() };
+    select_fields(output, tool, &wanted);
+    let cutoff = fit_budget(output, tool, &wanted, None);
+    add_structured(output, tool, cutoff.is_part);
 }
 
 fn notes(output: &Output) -> String {

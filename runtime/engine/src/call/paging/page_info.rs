@@ -3,8 +3,7 @@
 use http::{HeaderMap, header};
 use serde_json::Value;
 
-use super::{Change, slots};
-use super::{UNDECLARED, link};
+use super::{Change, UNDECLARED, link, slots};
 use crate::REDACTED;
 use crate::json::Raw;
 use crate::shape::Records;
@@ -12,19 +11,19 @@ use toolsmith_tables::paging::{Count, Flag, Member, Name, beside};
 use toolsmith_tables::{Definition, Effect, Paging, Shaping, Slot};
 
 #[derive(Debug, Default)]
-pub(super) struct Signs {
+pub(super) struct PageInfo {
     pub url: Option<String>,
     /// The next page's cursor or number, for the arguments that take them.
     pub next: Vec<Change>,
     /// A cursor that is not called the next one.
     pub cursor: Option<Change>,
-    /// A member that is named like an argument: a cursor, or the echo of a filter.
+    /// A member that has an argument's name. It is a cursor, or else the echo of a filter.
     pub namesake: Option<Change>,
-    /// The other members that may lead on, with their JSON text.
+    /// The other members that may point to a next page, with their JSON text.
     pub unused: Vec<(Name, String)>,
     /// The answer names a next page, and no argument takes that.
     pub has_stray_next: bool,
-    /// The place for a next page is there, and empty.
+    /// The answer has a member or a link for the next page, and it is empty.
     pub is_ended: bool,
     pub has_more: Option<bool>,
     /// The API says that it left records out, which no later page has.
@@ -38,8 +37,8 @@ pub(super) struct Signs {
     pub offset: Option<u64>,
 }
 
-/// Whether a header is worth reading. This spares most answers the reading of names.
-pub(super) fn may_be_a_sign(name: &str) -> bool {
+/// A quick test of a header's name, which spares most headers the slower splitting into words.
+pub(super) fn may_be_paging_header(name: &str) -> bool {
     #[rustfmt::skip]
     const PIECES: [&str; 13] = [
         "link", "next", "more", "total", "count", "page", "cursor", "continu", "marker", "trunc",
@@ -48,23 +47,23 @@ pub(super) fn may_be_a_sign(name: &str) -> bool {
     PIECES.iter().any(|piece| name.contains(piece))
 }
 
-impl Signs {
+impl PageInfo {
     /// `is_thing` says that the answer is one record, which holds the list.
     pub(super) fn read(
         headers: &HeaderMap,
-        (records, items, is_thing): (&Records<'_>, &[Raw<'_>], bool),
+        (records, items, is_record): (&Records<'_>, &[Raw<'_>], bool),
         tool: &Definition,
     ) -> Self {
         let rule = tool.paging.as_ref().unwrap_or(&UNDECLARED);
         let list = records.path.last().map(|name| Name::new(name)).unwrap_or_default();
         let (nouns, count) = (Name::of_route(&tool.endpoint).and(&list), items.len() as u64);
-        let mut reader = Reader { signs: Self::default(), tool, rule, nouns, count };
+        let mut reader = Reader { info: Self::default(), tool, rule, nouns, count };
         reader.headers(headers);
 
         let members = beside(records.answer, &records.path);
         let has = |names: &[&str]| members.iter().any(|member| member.name.is(names));
         let is_read = tool.effect == Effect::Read;
-        let is_envelope = tool.paging.is_some() || is_read && records.place.is_list() && !is_thing;
+        let is_envelope = tool.paging.is_some() || is_read && records.place.is_list() && !is_record;
         for member in &members {
             // A record, or what a write made, may have a `total` or a `next` of its own.
             let is_about_list = match member.name.count(&reader.nouns) {
@@ -81,12 +80,12 @@ impl Signs {
             }
         }
         // Each record may have its own cursor.
-        if let Some(value) = rule.cursor.as_ref().and(items.last()).and_then(|it| it.get("cursor"))
-        {
+        let last = items.last().filter(|_| rule.cursor.is_some());
+        if let Some(value) = last.and_then(|record| record.get("cursor")) {
             reader.member(&Member { name: Name::new("cursor"), value, is_far: false });
         }
-        reader.stated(records.answer);
-        reader.signs
+        reader.configured_places(records.answer);
+        reader.info
     }
 }
 
@@ -98,7 +97,7 @@ fn can_only_page(Member { name, value, is_far }: &Member<Raw<'_>>) -> bool {
 }
 
 struct Reader<'a> {
-    signs: Signs,
+    info: PageInfo,
     tool: &'a Definition,
     rule: &'a Paging,
     /// What the records are called, and how many this page has.
@@ -108,19 +107,21 @@ struct Reader<'a> {
 
 impl Reader<'_> {
     fn headers(&mut self, headers: &HeaderMap) {
-        for (name, value) in headers.iter().filter(|(name, _)| may_be_a_sign(name.as_str())) {
+        for (name, value) in headers.iter().filter(|(name, _)| may_be_paging_header(name.as_str()))
+        {
             let value = String::from_utf8_lossy(value.as_bytes());
             if name == header::LINK {
                 for (target, relations) in link::parse(&value) {
                     relations.iter().for_each(|relation| self.relation(relation, target));
                 }
             } else if name == header::CONTENT_RANGE && !value.starts_with("bytes") {
-                self.signs.total = value.rsplit_once('/').and_then(|(_, all)| all.parse().ok());
+                self.info.total = value.rsplit_once('/').and_then(|(_, all)| all.parse().ok());
             } else {
                 // A vendor's prefix may come first: `X-WP-Total`.
                 let name = name.as_str().strip_prefix("x-").unwrap_or(name.as_str());
                 let is_vendor = |word: &str| {
-                    !may_be_a_sign(word) && !matches!(word, "no" | "per" | "prev" | "previous")
+                    !may_be_paging_header(word)
+                        && !matches!(word, "no" | "per" | "prev" | "previous")
                 };
                 let own = name.split_once('-').filter(|(first, _)| is_vendor(first));
                 let own = own.filter(|(first, _)| first.len() <= 4).map_or(name, |(_, own)| own);
@@ -135,8 +136,8 @@ impl Reader<'_> {
 
     fn relation(&mut self, relation: &str, target: &str) {
         match relation {
-            "next" if !target.is_empty() => drop(self.signs.url.get_or_insert(target.to_owned())),
-            "prev" | "previous" | "first" | "last" => self.signs.is_ended = true,
+            "next" if !target.is_empty() => drop(self.info.url.get_or_insert(target.to_owned())),
+            "prev" | "previous" | "first" | "last" => self.info.is_ended = true,
             _ => {}
         }
     }
@@ -152,7 +153,7 @@ impl Reader<'_> {
                 let relation = text("rel").or_else(|| text("relation"));
                 self.relation(&relation.unwrap_or_default(), &target);
             }
-        } else if !name.looks_back() && !self.lead(name, *value) {
+        } else if !name.looks_back() && !self.next_pointer(name, *value) {
             match slots::number(*value) {
                 Some(number) => self.number(name, number, *is_far),
                 None => self.text(name, *value),
@@ -161,43 +162,43 @@ impl Reader<'_> {
     }
 
     fn flag(&mut self, name: &Name, is_set: bool) {
-        let signs = &mut self.signs;
+        let info = &mut self.info;
         // Where flags disagree, the one that says "more" wins.
-        let mut say = |has_more| signs.has_more = signs.has_more.max(Some(has_more));
+        let mut say = |has_more| info.has_more = info.has_more.max(Some(has_more));
         match (name.flag(), is_set) {
             (Some(Flag::HasMore), _) => say(is_set),
             (Some(Flag::IsLast), _) => say(!is_set),
             (Some(Flag::IsDone), false) | (Some(Flag::IsCut), true) => say(true),
-            (Some(Flag::IsDone), true) => signs.is_ended = true,
-            (Some(Flag::IsPartial), true) => signs.is_partial = true,
+            (Some(Flag::IsDone), true) => info.is_ended = true,
+            (Some(Flag::IsPartial), true) => info.is_partial = true,
             _ => {}
         }
     }
 
     fn number(&mut self, name: &Name, number: u64, is_far: bool) {
-        let signs = &mut self.signs;
+        let info = &mut self.info;
         let is_like = |slot: &Slot| slot.own_name() == *name;
         match name.count(&self.nouns) {
-            _ if self.rule.offset.iter().any(is_like) => signs.offset = Some(number),
-            _ if self.rule.page.iter().any(is_like) => signs.number = Some(number),
-            Some(Count::Number) => signs.number = signs.number.or(Some(number)),
-            Some(Count::Pages) => signs.pages = signs.pages.max(Some(number)),
+            _ if self.rule.offset.iter().any(is_like) => info.offset = Some(number),
+            _ if self.rule.page.iter().any(is_like) => info.number = Some(number),
+            Some(Count::Number) => info.number = info.number.or(Some(number)),
+            Some(Count::Pages) => info.pages = info.pages.max(Some(number)),
             // The echo of a page's size is no total.
             Some(_) if self.rule.sizes.iter().any(is_like) => {
-                signs.vague_total = signs.vague_total.max(number * u64::from(name.has(&["total"])));
+                info.vague_total = info.vague_total.max(number * u64::from(name.has(&["total"])));
             }
             Some(Count::TotalOrPage) if number <= self.count => {}
             Some(Count::Total | Count::TotalOrPage) if !is_far => {
-                signs.total = signs.total.max(Some(number));
+                info.total = info.total.max(Some(number));
             }
-            Some(_) => signs.vague_total = signs.vague_total.max(number),
+            Some(_) => info.vague_total = info.vague_total.max(number),
             None if name.has(&["next"]) => self.text(name, Raw(&format!("\"{number}\""))),
             None => {}
         }
     }
 
-    /// Takes a member whose name says that it leads on. Returns whether it was one.
-    fn lead(&mut self, name: &Name, value: Raw<'_>) -> bool {
+    /// Reads a member whose name says that it points to the next page. Returns whether this is one.
+    fn next_pointer(&mut self, name: &Name, value: Raw<'_>) -> bool {
         let rule = self.rule;
         let rest = name.without(&["next"]);
         let named = rule.positions().find(|slot| slot.own_name() == rest);
@@ -211,36 +212,36 @@ impl Reader<'_> {
         if !is_next && !is_cursor {
             return false;
         }
-        let is_hollow = value.is_object() && value.entries().all(|(_, inner)| is_nothing(inner));
-        if is_nothing(value) || is_hollow {
-            self.signs.is_ended = true;
+        let is_hollow = value.is_object() && value.entries().all(|(_, inner)| means_no_next(inner));
+        if means_no_next(value) || is_hollow {
+            self.info.is_ended = true;
         } else if let Some(url) = value.as_str().filter(|text| is_url(name, text)) {
-            self.signs.url.get_or_insert(url.into_owned());
+            self.info.url.get_or_insert(url.into_owned());
         } else if is_next || name.has(&["next"]) {
             let other = || slots::find(self.tool, &rest).filter(|_| rest.is_cursor());
-            match named.cloned().or_else(other).or_else(|| self.taker(name, value)) {
+            match named.cloned().or_else(other).or_else(|| self.argument_for(name, value)) {
                 Some(slot) if fits(&slot, value) => self.go_to(Change::to(&slot, value)),
-                _ if value.is_object() => self.signs.has_stray_next = true,
+                _ if value.is_object() => self.info.has_stray_next = true,
                 _ => {
-                    self.signs.has_stray_next = true;
-                    self.signs.unused.push((name.clone(), value.0.to_owned()));
+                    self.info.has_stray_next = true;
+                    self.info.unused.push((name.clone(), value.0.to_owned()));
                 }
             }
         } else {
             match &rule.cursor {
                 Some(slot) if fits(slot, value) => {
-                    self.signs.cursor.get_or_insert(Change::to(slot, value));
+                    self.info.cursor.get_or_insert(Change::to(slot, value));
                 }
                 // An object's members were read one by one.
                 _ if value.is_object() && value.entries().any(|(_, it)| it.0 == "false") => {}
-                _ => self.signs.unused.push((name.clone(), value.0.to_owned())),
+                _ => self.info.unused.push((name.clone(), value.0.to_owned())),
             }
         }
         true
     }
 
-    /// The argument for a next page's value that is not named after one.
-    fn taker(&self, name: &Name, value: Raw<'_>) -> Option<Slot> {
+    /// The argument that takes the next page's value, when the member is not named after one.
+    fn argument_for(&self, name: &Name, value: Raw<'_>) -> Option<Slot> {
         let rule = self.rule;
         let counter = match () {
             () if name.is_cursor() => None,
@@ -254,8 +255,8 @@ impl Reader<'_> {
     }
 
     fn go_to(&mut self, change: Change) {
-        if self.signs.next.iter().all(|known| known.path != change.path) {
-            self.signs.next.push(change);
+        if self.info.next.iter().all(|known| known.path != change.path) {
+            self.info.next.push(change);
         }
     }
 
@@ -270,56 +271,54 @@ impl Reader<'_> {
         }
         let namesake = || slots::find(self.tool, &name.without(&["next"]));
         match self.rule.cursor.is_none().then(namesake).flatten() {
-            Some(slot) => drop(self.signs.namesake.get_or_insert(Change::to(&slot, value))),
+            Some(slot) => drop(self.info.namesake.get_or_insert(Change::to(&slot, value))),
             None if is_time(&text) => {}
-            None => self.signs.unused.push((name.clone(), value.0.to_owned())),
+            None => self.info.unused.push((name.clone(), value.0.to_owned())),
         }
     }
 
-    /// What is stated wins over what a name suggests.
-    fn stated(&mut self, answer: Raw<'_>) {
-        let (rule, signs) = (self.rule, &mut self.signs);
-        let at = |place: &str| {
-            let path = Shaping::steps(place)?;
-            Some(path.iter().try_fold(answer, |outer, name| outer.get(name)).unwrap_or(Raw("null")))
-        };
+    /// Reads the places that the config states, which override what was guessed from names.
+    fn configured_places(&mut self, answer: Raw<'_>) {
+        let (rule, info) = (self.rule, &mut self.info);
+        let at = |place: &str| Some(answer.at(&Shaping::steps(place)?).unwrap_or(Raw("null")));
         if let Some(url) = at(&rule.next_url) {
-            signs.url = url.as_str().filter(|url| !url.is_empty()).map(String::from);
-            (signs.next, signs.is_ended) = (Vec::new(), signs.url.is_none());
+            info.url = url.as_str().filter(|url| !url.is_empty()).map(String::from);
+            (info.next, info.is_ended) = (Vec::new(), info.url.is_none());
         }
         if let Some((cursor, slot)) = at(&rule.next_cursor).zip(rule.cursor.as_ref()) {
-            (signs.cursor, signs.is_ended) = (None, is_nothing(cursor));
-            signs.has_stray_next = !signs.is_ended && !fits(slot, cursor);
-            let is_usable = !signs.is_ended && !signs.has_stray_next;
-            signs.next = Vec::from_iter(is_usable.then(|| Change::to(slot, cursor)));
+            (info.cursor, info.is_ended) = (None, means_no_next(cursor));
+            info.has_stray_next = !info.is_ended && !fits(slot, cursor);
+            let is_usable = !info.is_ended && !info.has_stray_next;
+            info.next = Vec::from_iter(is_usable.then(|| Change::to(slot, cursor)));
         }
         if !rule.after_field.is_empty() {
-            (signs.next, signs.has_stray_next) = (Vec::new(), false);
+            (info.next, info.has_stray_next) = (Vec::new(), false);
         }
-        signs.has_more = at(&rule.has_more).map_or(signs.has_more, |flag| flag.0.parse().ok());
-        signs.total = at(&rule.total).map_or(signs.total, slots::number);
-        signs.pages = at(&rule.total_pages).map_or(signs.pages, slots::number);
+        info.has_more = at(&rule.has_more).map_or(info.has_more, |flag| flag.0.parse().ok());
+        info.total = at(&rule.total).map_or(info.total, slots::number);
+        info.pages = at(&rule.total_pages).map_or(info.pages, slots::number);
     }
 }
 
 /// How APIs write that there is no next page.
-fn is_nothing(value: Raw<'_>) -> bool {
+fn means_no_next(value: Raw<'_>) -> bool {
     matches!(value.0, "null" | "\"\"" | "0" | "\"0\"" | "-1" | "[]")
 }
 
-/// A cursor that held the credential no longer works. An object's members are read one by one.
+/// Whether the argument can take this value. A cursor from which a credential was redacted no
+/// longer works, and a text argument takes no object or list.
 pub(super) fn fits(slot: &Slot, value: Raw<'_>) -> bool {
     !value.0.contains(REDACTED) && !(slot.text && (value.is_object() || value.is_list()))
 }
 
-/// A cursor in base64 may start with a slash.
+/// A leading slash is not taken as a sign of a URL, since a cursor in base64 may start with one.
 pub(super) fn is_url(name: &Name, text: &str) -> bool {
     name.has(&["url", "uri", "link", "href", "path"])
         || ["http://", "https://"].iter().any(|start| text.starts_with(start))
         || text.split_once('?').is_some_and(|(_, query)| query.contains('='))
 }
 
-/// Whether text is no word and no sentence.
+/// Whether text looks like an opaque token, and not like a word or a sentence.
 fn is_token(text: &str) -> bool {
     const LONGEST_WORD: usize = 15;
     let is_odd = |letter: char| letter.is_ascii_digit() || letter == '=';

@@ -42,11 +42,11 @@ fn is_unspaced(letter: char) -> bool {
 
 /// The stems of the words that carry meaning.
 pub fn stems(text: &str) -> impl Iterator<Item = String> {
-    telling(text).map(|word| stem(&word))
+    significant(text).map(|word| stem(&word))
 }
 
 /// The words that carry meaning.
-pub fn telling(text: &str) -> impl Iterator<Item = String> {
+pub fn significant(text: &str) -> impl Iterator<Item = String> {
     split(text).filter(|word| word.len() <= LONGEST_WORD && !is_filler(word))
 }
 
@@ -68,7 +68,7 @@ fn is_filler(word: &str) -> bool {
 }
 
 /// Up to the first full stop or line break that ends a sentence.
-pub fn first_sentence(text: &str) -> &str {
+pub(crate) fn first_sentence(text: &str) -> &str {
     let text = text.trim_start();
     let mut breaks = text.match_indices(['.', '\n']).map(|(at, _)| text.split_at(at + 1));
     let end = breaks.find(|(sentence, rest)| {
