@@ -52,9 +52,6 @@ jobs:
     runs-on: ${{ matrix.os }}
     container: ${{ matrix.container }}
     timeout-minutes: 60
-    env:
-      # On Windows aws-lc needs NASM, which the runner lacks. Its crate has NASM's output, for x64.
-      AWS_LC_SYS_PREBUILT_NASM: "1"
     steps:
       - uses: actions/checkout@v5
       - name: Install rustup in the container, and use its Python

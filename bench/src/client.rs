@@ -20,6 +20,13 @@ const TIME_TO_OPEN_EVENTS: Duration = Duration::from_millis(200);
 /// Shared by all connections, since one peer finds an answer's session by the request's id alone.
 static NEXT_ID: AtomicU64 = AtomicU64::new(1);
 
+/// Built with the workspace, reqwest has TLS, and panics without a crypto provider.
+pub(crate) fn builder() -> reqwest::ClientBuilder {
+    #[allow(deprecated, reason = "the runtime's provider")]
+    let _ = rustls::crypto::ring::default_provider().install_default();
+    Client::builder().no_proxy()
+}
+
 /// What is sent again and again.
 #[derive(Clone, PartialEq, Eq)]
 pub(crate) enum Work {
@@ -81,7 +88,7 @@ impl Connection {
         let fixed =
             [(ACCEPT, "application/json, text/event-stream"), (CONTENT_TYPE, "application/json")];
         let mut connection = Self {
-            client: Client::builder().no_proxy().read_timeout(LONGEST_SILENCE).build()?,
+            client: builder().read_timeout(LONGEST_SILENCE).build()?,
             url: format!("http://127.0.0.1:{}{}", target.port, target.path).parse()?,
             headers: fixed
                 .into_iter()

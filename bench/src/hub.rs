@@ -5,7 +5,7 @@ use std::path::Path;
 use std::process::Command;
 
 use anyhow::{Context, Result, ensure};
-use reqwest::{Client, Method};
+use reqwest::Method;
 use serde_json::{Value, json};
 
 use crate::client::{Target, Work};
@@ -29,7 +29,7 @@ pub(crate) async fn contender(
     command.args(["serve", "--allow-private", &format!("--listen=127.0.0.1:{port}"), "--data"]);
     let _filling = Running::start(command.arg(&data), port).await?;
 
-    let client = Client::builder().no_proxy().build()?;
+    let client = crate::client::builder().build()?;
     let send = async |method: Method, path: &str, body: Value| {
         let request = client.request(method, format!("http://127.0.0.1:{port}{path}"));
         let request = request.bearer_auth(key.trim()).header("content-type", "application/json");

@@ -15,7 +15,8 @@ mod program;
 #[cfg(feature = "server")]
 pub mod outbound {
     pub use toolsmith_rest::{
-        Failure, Fetched, Unfollowed, check_redirect, is_framing, is_public, read_bounded, resolve,
+        Failure, Fetched, Unfollowed, check_redirect, install_crypto_provider, is_framing,
+        is_public, read_bounded, resolve,
     };
 }
 

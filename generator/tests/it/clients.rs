@@ -54,6 +54,7 @@ async fn rust() {
         };
         let client = match plan["url"].as_str() {
             Some(url) => {
+                toolsmith_runtime::outbound::install_crypto_provider();
                 ().serve_with_lifecycle(StreamableHttpClientTransport::from_uri(url), lifecycle)
                     .await
             }

@@ -34,3 +34,10 @@ fn cargo_has_nothing_to_change_whatever_the_name() {
         assert!(read() == before, "cargo rewrote the lock file of {name}-mcp");
     }
 }
+
+#[test]
+fn one_crypto_provider_is_built() {
+    let lock = fs::read_to_string(tests_path("../../Cargo.lock")).unwrap();
+    let is_locked = |name| lock.contains(&format!("name = \"{name}\""));
+    assert_eq!(["ring", "aws-lc-sys", "openssl-sys"].map(is_locked), [true, false, false]);
+}

@@ -8,6 +8,7 @@ use crate::notes;
 use crate::programs::Running;
 
 pub(crate) async fn fill(hub: &Running, records: &Running) -> anyhow::Result<()> {
+    toolsmith_runtime::outbound::install_crypto_provider();
     let client = Client::builder().no_proxy().build()?;
     let send = async |method: Method, url: &str, key: &str, body: Value| {
         let request =

@@ -49,6 +49,7 @@ pub(crate) struct Outbound {
 
 impl Outbound {
     pub(crate) fn new(guard: Guard, timeout: Duration) -> reqwest::Result<Self> {
+        toolsmith_runtime::outbound::install_crypto_provider();
         let client = |redirects| {
             Client::builder()
                 .user_agent(concat!("toolsmith-hub/", env!("CARGO_PKG_VERSION")))

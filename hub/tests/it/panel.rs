@@ -17,6 +17,7 @@ struct Browser {
 
 impl Browser {
     fn new(hub: &Hub) -> Self {
+        toolsmith_runtime::outbound::install_crypto_provider();
         let http = Client::builder().no_proxy().redirect(Policy::none()).build().unwrap();
         Self { http, url: hub.url.clone(), cookie: String::new() }
     }

@@ -102,6 +102,7 @@ async fn strict_issuer(release: watch::Receiver<bool>) -> (Mock, Arc<AtomicUsize
                 return (status(401), json, String::new());
             }
             let (method, path) = seen.line.split_once(' ').unwrap();
+            toolsmith_runtime::outbound::install_crypto_provider();
             let client = reqwest::Client::builder().no_proxy().build().unwrap();
             let request = client
                 .request(method.parse().unwrap(), upstream + path)

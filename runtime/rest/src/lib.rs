@@ -18,7 +18,7 @@ use http::{HeaderMap, HeaderName, HeaderValue};
 use client::{Bounds, Semantics};
 pub use client::{
     Client, ClientConfig, Failure, Fetched, Response, Unfollowed, check_redirect,
-    is_exempt_from_proxy, is_public, read_bounded, resolve,
+    install_crypto_provider, is_exempt_from_proxy, is_public, read_bounded, resolve,
 };
 pub use config::{AwsConfig, ClientCredentials, RestConfig, header_name};
 use credentials::{Credentials, Issued, Plan};

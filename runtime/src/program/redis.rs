@@ -60,9 +60,7 @@ impl std::fmt::Debug for RedisRates {
 
 impl RedisRates {
     pub(super) fn new(url: &Secret, server_name: &str) -> Result<Self, StartError> {
-        // redis takes the process's provider, and rustls has none where two are compiled in.
-        #[allow(deprecated, reason = "the same provider as the HTTP client's")]
-        let _ = rustls::crypto::ring::default_provider().install_default();
+        toolsmith_rest::install_crypto_provider();
         let client = Client::open(url.expose())
             .map_err(|_| StartError::new("--redis-url is not a redis:// or rediss:// URL"))?;
         Ok(Self {

@@ -23,6 +23,7 @@ pub struct Exporter(SdkTracerProvider);
 impl Exporter {
     /// Gives every call of the process a span, from now on.
     pub fn start(collector: &str, service: &str) -> Result<Self, StartError> {
+        toolsmith_rest::install_crypto_provider();
         let base = collector.trim_end_matches('/').trim_end_matches("/v1/traces");
         let mut builder = SpanExporter::builder().with_http();
         if base.parse().is_ok_and(|url| toolsmith_rest::is_exempt_from_proxy(&url)) {

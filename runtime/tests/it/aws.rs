@@ -1,6 +1,6 @@
 //! Requests signed with AWS Signature V4, checked as AWS would check them.
 
-use aws_lc_rs::{digest, hmac};
+use ring::{digest, hmac};
 use serde_json::json;
 
 use crate::support::{Launch, Mock, Seen, assert_has, json_reply};

@@ -1,11 +1,12 @@
 //! Which OAuth tokens are accepted, and what the API gets for them.
 
-use aws_lc_rs::hmac;
-use aws_lc_rs::rand::SystemRandom;
-use aws_lc_rs::rsa::{KeyPair, KeySize};
-use aws_lc_rs::signature::{KeyPair as _, RSA_PKCS1_SHA256};
 use base64::Engine;
 use base64::engine::general_purpose::URL_SAFE_NO_PAD;
+use ring::hmac;
+use ring::rand::SystemRandom;
+use ring::signature::{
+    self, EcdsaKeyPair, Ed25519KeyPair, KeyPair, RsaKeyPair, RsaPublicKeyComponents,
+};
 use serde_json::{Value, json};
 
 use crate::support::{
@@ -46,6 +47,8 @@ async fn a_token_with_a_wrong_claim_is_401() {
         (json!({"exp": null}), "`exp`"),
         (json!({"exp": "never"}), "The token"),
         (json!({"nbf": now() + 600}), "not valid yet"),
+        (json!({"nbf": "soon"}), "`nbf`"),
+        (json!({"iss": ["https://other.example"]}), "another issuer"),
         (json!({"iss": "https://other.example"}), "another issuer"),
         (json!({"iss": null}), "`iss`"),
         (json!({"aud": "https://shop.example"}), "not issued for this server"),
@@ -100,21 +103,65 @@ async fn a_token_that_the_issuer_did_not_sign_is_401() {
 }
 
 #[tokio::test]
-async fn an_rsa_key_signs_and_is_no_hmac_secret() {
+async fn each_algorithm_verifies_with_its_own_kind_of_key() {
     let (api, issuer) = (Mock::start().await, Issuer::start().await);
-    let pair = KeyPair::generate(KeySize::Rsa2048).unwrap();
-    let modulus = pair.public_key().modulus();
-    let modulus = URL_SAFE_NO_PAD.encode(modulus.big_endian_without_leading_zero());
-    issuer.publish(&[json!({"kty": "RSA", "kid": "rsa", "n": modulus, "e": "AQAB"})]);
+    let (random, encode) = (SystemRandom::new(), |bytes: &[u8]| URL_SAFE_NO_PAD.encode(bytes));
+    // ring cannot make an RSA key. This one was made for this test, and guards nothing.
+    let rsa = RsaKeyPair::from_pkcs8(include_bytes!("support/rsa.pk8")).unwrap();
+    let RsaPublicKeyComponents::<Vec<u8>> { n, e } = rsa.public().into();
+    let curve = &signature::ECDSA_P384_SHA384_FIXED_SIGNING;
+    let p384 = EcdsaKeyPair::generate_pkcs8(curve, &random).unwrap();
+    let p384 = EcdsaKeyPair::from_pkcs8(curve, p384.as_ref(), &random).unwrap();
+    let (x, y) = p384.public_key().as_ref()[1..].split_at(48);
+    let edwards = Ed25519KeyPair::from_seed_unchecked(&[7; 32]).unwrap();
+    issuer.publish(&[
+        json!({"kty": "RSA", "kid": "rsa", "n": encode(&n), "e": encode(&e)}),
+        json!({"kty": "RSA", "kid": "pss", "alg": "PS256", "n": encode(&n), "e": encode(&e)}),
+        json!({"kty": "EC", "crv": "P-384", "x": encode(x), "y": encode(y)}),
+        json!({"kty": "OKP", "crv": "Ed25519", "x": encode(edwards.public_key().as_ref())}),
+    ]);
     let server = Launch::new(&api.url, &issuer.config("same-resource")).start().await;
     let claims = issuer.claims(json!({}));
-    let signed = jwt(&json!({"alg": "RS256"}), &claims, |message| {
-        let mut signature = vec![0; pair.public_modulus_len()];
-        pair.sign(&RSA_PKCS1_SHA256, &SystemRandom::new(), message, &mut signature).unwrap();
+    let sign = |algorithm: &str, message: &[u8]| {
+        let padding: &'static dyn signature::RsaEncoding = match algorithm {
+            "ES384" => return p384.sign(&random, message).unwrap().as_ref().to_vec(),
+            "EdDSA" => return edwards.sign(message).as_ref().to_vec(),
+            "RS256" => &signature::RSA_PKCS1_SHA256,
+            "RS384" => &signature::RSA_PKCS1_SHA384,
+            "RS512" => &signature::RSA_PKCS1_SHA512,
+            "PS256" => &signature::RSA_PSS_SHA256,
+            "PS384" => &signature::RSA_PSS_SHA384,
+            _ => &signature::RSA_PSS_SHA512,
+        };
+        let mut signature = vec![0; n.len()];
+        rsa.sign(padding, &random, message, &mut signature).unwrap();
         signature
-    });
-    assert_eq!(server.client().key(&signed).admission().await, 200);
-    let confused = with_hmac("rsa", &claims, pair.public_key().as_ref());
+    };
+    let status = async |header: Value, algorithm: &str| {
+        let token = jwt(&header, &claims, |message| sign(algorithm, message));
+        server.client().key(&token).admission().await
+    };
+    let algorithms = ["RS256", "RS384", "RS512", "PS256", "PS384", "PS512", "ES384", "EdDSA"];
+    for (at, named) in algorithms.into_iter().enumerate() {
+        assert_eq!(status(json!({"alg": named}), named).await, 200, "{named}");
+        let used = algorithms[(at + 1) % algorithms.len()];
+        assert_eq!(status(json!({"alg": named}), used).await, 401, "{named} signed as {used}");
+    }
+    for (header, wanted) in [
+        (json!({"alg": "PS256", "kid": "pss"}), 200),
+        (json!({"alg": "RS256", "kid": "pss"}), 401),
+        (json!({"alg": "RS256", "kid": 7}), 401),
+        (json!({"alg": "RS256", "crit": ["new"], "new": 1}), 401),
+        (json!({"alg": "RS256", "crit": ["b64"], "b64": true}), 200),
+        (json!({"alg": "RS256", "crit": ["b64"], "b64": false}), 401),
+    ] {
+        assert_eq!(
+            status(header.clone(), header["alg"].as_str().unwrap()).await,
+            wanted,
+            "{header}"
+        );
+    }
+    let confused = with_hmac("rsa", &claims, rsa.public_key().as_ref());
     assert_eq!(server.client().key(&confused).admission().await, 401);
 }
 

@@ -60,6 +60,7 @@ async fn a_killed_demo_starts_again_with_its_data_and_its_keys() {
 
     let params = json!({"name": "documents_query", "arguments": {"collection_id": "Tenders"}});
     let message = json!({"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": params});
+    records_mcp::runtime::outbound::install_crypto_provider();
     let http = reqwest::Client::builder().no_proxy().build().unwrap();
     for client in [&first, &second.client] {
         let request = http
@@ -79,6 +80,7 @@ async fn the_embedded_server_runs_a_script() {
     let script =
         "return (await all('documents_query', {collection_id: 'Tenders', limit: 2})).length";
     let params = json!({"name": "run_read_script", "arguments": {"script": script}});
+    records_mcp::runtime::outbound::install_crypto_provider();
     let request = reqwest::Client::builder()
         .no_proxy()
         .build()

@@ -32,6 +32,7 @@ impl Server {
         };
         // A full pipe would stop the server at its next log line.
         tokio::spawn(async move { while let Ok(Some(_)) = lines.next_line().await {} });
+        toolsmith_runtime::outbound::install_crypto_provider();
         let client = reqwest::Client::builder().no_proxy().tls_certs_only([]).build().unwrap();
         Self { url, client, _process: process }
     }

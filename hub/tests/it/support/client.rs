@@ -8,8 +8,10 @@ use serde_json::{Value, json};
 use super::{Mock, SECRET, column, contract, document_of, text};
 
 /// With no pool, since each test has a runtime of its own.
-static HTTP: LazyLock<Client> =
-    LazyLock::new(|| Client::builder().no_proxy().pool_max_idle_per_host(0).build().unwrap());
+static HTTP: LazyLock<Client> = LazyLock::new(|| {
+    toolsmith_runtime::outbound::install_crypto_provider();
+    Client::builder().no_proxy().pool_max_idle_per_host(0).build().unwrap()
+});
 
 #[derive(Clone)]
 pub(crate) struct Admin {

@@ -39,6 +39,7 @@ pub use read::read_bounded;
 use redirect::{Chain, Reach};
 pub use redirect::{Unfollowed, check_redirect};
 use tls::Tls;
+pub use tls::install_crypto_provider;
 use toolsmith_engine::{Answer, Context, IDEMPOTENCY_KEY, Refusal, Scrubber, StartError};
 use toolsmith_tables::{Effect, Texts};
 

@@ -20,6 +20,12 @@ use tokio::sync::OnceCell;
 use super::Failure;
 use toolsmith_engine::{StartError, blocking};
 
+/// Makes ours the process's crypto provider, unless it has one. Libraries that take the process's,
+/// such as reqwest and redis, panic without one.
+pub fn install_crypto_provider() {
+    let _ = Tls::provider().install_default();
+}
+
 #[derive(Default)]
 pub(crate) struct Tls {
     /// Trusted beside the system's own.

@@ -11,7 +11,8 @@ use super::LONGEST_WAIT;
 thread_local! {
     // One for each test: a pooled connection belongs to the runtime that opened it.
     static HTTP: LazyLock<reqwest::Client> = LazyLock::new(|| {
-        let builder = reqwest::Client::builder().no_proxy().tls_certs_only([]).timeout(LONGEST_WAIT);
+        toolsmith_runtime::outbound::install_crypto_provider();
+let builder = reqwest::Client::builder().no_proxy().tls_certs_only([]).timeout(LONGEST_WAIT);
         builder.redirect(reqwest::redirect::Policy::none()).build().unwrap()
     });
 }

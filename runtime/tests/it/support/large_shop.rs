@@ -46,6 +46,7 @@ impl Shop {
 
     pub(crate) async fn client(&self, key: &str) -> Client {
         let config = StreamableHttpClientTransportConfig::with_uri(&*self.url).auth_header(key);
+        toolsmith_runtime::outbound::install_crypto_provider();
         Client(().serve(StreamableHttpClientTransport::from_config(config)).await.unwrap())
     }
 

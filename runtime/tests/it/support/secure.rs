@@ -8,7 +8,7 @@ use axum::serve::Listener;
 use rcgen::{BasicConstraints, CertificateParams, CertifiedIssuer, DnType, IsCa, KeyPair};
 use tokio::net::{TcpListener, TcpStream};
 use tokio_rustls::TlsAcceptor;
-use tokio_rustls::rustls::crypto::aws_lc_rs::default_provider;
+use tokio_rustls::rustls::crypto::CryptoProvider;
 use tokio_rustls::rustls::server::WebPkiClientVerifier;
 use tokio_rustls::rustls::{RootCertStore, ServerConfig};
 use tokio_rustls::server::TlsStream;
@@ -44,7 +44,8 @@ impl Authority {
 impl Identity {
     /// A server's config. With `clients`, it wants a certificate from that authority.
     pub(crate) fn serving(&self, clients: Option<&Authority>) -> ServerConfig {
-        let provider = Arc::new(default_provider());
+        toolsmith_runtime::outbound::install_crypto_provider();
+        let provider = Arc::clone(CryptoProvider::get_default().unwrap());
         let verifier = clients.map_or_else(WebPkiClientVerifier::no_client_auth, |authority| {
             let mut roots = RootCertStore::empty();
             roots.add(authority.0.der().clone()).unwrap();
