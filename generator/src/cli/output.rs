@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
-use crate::emit::{self, Changes, Files, Options};
+use crate::emit::{self, Changes, Files, Runtime};
 use crate::wording::count;
 use crate::{Diagnostic, Model};
 
@@ -14,8 +14,11 @@ pub struct Generated(Files);
 impl Generated {
     /// `runtime_path` goes into the manifest as it is.
     pub fn new(model: &Model, runtime_path: Option<&Path>) -> Result<Self, Diagnostic> {
-        let options = Options { runtime_path: runtime_path.map(Path::to_owned) };
-        emit::emit(model, &options).map(Self)
+        Self::with(model, &runtime_path.map_or(Runtime::Copy, |path| Runtime::Path(path.into())))
+    }
+
+    pub(super) fn with(model: &Model, runtime: &Runtime) -> Result<Self, Diagnostic> {
+        emit::emit(model, runtime).map(Self)
     }
 
     /// Brings the folder up to date.

@@ -6,19 +6,20 @@ use toolsmith_runtime::tables::Tool;
 use super::markdown::escape;
 use super::names::Layout;
 use super::package::is_typed_by_default;
-use super::{Files, NOTICE, Options};
+use super::{Files, NOTICE, Runtime};
 use crate::Model;
 
-pub(super) fn add(files: &mut Files, model: &Model, layout: &Layout, options: &Options) {
+pub(super) fn add(files: &mut Files, model: &Model, layout: &Layout, runtime: &Runtime) {
     let image = layout.library().replace('_', "-");
-    let has_copy = options.runtime_path.is_none();
     let package = &layout.package;
-    let (docker_build, cargo_flags) = if has_copy {
-        files.add(".dockerignore", format!("# {NOTICE}\ntarget\n"));
-        (format!("docker build -t {image} ."), "--locked".to_owned())
-    } else {
+    let (docker_build, cargo_flags) = if let Runtime::Path(_) = runtime {
         let build = format!("docker build -t {image} -f PATH/TO/Dockerfile .");
-        (format!("{build}  # from the workspace's root"), format!("--package {package}"))
+        (format!("{build}  # from the workspace's root"), format!(" --package {package}"))
+    } else {
+        files.add(".dockerignore", format!("# {NOTICE}\ntarget\n"));
+        // Only with a copy is the lock file complete before cargo has run.
+        let locked = if let Runtime::Copy = runtime { " --locked" } else { "" };
+        (format!("docker build -t {image} ."), locked.to_owned())
     };
     let dockerfile = format!(
         include_str!("templates/Dockerfile"),
@@ -43,15 +44,23 @@ pub(super) fn add(files: &mut Files, model: &Model, layout: &Layout, options: &O
         docker_build = docker_build,
         image = image,
         types = types_note(api),
-        runtime = if has_copy { COPY_NOTE } else { "" },
+        runtime = runtime_note(runtime),
     );
     files.add("README.md", format!("{}\n", readme.trim_end()));
     files.add("TOOLS.md", tool_list(model, layout));
 }
 
-const COPY_NOTE: &str = "
+fn runtime_note(runtime: &Runtime) -> &'static str {
+    match runtime {
+        Runtime::Copy => "
 `runtime/` is a copy of `toolsmith-runtime`. An app can hold only one, so generate its other crates
-with a `--runtime-path` that leads to this one.";
+with a `--runtime-path` that leads to this one.",
+        Runtime::Git { .. } | Runtime::Registry => "
+Cargo fetches `toolsmith-runtime`, and its first run adds that to `Cargo.lock`: commit the file then.
+An app can hold only one runtime, so generate its other crates with the same `--runtime-*` flags.",
+        Runtime::Path(_) => "",
+    }
+}
 
 fn types_note(api: &Api) -> &'static str {
     if is_typed_by_default(api) {

@@ -2,7 +2,7 @@
 
 use toml::{Table, Value};
 
-use super::package::COPY;
+use super::runtime::COPY;
 use super::{Files, NOTICE, fault};
 use crate::Diagnostic;
 
@@ -35,8 +35,7 @@ pub(super) fn add(files: &mut Files) -> Result<(), Diagnostic> {
 
 /// A file's tests come last in it.
 fn without_tests(text: &str) -> &str {
-    let starts = ["\n#[cfg(test)]", "\n#[cfg(doctest)]"].map(|mark| text.find(mark));
-    &text[..starts.into_iter().flatten().min().unwrap_or(text.len())]
+    text.split_once("\n#[cfg(test)]").map_or(text, |(code, _)| code)
 }
 
 /// Only what builds the library, in one form whether or not `cargo package` has rewritten it.
@@ -53,13 +52,17 @@ fn library_of(manifest: &Table, siblings: &str) -> Table {
         }
         (name, entry.into())
     });
+    let targets = section(manifest, "target").filter_map(|(target, tables)| {
+        let needed = ("dependencies".to_owned(), tables.get("dependencies")?.clone());
+        Some((target, Table::from_iter([needed]).into()))
+    });
     let library = ["bench", "doctest", "test"].map(|key| (key.to_owned(), false.into()));
     let sections = [
         ("package", Table::from_iter(package)),
         ("lib", Table::from_iter(library)),
         ("features", section(manifest, "features").collect()),
         ("dependencies", dependencies.collect()),
-        ("target", section(manifest, "target").collect()),
+        ("target", targets.collect()),
     ];
     sections.into_iter().map(|(name, table)| (name.to_owned(), table.into())).collect()
 }

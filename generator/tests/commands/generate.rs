@@ -52,6 +52,60 @@ fn the_runtime_path_starts_from_the_crate() {
 }
 
 #[test]
+fn a_runtime_from_git_or_the_registry_replaces_the_copy() {
+    let folder = Folder::with(&pets());
+    for (flags, source) in [
+        ("--runtime-version", ""),
+        ("--runtime-git file:///srv/tools", r#", git = "file:///srv/tools""#),
+        (
+            "--runtime-git ssh://git@example.com/tools --runtime-rev v1",
+            r#", git = "ssh://git@example.com/tools", rev = "v1""#,
+        ),
+    ] {
+        folder.run(GENERATE, 0);
+        assert!(folder.path("out/runtime").exists());
+        assert!(folder.read("out/Cargo.lock").contains("toolsmith-runtime"));
+        assert!(folder.read("out/Dockerfile").contains("/target --locked\n"));
+
+        assert_eq!(folder.run(&format!("{GENERATE} {flags}"), 0).stderr, "");
+        let version = env!("CARGO_PKG_VERSION");
+        let entry = format!(r#"toolsmith-runtime = {{ version = "={version}"{source}, default-"#);
+        assert!(folder.read("out/Cargo.toml").contains(&entry), "{flags}");
+        assert!(!folder.path("out/runtime").exists());
+        let lock = folder.read("out/Cargo.lock");
+        assert!(lock.contains(r#"name = "tokio""#) && !lock.contains("toolsmith"));
+        assert!(folder.read("out/Dockerfile").contains("--target-dir /target\n"));
+        assert!(folder.read("out/.cargo/config.toml").contains("lto"));
+
+        folder.write("out/Cargo.lock", "as cargo completed it");
+        folder.run(&format!("{GENERATE} {flags} --check"), 0);
+    }
+}
+
+#[test]
+fn a_runtime_that_cannot_be_named_is_refused_and_its_url_is_not_printed() {
+    let folder = Folder::with(&pets());
+    for (flags, why) in [
+        ("--runtime-git https://ada:hunter2@example.com/tools", "would be committed"),
+        ("--runtime-git https://hunter2@example.com/tools", "would be committed"),
+        ("--runtime-git ssh://git:hunter2@example.com/tools", "would be committed"),
+        ("--runtime-git https://example.com/tools?token=hunter2", "would be committed"),
+        ("--runtime-git https://example.com/tools#hunter2", "`--runtime-rev`"),
+        ("--runtime-git ada:hunter2@example.com:tools", "ssh://git@HOST/PATH"),
+        ("--runtime-git ../tools", "file:///PATH"),
+        ("--runtime-git https://hunter2@example.com --runtime-version", "cannot be used with"),
+        ("--runtime-git file:///tools --runtime-path ../runtime", "cannot be used with"),
+        ("--runtime-version --runtime-path ../runtime", "cannot be used with"),
+        ("--runtime-version --runtime-rev v1", "cannot be used with"),
+        ("--runtime-rev v1", "--runtime-git <URL>"),
+    ] {
+        let printed = folder.run(&format!("{GENERATE} {flags}"), 2);
+        printed.reports(why);
+        assert!(!format!("{printed:?}").contains("hunter2") && !folder.path("out").exists());
+    }
+}
+
+#[test]
 fn a_name_that_no_crate_can_have_is_refused() {
     Folder::with(&pets()).run("generate openapi.json --out out --name ../up", 2).reports("../up");
 }

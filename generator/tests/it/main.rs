@@ -12,6 +12,7 @@ mod compiled;
 mod encoding;
 mod lock_file;
 mod output_folder;
+mod runtime_copy;
 mod snapshots;
 mod support;
 mod wire;

@@ -4,7 +4,7 @@
 FROM rust:{rust_version}-bookworm AS build
 WORKDIR /build
 COPY . .
-RUN cargo build --release --target-dir /target {cargo_flags}
+RUN cargo build --release --target-dir /target{cargo_flags}
 
 FROM gcr.io/distroless/cc-debian12:nonroot
 COPY --from=build /target/release/{package} /usr/local/bin/{package}
