@@ -11,7 +11,7 @@ mod handlers;
 #[cfg(feature = "server")]
 mod program;
 
-/// The rules of [`Client`], for a program that also needs another HTTP client.
+/// The rules and the crypto provider of [`Client`], for a program that also needs another HTTP client.
 #[cfg(feature = "server")]
 pub mod outbound {
     pub use toolsmith_rest::{
@@ -57,7 +57,3 @@ pub static PACKAGES: [&tables::source::Source; 8] = [
     &toolsmith_tables::SOURCE,
     &toolsmith_telemetry::SOURCE,
 ];
-
-#[cfg(doctest)]
-#[doc = include_str!("../../docs/architecture.md")]
-struct ArchitecturePage;
