@@ -1,51 +1,67 @@
 #!/usr/bin/env bash
-# Installs the generator from git and from the archives of `cargo package`. Each must generate a
-# crate that builds and serves outside the checkout, and both the same one. Tests the last commit.
+# Shows that the last commit works outside its checkout:
+# - `cargo install` builds the generator from the archives of `cargo package`, and it makes the same
+#   crate as the checkout's generator, which is $TOOLSMITH if that is set.
+# - A crate with no copy serves a call, with the runtime from git and from those archives.
 set -euo pipefail
 
 root=$(git -C "$(dirname "$0")" rev-parse --show-toplevel)
-export CARGO_TARGET_DIR=${CARGO_TARGET_DIR:-$root/target}
 # As in the workspace, so that dependencies compiled there are used again.
-export CARGO_PROFILE_DEV_DEBUG=false
+export CARGO_TARGET_DIR=${CARGO_TARGET_DIR:-$root/target} CARGO_PROFILE_DEV_DEBUG=false
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
-cd "$work"
+step() { printf -- '-- [%d s] %s\n' $SECONDS "$*"; }
 
+if [ -z "${TOOLSMITH:-}" ]; then
+  (cd "$root" && cargo test --quiet --workspace --locked --no-run)
+  TOOLSMITH=$CARGO_TARGET_DIR/debug/toolsmith
+fi
+cp "$TOOLSMITH" "$work/toolsmith"
+cd "$work"
 git clone --quiet "$root" checkout
 cp checkout/generator/tests/fixtures/pets.yaml .
 
-published=$(cargo metadata --no-deps --format-version 1 --manifest-path checkout/Cargo.toml | python3 -c '
-import json, sys
-print(*(package["name"] for package in json.load(sys.stdin)["packages"] if package["publish"] != []))')
+step "Package"
+published=$(cargo metadata --no-deps --format-version 1 --manifest-path checkout/Cargo.toml |
+  jq --raw-output '.packages[] | select(.publish != []) | .name')
 selection=()
 for package in $published; do selection+=(--package "$package"); done
-
-# Cargo takes a git checkout's files as unchanging, and would reuse its build of an earlier commit.
-(cd checkout && cargo clean --quiet "${selection[@]}")
-cargo install --quiet --debug --locked --root from-git --git "file://$work/checkout" toolsmith
-
 (cd checkout && cargo package --quiet --no-verify "${selection[@]}" --target-dir "$work/packaged")
-rm -rf checkout
-patches=()
+echo '[patch.crates-io]' >patches.toml
 for package in $published; do
   mkdir -p "archives/$package"
   tar --extract --file packaged/package/"$package"-[0-9]*.crate --directory "archives/$package" --strip-components 1
+  ls "archives/$package"/{README.md,LICENSE-APACHE,LICENSE-MIT} >/dev/null
   # Each library's archive stands in for its release on the registry.
-  [ "$package" = toolsmith ] || patches+=(--config "patch.crates-io.$package.path='$work/archives/$package'")
+  [ "$package" = toolsmith ] || echo "$package.path = '$work/archives/$package'" >>patches.toml
 done
-cargo update --quiet --workspace --manifest-path archives/toolsmith/Cargo.toml "${patches[@]}"
-cargo install --quiet --debug --locked --root from-archives --path archives/toolsmith "${patches[@]}"
-rm -rf archives
+patched=(--config "$work/patches.toml")
 
-requests='{"jsonrpc":"2.0","id":1,"method":"initialize","params":{"protocolVersion":"2025-11-25","capabilities":{},"clientInfo":{"name":"install","version":"1"}}}
-{"jsonrpc":"2.0","method":"notifications/initialized"}
-{"jsonrpc":"2.0","id":2,"method":"tools/list"}'
+step "Install the generator from its archive"
+cargo update --quiet --workspace --manifest-path archives/toolsmith/Cargo.toml "${patched[@]}"
+cargo install --quiet --debug --locked --root installed --path archives/toolsmith "${patched[@]}"
+./toolsmith generate pets.yaml --name pets --out by-checkout
+installed/bin/toolsmith generate pets.yaml --name pets --out by-archive
+diff --recursive by-checkout by-archive
 
-for install in from-git from-archives; do
-  "$install/bin/toolsmith" generate pets.yaml --name installed --out "$install/crate"
-  answers=$(cd "$install/crate" && cargo run --quiet --locked -- --stdio --base-url http://127.0.0.1:9 <<<"$requests")
-  grep --quiet '"name":"pets_create"' <<<"$answers" || { echo "$install: no tools in: $answers"; exit 1; }
-  "$install/bin/toolsmith" generate pets.yaml --name installed --out "$install/crate" --check
-done
-diff --recursive from-git/crate from-archives/crate
-echo "Both installs generate the same crate, which builds and serves."
+# Takes the crate's name, the flag that names its runtime, and then cargo's own flags.
+serves_a_call() {
+  local generate=(installed/bin/toolsmith generate pets.yaml --name "$1" --out "$1" "$2")
+  "${generate[@]}"
+  [ ! -e "$1/runtime" ]
+  cp "$1/Cargo.lock" tested.lock
+  (cd "$1" && cargo build --quiet "${@:3}")
+  python3 "$root/e2e/install/call.py" "$CARGO_TARGET_DIR/debug/$1-mcp"
+  "${generate[@]}" --check
+  if grep '^checksum' "$1/Cargo.lock" | grep --invert-match --fixed-strings --file <(grep '^checksum' tested.lock); then
+    echo "$1: cargo chose versions that were not tested" >&2
+    return 1
+  fi
+}
+
+step "A crate with the runtime from git"
+serves_a_call from-git --runtime-git="file://$work/checkout"
+step "A crate with the runtime from the archives"
+rm -rf checkout
+serves_a_call from-archives --runtime-version "${patched[@]}"
+step "Both crates served a call."
