@@ -82,7 +82,9 @@ static RULES: [Rule; 8] = [
         help: "say how it pages under `paging` in the operation's `x-mcp`",
         applies: |row, _| {
             let paging = row.tool.definition.paging.as_ref();
-            paging.is_some_and(|paging| !paging.has_rule() && !paging.unruled.is_empty())
+            paging.is_some_and(|paging| {
+                !paging.has_rule() && !paging.unruled.is_empty() && !paging.sizes.is_empty()
+            })
         },
     },
     Rule {

@@ -38,7 +38,16 @@ fn arguments_page_by_their_names_types_and_descriptions() {
     ] {
         assert_eq!(slots(&list(&format!("{LIMIT}, {parameter}"), "")), found, "{parameter}");
     }
-    assert_eq!(slots(&list("{name: state, in: query}", "")), "none");
+    for (name, found) in [
+        ("invoice_offset", "- - - invoice_offset"),
+        ("skipCount", "- - - skipCount"),
+        ("catalogPage", "- - catalogPage -"),
+        ("utc_offset", "none"),
+        ("state", "none"),
+    ] {
+        let parameter = format!("{{name: {name}, in: query, schema: {{type: integer}}}}");
+        assert_eq!(slots(&list(&parameter, "")), found);
+    }
 }
 
 #[test]

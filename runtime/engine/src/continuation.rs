@@ -96,6 +96,8 @@ pub(crate) struct History {
     pub seen: Option<u64>,
     /// The API's total. It is kept only where a change of it would move records between pages.
     pub total: Option<u64>,
+    /// The same, of its pages.
+    pub page_count: Option<u64>,
     /// The size of the page before, and whether that was less than the size of the one before it.
     pub count: u64,
     pub was_short: bool,
@@ -201,6 +203,7 @@ impl Continuation {
             put('g', Some(history.pages));
             put('n', history.seen);
             put('t', history.total);
+            put('x', history.page_count);
             put('c', unless_zero(history.count));
             put('u', history.was_short.then_some(1));
             put('e', unless_zero(history.empty));
@@ -261,6 +264,7 @@ impl Continuation {
                 pages: get("g")?,
                 seen: get("n"),
                 total: get("t"),
+                page_count: get("x"),
                 count: number("c"),
                 was_short: number("u") > 0,
                 empty: number("e"),

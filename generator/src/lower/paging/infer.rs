@@ -97,10 +97,15 @@ impl<'a, 'b> Evidence<'a, 'b> {
                     && it.name.without(LOOSE).is_only(&["id", "key", "name"], self.nouns)
                     && (has_more || rule.has_rule() || is_sized && !it.is_time())
             };
+            // With no size beside it, only a bare name is a sign.
+            let is_bare = |it: &Argument<'_>| {
+                it.name.is(&["start", "from", "after", "since", "position"]) && !it.is_time()
+                    || it.counts() && it.name.is(&["p", "pg", "first", "index", "batch", "chunk"])
+            };
             let is_unruled = |it: &Argument<'_>| {
                 is_free(it)
                     && (is_loose(it)
-                        || it.name.has(&["offset"]) && it.counts() && !is_measure(it)
+                        || self.may_be_list() && is_bare(it)
                         || it.says(&["for pagination", "next page", "to paginate"]))
             };
             rule.unruled =
@@ -115,6 +120,17 @@ impl<'a, 'b> Evidence<'a, 'b> {
             it.slot.text && it.name == member.name && member.value.allows("string")
         };
         self.is_list && self.first(|it| self.declares(|member| is_like(it, member))).is_some()
+    }
+
+    /// Whether the answer is a list, or the document does not say what it is.
+    fn may_be_list(&self) -> bool {
+        self.is_list || self.envelope.is_empty()
+    }
+
+    /// Whether it is a number whose name ends in `word`, whatever it counts: `albumOffset`.
+    fn ends_in(&self, it: &Argument<'_>, word: &str) -> bool {
+        let is_last = it.name == it.name.without(&[word]).and(&Name::new(word));
+        is_last && it.counts() && self.may_be_list() && !is_measure(it)
     }
 
     fn all(&self, test: impl Fn(&Argument<'_>) -> bool) -> impl Iterator<Item = &'a Argument<'b>> {
@@ -141,6 +157,10 @@ impl<'a, 'b> Evidence<'a, 'b> {
         let is_bound = it.name.has(&["max", "maximum", "num", "number", "rows"])
             && !it.name.is(&["number", "num"])
             && it.name.is_only(&["max", "maximum", "num", "number", "of"], self.nouns);
+        // Relay's `first` is a size, and goes with `after`.
+        if it.name.is(&["first"]) {
+            return self.first(|it| it.name.is(&["after"])).is_some();
+        }
         // `albumCount` goes with `albumOffset`.
         let partner = it.name.without(&["count", "limit"]).and(&Name::new("offset"));
         let is_paired =
@@ -151,7 +171,8 @@ impl<'a, 'b> Evidence<'a, 'b> {
     }
 
     fn is_page(&self, it: &Argument<'_>, is_sized: bool) -> bool {
-        self.is_about(it, &["page"]) && !it.name.has(&["max", "maximum"])
+        let bounds = ["max", "maximum", "min", "per", "last", "end", "to"];
+        (self.is_about(it, &["page"]) || self.ends_in(it, "page")) && !it.name.has(&bounds)
             || it.counts() && (is_sized && it.name.is(&["p", "pg"]) || it.says(&["page number"]))
     }
 
@@ -165,6 +186,8 @@ impl<'a, 'b> Evidence<'a, 'b> {
         };
         !it.is_time()
             && (self.is_about(it, &["offset", "skip"])
+                || it.name.is(&["skipcount"])
+                || self.ends_in(it, "offset")
                 || is_start
                     && (it.counts() || it.name.has(&["index"]) || !it.schema.is_described())
                 || it.name.has(&["offset"]) && self.first(is_paired).is_some()
@@ -228,5 +251,8 @@ fn is_from_link(argument: &Argument<'_>) -> bool {
 
 /// An offset in time or in bytes.
 fn is_measure(argument: &Argument<'_>) -> bool {
-    argument.name.has(&["time", "timezone", "tz", "utc", "gmt", "byte", "bytes", "day", "days"])
+    argument.name.has(&[
+        "time", "timezone", "tz", "zone", "utc", "gmt", "byte", "bytes", "hour", "day", "days",
+        "week", "month", "year", "date",
+    ])
 }

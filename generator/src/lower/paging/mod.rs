@@ -77,7 +77,9 @@ pub(super) fn rule(
     }
     let may_page = rule != Paging::EMPTY
         || is_read && is_list && !list
-        || !is_read && answer.is_named_as_a_read != Some(false) && evidence.has_namesake();
+        || !is_read
+            && !is_one_thing
+            && answer.is_named_as_a_read.unwrap_or_else(|| evidence.has_namesake());
     if !may_page && stated.is_none() {
         return Ok(None);
     }

@@ -20,7 +20,8 @@ pub fn list_in<O: Structure + Clone>(answer: &O, nouns: &Name) -> Option<Vec<Str
             if kind.is_list() {
                 let is_named = Name::new(&name).is_only(&[], nouns);
                 let is_aside = !is_named && is_bookkeeping(&name);
-                lists.push(((!is_named, is_aside, kind != ValueKind::Records, path.len()), path));
+                let holds = (kind == ValueKind::Values, kind != ValueKind::Records);
+                lists.push(((!is_named, is_aside, holds, path.len()), path));
             } else if kind == ValueKind::Object && path.len() < DEEPEST {
                 let members = value.members();
                 if outer.is_empty() && records::is_content(&name) || !records::has_id(&members) {
@@ -33,7 +34,7 @@ pub fn list_in<O: Structure + Clone>(answer: &O, nouns: &Name) -> Option<Vec<Str
     let is_clear = lists.get(1).is_none_or(|(second, _)| *second != lists[0].0);
     let best = lists.into_iter().next().filter(|_| is_clear);
     match (best, records::locate(answer.clone())) {
-        (Some(((false, _, false, _), named)), _) => Some(named),
+        (Some(((false, _, (_, false), _), named)), _) => Some(named),
         (_, (path, place)) if place.kind().is_list() => Some(path),
         (best, _) => best.map(|(_, path)| path),
     }

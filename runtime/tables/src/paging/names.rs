@@ -153,7 +153,7 @@ impl Name {
         Some(match () {
             () if self.looks_back() => return None,
             () if self.has(&["more"]) && self.has(&["no"]) => Flag::IsLast,
-            () if self.has(&["more"]) || core.is(&["next"]) => Flag::HasMore,
+            () if self.has(&["more"]) || core.is(&["next", "remaining"]) => Flag::HasMore,
             () if core.is(&["last", "end", "final", "eof"]) => Flag::IsLast,
             () if core.is(&["done", "complete", "finished", "exhausted"]) => Flag::IsDone,
             () if self.has(&["truncated", "exceeded", "capped", "overflow"]) => Flag::IsCut,
@@ -173,7 +173,8 @@ impl Name {
             () if rest.is(&["page"]) && self.has(&["total", "count"]) => Count::Pages,
             () if rest.is(&["page", "currentpage", "pageindex", "pageno"]) => Count::Number,
             () if self.is(&["number"]) => Count::Number,
-            () if rest.has(&["page", "pages"]) || self.is(&["size"]) => return None,
+            () if rest.has(&["page", "pages"]) => return None,
+            () if self.is(&["size"]) => Count::Vague,
             () if is_of_records && self.has(&["total", "found", "matched"]) => Count::Total,
             () if is_of_records => Count::TotalOrPage,
             () if self.has(&["total", "count", "remaining", "available"]) => Count::Vague,

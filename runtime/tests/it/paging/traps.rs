@@ -138,6 +138,31 @@ async fn more_with_no_way_to_it_is_said() {
 }
 
 #[tokio::test]
+async fn whatever_may_mean_more_is_a_doubt_and_nothing_else_is() {
+    for (arguments, beside, header, is_doubt) in [
+        ("", json!({"size": 25}), "", true),
+        ("", json!({"remaining": 5}), "", true),
+        ("", json!({"has_more": "True"}), "", true),
+        ("", json!({"more": 1}), "", true),
+        ("", json!({"resumptionToken": "c10"}), "", true),
+        ("", json!({"older": "/rows?c=10"}), "", true),
+        ("", json!({"timed_out": true}), "", true),
+        ("", json!({}), r#"{"TotalPages": 3}"#, true),
+        ("cursor", json!({}), "", true),
+        ("start#", json!({}), "", true),
+        ("year#", json!({"took": 31, "request_id": "abc123"}), "", false),
+        ("", json!({"total": 150.0, "total_amount": 4200}), "", false),
+        ("", json!({"next_run": "2027-01-01T00:00:00Z", "syncToken": "s1"}), "", false),
+    ] {
+        let mut answer = beside.clone();
+        answer["data"] = slice(0, 10, 10);
+        let answer = move |_: &Asked| with_header(ok(answer.clone()), "x-pagination", header);
+        let note = Rows::start(&get(arguments, ""), "", answer).await.call(json!({})).await.note();
+        assert_eq!(note.get("incomplete").is_some(), is_doubt, "{arguments} {beside}: {note}");
+    }
+}
+
+#[tokio::test]
 async fn a_records_own_total_and_next_are_not_a_lists() {
     let answer = json!({"id": 1, "total": 99, "next": "/rows?id=2", "lines": slice(0, 2, 2)});
     let rows = Rows::start(&get("", ""), "", move |_| ok(answer.clone())).await;

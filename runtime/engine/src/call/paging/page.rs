@@ -33,8 +33,6 @@ pub(super) enum PageKind {
 pub(crate) struct Page {
     pub(super) info: PageInfo,
     pub(super) kind: PageKind,
-    /// The list is the whole answer.
-    pub(super) is_bare: bool,
     pub(super) keys: Keys,
     /// What `after` would take for its first and its last record, as JSON text.
     pub(super) ends: Option<(String, String)>,
@@ -85,11 +83,17 @@ impl Page {
         if page.info.is_partial {
             note.say(INCOMPLETE, "The API says that it has left records out.");
         }
-        if let Some((before, now)) = history.and_then(|history| history.total).zip(page.info.total)
-            && now != before
+        let earlier = history.copied().unwrap_or_default();
+        let counts = [
+            ("total", earlier.total, page.info.total),
+            ("number of pages", earlier.page_count, page.info.pages),
+        ];
+        if let Some((what, Some(before), Some(now))) = counts
+            .into_iter()
+            .find(|(_, before, now)| before.zip(*now).is_some_and(|(a, b)| a != b))
         {
             let so = "so records may be missed or repeated";
-            note.say(CHANGED, format!("The total went from {before} to {now}, {so}."));
+            note.say(CHANGED, format!("The {what} went from {before} to {now}, {so}."));
         }
         if let Some((text, member, sentence)) = repeats {
             note.say(member, sentence);
@@ -137,8 +141,8 @@ impl Page {
         let id_field = records.identity(tool.list_shaping()).swap_remove(0);
         let id_of = |item: &Raw<'_>| anchor(*item, &id_field, rule).map(|id| id.0.to_owned());
         let ends = items.first().and_then(id_of).zip(items.last().and_then(id_of));
-        let (keys, is_bare) = (Keys::of(&items, &id_field), answer.is_list());
-        let mut page = Self { info, kind, is_bare, keys, ends, repeated: 0 };
+        let keys = Keys::of(&items, &id_field);
+        let mut page = Self { info, kind, keys, ends, repeated: 0 };
         let repeats = history.and_then(|history| page.without_repeats(&records, &items, history));
         (page, repeats)
     }

@@ -5,7 +5,7 @@ use serde_json::Value;
 
 use super::{Change, UNDECLARED, link, slots};
 use crate::REDACTED;
-use crate::json::Raw;
+use crate::json::{self, Raw};
 use crate::shape::Records;
 use toolsmith_tables::paging::{Count, Flag, Member, Name, beside};
 use toolsmith_tables::{Definition, Effect, Paging, Shaping, Slot};
@@ -40,15 +40,15 @@ pub(super) struct PageInfo {
 /// A quick test of a header's name, which spares most headers the slower splitting into words.
 pub(super) fn may_be_paging_header(name: &str) -> bool {
     #[rustfmt::skip]
-    const PIECES: [&str; 13] = [
+    const PIECES: [&str; 14] = [
         "link", "next", "more", "total", "count", "page", "cursor", "continu", "marker", "trunc",
-        "partial", "complete", "content-range",
+        "partial", "complete", "content-range", "paginat",
     ];
     PIECES.iter().any(|piece| name.contains(piece))
 }
 
 impl PageInfo {
-    /// `is_thing` says that the answer is one record, which holds the list.
+    /// `is_record` says that the answer is one record, which holds the list.
     pub(super) fn read(
         headers: &HeaderMap,
         (records, items, is_record): (&Records<'_>, &[Raw<'_>], bool),
@@ -69,7 +69,9 @@ impl PageInfo {
             let is_about_list = match member.name.count(&reader.nouns) {
                 _ if rule.has_rule() || can_only_page(member) => true,
                 _ if member.name.is(&["total"]) => {
-                    is_envelope && !has(&["currency", "subtotal", "tax"])
+                    is_envelope
+                        && !member.value.0.contains('.')
+                        && !has(&["currency", "subtotal", "tax"])
                 }
                 Some(Count::Total) => is_envelope || is_read && !member.is_far,
                 Some(Count::Pages | Count::Number) => is_envelope || has(&["page", "currentpage"]),
@@ -87,6 +89,14 @@ impl PageInfo {
         reader.configured_places(records.answer);
         reader.info
     }
+}
+
+/// A boolean, which APIs also write as a string or, in `more` and `remaining`, as a number.
+fn as_flag(name: &Name, value: Raw<'_>) -> Option<bool> {
+    let number =
+        slots::number(value).filter(|_| name.has(&["more", "has"]) || name.is(&["remaining"]));
+    let text = Some(value.0.trim_matches('"')).filter(|text| text.len() <= "false".len());
+    number.map(|number| number > 0).or_else(|| text?.to_ascii_lowercase().parse().ok())
 }
 
 /// Whether a member is about pages, whatever it lies in.
@@ -125,11 +135,16 @@ impl Reader<'_> {
                 };
                 let own = name.split_once('-').filter(|(first, _)| is_vendor(first));
                 let own = own.filter(|(first, _)| first.len() <= 4).map_or(name, |(_, own)| own);
-                let json = match value.to_ascii_lowercase().as_str() {
-                    flag @ ("true" | "false") => flag.to_owned(),
-                    _ => Value::from(value).to_string(),
-                };
-                self.member(&Member { name: Name::new(own), value: Raw(&json), is_far: false });
+                let name = Name::new(own);
+                // Headers count many things, such as the caller's requests.
+                if name.count(&self.nouns) == Some(Count::Vague) && !name.has(&["total"]) {
+                    continue;
+                }
+                let text = Value::from(&*value).to_string();
+                self.member(&Member { name, value: Raw(&text), is_far: false });
+                // A header may hold a whole envelope.
+                let object = json::compact(&value).unwrap_or_default();
+                beside(Raw(&object), &[]).iter().for_each(|member| self.member(member));
             }
         }
     }
@@ -144,7 +159,7 @@ impl Reader<'_> {
 
     fn member(&mut self, member: &Member<Raw<'_>>) {
         let Member { name, value, is_far } = member;
-        if let Ok(is_set) = value.0.parse() {
+        if let Some(is_set) = as_flag(name, *value) {
             self.flag(name, is_set);
         } else if name.has(&["links"]) && value.is_list() {
             for link in value.items() {
@@ -228,7 +243,7 @@ impl Reader<'_> {
                 }
             }
         } else {
-            match &rule.cursor {
+            match rule.cursor.as_ref().or(rule.after.as_ref()) {
                 Some(slot) if fits(slot, value) => {
                     self.info.cursor.get_or_insert(Change::to(slot, value));
                 }

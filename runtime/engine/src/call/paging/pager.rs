@@ -101,6 +101,7 @@ impl<'a> Pager<'a> {
             via,
             pages,
             seen,
+            page_count: page.info.pages.filter(|_| is_counted),
             total: page
                 .info
                 .total
@@ -194,11 +195,13 @@ impl<'a> Pager<'a> {
     /// Whether an unused member may point to a next page: by its name, or as a link with a query.
     /// If the tool takes a cursor, any token may.
     pub(super) fn has_unused_token(&self) -> bool {
+        let moves = |url: &str| self.follow(&Raw(url).name()).is_ok_and(|next| self.moves(&next));
         self.page.info.unused.iter().any(|(name, value)| {
             self.rule.cursor.is_some()
                 || name.is_cursor()
                 || name.has(&["next", "more", "after", "continue", "resume"])
-                || is_url(name, value) && value.contains('?') && self.looks_full()
+                || name.has(&["token"]) && !name.has(&["sync", "delta", "access", "csrf", "auth"])
+                || is_url(name, value) && value.contains('?') && (self.looks_full() || moves(value))
         })
     }
 }

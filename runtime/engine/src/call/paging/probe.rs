@@ -36,8 +36,11 @@ impl Pager<'_> {
         if page.kind == PageKind::Unread || is_by_cursor || !self.query.is_empty() {
             return None;
         }
-        // With no place for a cursor in the answer, it may be a record's id.
-        let takes_id = rule.cursor.as_ref().filter(|_| page.is_bare && self.is_read());
+        // With no cursor in the answer, it may be a record's id. Another MCP server's never is.
+        let is_rest_read = self.is_read() && self.tool.method_and_path().is_some();
+        let is_open = *claim != Claim::Ended && (self.size().is_none() || self.looks_full());
+        let may_be_id = is_by_id || is_rest_read && is_open && !self.has_unused_token();
+        let takes_id = rule.cursor.as_ref().filter(|_| may_be_id);
         let wants_ids = self.is_given(&rule.after) || self.is_given(&rule.before);
         match (rule.after.as_ref().or(takes_id), &rule.offset, &rule.page) {
             (Some(after), ..) if wants_ids => self.by_id(after, expects_more).await,

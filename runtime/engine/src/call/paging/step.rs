@@ -45,7 +45,9 @@ pub(super) async fn decide(pager: &Pager<'_>) -> Step {
         (_, Claim::Ended, _) if pager.history.is_some() || !pager.looks_full() => Step::End,
         _ => match pager.find_next(&claim).await {
             Some(Step::Doubt(_)) if claim == Claim::Ended => Step::End,
-            Some(Step::End) if matches!(claim, Claim::More(_)) => end_or_doubt(pager, &claim),
+            Some(Step::End | Step::Doubt(_)) if matches!(claim, Claim::More(_)) => {
+                end_or_doubt(pager, &claim)
+            }
             Some(step) => step,
             None => end_or_doubt(pager, &claim),
         },
@@ -97,7 +99,8 @@ fn end_or_doubt(pager: &Pager<'_>, claim: &Claim) -> Step {
         _ if page.kind == PageKind::Unread => return Step::End,
         _ => {}
     }
-    let is_unfilled = pager.size().is_some() && !pager.looks_full();
+    // An argument with no rule is a doubt unless the page is seen not to be full.
+    let may_be_full = pager.looks_full() || pager.size().is_none() && !rule.sizes.is_empty();
     if page.info.total.is_some_and(|total| total > seen) && pager.seen().is_some() {
         // `decide` gives the figures.
         Step::End
@@ -107,7 +110,7 @@ fn end_or_doubt(pager: &Pager<'_>, claim: &Claim) -> Step {
         doubt("the answer has a link or a token that this tool cannot use")
     } else if pager.is_full() {
         doubt("the answer has as many as were asked for")
-    } else if let Some(slot) = rule.unruled.first().filter(|_| !is_unfilled) {
+    } else if let Some(slot) = rule.unruled.first().filter(|_| may_be_full) {
         doubt(&format!("nothing says how to page with `{}`", slot.name()))
     } else if pager.looks_full() && rule.cursor.is_some() {
         doubt("no cursor was found in the answer")
