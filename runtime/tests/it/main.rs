@@ -24,14 +24,12 @@ mod key_lookup;
 mod lent;
 mod lifecycle;
 mod limits;
-#[cfg(feature = "metrics")]
 mod metrics;
 mod oauth;
 mod paging;
 mod prompts_and_resources;
 mod proxies;
 mod redirects;
-#[cfg(feature = "redis")]
 mod replicas;
 mod retryable;
 mod rival_routes;
@@ -45,6 +43,5 @@ mod soak;
 mod start;
 mod support;
 mod tls;
-#[cfg(feature = "otlp")]
 mod traces;
 mod upstream_faults;

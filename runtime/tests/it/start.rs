@@ -108,7 +108,6 @@ async fn limits_and_files_must_be_usable() {
     .await;
 }
 
-/// The reason is the missing cargo feature or, where it is on, the value.
 #[tokio::test]
 async fn a_feature_that_cannot_work_is_not_ignored() {
     assert_refused(&[
