@@ -31,15 +31,18 @@ pub use {
     program::{
         Builder, CredentialSettings, Flags, Log, LogLevel, Reloader, Scripts, Settings, run,
         run_reloading, run_with, script_sandbox, script_tools, serve_metrics, serve_router,
+        with_graceful_stop,
     },
     toolsmith_engine::search::ToolIndex,
     toolsmith_engine::{
         Answer, Answering, Arguments, Authenticator, Backend, CallReport, Caller, Catalog,
-        CatalogBuilder, Code, Content, Context, Credential, CredentialSource, Denied, Engine,
-        EngineConfig, MetaTool, Note, Observer, Output, Pending, Principal, Progress, REDACTED,
-        Refusal, Scrubber, Secret, StartError, Tool,
+        CatalogBuilder, Code, Content, Context, Credential, CredentialSource, Denied, Digest,
+        Engine, EngineConfig, MetaTool, Note, Observer, Output, Pending, Principal, Progress,
+        REDACTED, RateStore, Refusal, Scrubber, Secret, StartError, Tool, View, telemetry,
     },
-    toolsmith_rest::{Client, ClientConfig, RestApi, RestConfig, TokenSource},
+    toolsmith_rest::{
+        AwsConfig, Client, ClientConfig, ClientCredentials, RestApi, RestConfig, TokenSource,
+    },
 };
 
 toolsmith_tables::package_source!();

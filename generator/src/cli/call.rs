@@ -63,7 +63,13 @@ impl Call {
             // No model reads the answer, so it is whole unless a size was asked for.
             let context = server.context(&Caller::unrestricted()).confirmed();
             let context = if has_budget { context } else { context.whole() };
-            let output = context.call(&self.tool, arguments).await;
+            let call = context.call(&self.tool, arguments);
+            // After Ctrl-C the user must still learn which of a script's writes were made.
+            let writing_scripts = [Effect::Write, Effect::Delete].map(script_tool_name);
+            let output = match writing_scripts.contains(&self.tool.as_str()) {
+                true => toolsmith_runtime::with_graceful_stop(call).await,
+                false => call.await,
+            };
             match output.refusal() {
                 Some(refusal) if matches!(refusal.code, Code::InvalidInput | Code::NotFound) => {
                     Err(Diagnostic::new(&self.tool, refusal.message.clone()))

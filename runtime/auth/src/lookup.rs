@@ -1,31 +1,72 @@
 //! Asks the API who a key is.
 
 use std::borrow::Cow;
+use std::sync::Arc;
 use std::time::Duration;
 
+use http::request::Parts;
 use serde_json::Value;
 
-use super::verdicts::Verified;
-use toolsmith_engine::Denied;
-use toolsmith_engine::{Caller, Credential, Principal};
+use super::cache::{AuthCache, CACHE_SECONDS, Verified};
+use toolsmith_engine::{Authenticator, Caller, Credential, Denied, Pending, Principal};
 use toolsmith_rest::RestApi;
-use toolsmith_tables::template;
-use toolsmith_tables::{CallerKind, Lookup, Text};
+use toolsmith_tables::{CallerKind, Lookup, Text, template};
 
-pub const CACHE_SECONDS: u64 = 5;
+/// Some APIs refuse a key with a 200 in which one of these is `false`.
+const SUCCESS_FIELDS: [&str; 5] = ["ok", "success", "active", "valid", "authenticated"];
 
-/// An answer in which one of these is `false` says no.
-const VERDICTS: [&str; 5] = ["ok", "success", "active", "valid", "authenticated"];
+/// Lets in the holders of the keys that the API knows.
+#[derive(Debug)]
+pub struct KeyAuthenticator {
+    lookup: KeyLookup,
+    cache: AuthCache,
+}
 
-/// `[auth.lookup]`, on the API that answers it.
+impl KeyAuthenticator {
+    /// Starts with an empty cache, and opens no connection.
+    pub fn new(lookup: KeyLookup) -> Self {
+        Self { lookup, cache: AuthCache::default() }
+    }
+}
+
+impl Authenticator for KeyAuthenticator {
+    fn authenticate<'a>(
+        &'a self,
+        presented: Option<Credential>,
+        request: Option<&'a Parts>,
+    ) -> Pending<'a, Result<Arc<Principal>, Denied>> {
+        Box::pin(async move {
+            let key = require_credential(presented, request)?;
+            let ask = async {
+                Box::pin(self.cache.throttled(key.digest(), self.lookup.find(&key))).await
+            };
+            self.cache.get_or_verify(key.digest(), ask).await
+        })
+    }
+}
+
+/// The presented credential, or a 401 that says how to send one.
+pub fn require_credential(
+    presented: Option<Credential>,
+    request: Option<&Parts>,
+) -> Result<Credential, Denied> {
+    let hint = request.map_or("set TOOLSMITH_API_KEY", |_| "send `Authorization: Bearer …`");
+    presented.ok_or_else(|| Denied::Unauthorized(format!("A credential is needed: {hint}.")))
+}
+
+/// The request that asks the API whose key a credential is.
 #[derive(Debug)]
 pub struct KeyLookup {
+    /// `[auth.lookup]`.
     pub config: Lookup,
+    /// The API to ask.
     pub rest: RestApi,
+    /// How long it may take to answer.
     pub timeout: Duration,
 }
 
 impl KeyLookup {
+    /// Asks the API, with no cache.
     pub async fn find(&self, credential: &Credential) -> Verified {
         let unavailable = |why: &dyn std::fmt::Debug| {
             tracing::warn!(target: toolsmith_engine::LOG_TARGET, ?why, "the key lookup failed");
@@ -58,7 +99,7 @@ impl KeyLookup {
 /// Whose key it is, which is empty if the config does not ask. `None` if the answer is a refusal, as
 /// some APIs send with 200.
 fn subject_of<'v>(lookup: &Lookup, identity: &'v Value) -> Option<Cow<'v, str>> {
-    if VERDICTS.iter().any(|name| identity[name] == false) {
+    if SUCCESS_FIELDS.iter().any(|name| identity[name] == false) {
         return None;
     }
     let Some(pointer) = lookup.subject.get() else {
@@ -82,7 +123,8 @@ fn with_rights(caller: Caller, lookup: &Lookup, identity: &Value) -> Result<Call
     let at = |pointer: &Text| identity.pointer(pointer.get()?).filter(|value| !value.is_null());
     // A restriction that cannot be read must not pass for none.
     let names_at = |pointer: &Text| {
-        let read = |value| names(value).ok_or_else(|| format!("{pointer} is not a list of names"));
+        let read =
+            |value| name_list(value).ok_or_else(|| format!("{pointer} is not a list of names"));
         at(pointer).map(read).transpose()
     };
     let is_person = at(&lookup.kind).is_some_and(|kind| kind == "person");
@@ -97,7 +139,7 @@ fn with_rights(caller: Caller, lookup: &Lookup, identity: &Value) -> Result<Call
 }
 
 /// A list of strings, or one string of names between spaces or commas.
-pub fn names(value: &Value) -> Option<Vec<&str>> {
+pub fn name_list(value: &Value) -> Option<Vec<&str>> {
     match value {
         Value::String(text) => {
             Some(text.split([' ', ',']).filter(|name| !name.is_empty()).collect())

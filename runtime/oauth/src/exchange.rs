@@ -6,14 +6,13 @@ use std::time::{Duration, Instant};
 use moka::future::Cache;
 use sha2::{Digest as _, Sha256};
 
-use super::issuer::{self, Endpoint, Issuer};
-use toolsmith_engine::Denied;
-use toolsmith_engine::{Credential, Digest};
+use super::issuer::{self, Issuer};
+use toolsmith_engine::{Credential, Denied, Digest};
 use toolsmith_rest::grant;
 use toolsmith_tables::OAuth;
 
 const ACCESS_TOKEN: &str = "urn:ietf:params:oauth:token-type:access_token";
-const MOST_TOKENS: u64 = 10_000;
+const MAX_TOKENS: u64 = 10_000;
 const LONGEST_KEPT: Duration = Duration::from_secs(3600);
 /// For an issuer that does not say when its token expires.
 const ASSUMED_LIFE: Duration = Duration::from_secs(60);
@@ -36,7 +35,7 @@ impl Exchange {
                 .into_iter()
                 .filter_map(|(name, value)| Some((name, value.get()?.to_owned())))
                 .collect(),
-            tokens: Cache::builder().max_capacity(MOST_TOKENS).time_to_live(LONGEST_KEPT).build(),
+            tokens: Cache::builder().max_capacity(MAX_TOKENS).time_to_live(LONGEST_KEPT).build(),
         }
     }
 
@@ -72,7 +71,7 @@ impl Exchange {
         ];
         form.extend(self.target.iter().map(|(name, value)| (*name, value.as_str())));
         let granted =
-            issuer.post(Endpoint::Token, &form).await?.map_err(|error| match error.as_str() {
+            issuer.post("token_endpoint", &form).await?.map_err(|error| match error.as_str() {
                 "invalid_grant" | "invalid_request" | "access_denied" => {
                     Denied::Unauthorized("The issuer would not exchange the token.".into())
                 }

@@ -11,11 +11,8 @@ use tokio::sync::{Mutex, OwnedMutexGuard};
 use url::Url;
 
 use super::jwt::SigningKey;
-use super::secure_url;
-use toolsmith_engine::Denied;
-use toolsmith_engine::{Secret, StartError};
-use toolsmith_rest::Client;
-use toolsmith_rest::grant;
+use toolsmith_engine::{Denied, Secret, StartError};
+use toolsmith_rest::{Client, grant, http_url, is_loopback};
 
 const TIMEOUT: Duration = Duration::from_secs(5);
 const REFRESH_AFTER: Duration = Duration::from_secs(600);
@@ -24,12 +21,6 @@ const FORGET_AFTER: Duration = Duration::from_secs(24 * 3600);
 /// Made-up key ids can cause no more fetches than this, and a rotation waits at most two seconds.
 const FETCHES: Quota =
     Quota::per_minute(NonZeroU32::new(30).unwrap()).allow_burst(NonZeroU32::new(3).unwrap());
-
-#[derive(Clone, Copy)]
-pub(super) enum Endpoint {
-    Token,
-    Introspection,
-}
 
 pub(super) struct Discovery {
     metadata: Value,
@@ -77,7 +68,8 @@ impl Issuer {
         held.clone().filter(|known| known.fetched.elapsed() < FORGET_AFTER)
     }
 
-    /// What is known, fetched anew if it is old or does not suffice.
+    /// The issuer's metadata and keys. They are fetched again if they are old, or if `suffices`
+    /// rejects them.
     pub(super) async fn discovery(
         self: &Arc<Self>,
         suffices: impl Fn(&Discovery) -> bool,
@@ -104,7 +96,8 @@ impl Issuer {
         })
     }
 
-    /// Fetches, unless another did since `asked` or too many did. Says whether the issuer is up.
+    /// Fetches them again, unless another task has since `asked` or the quota is spent. Returns
+    /// whether the issuer is up.
     async fn refresh(self: Arc<Self>, mut is_up: OwnedMutexGuard<bool>, asked: Instant) -> bool {
         let is_fresh = self.held().is_some_and(|known| known.fetched > asked);
         if !is_fresh && self.fetches.check().is_ok() {
@@ -187,16 +180,13 @@ impl Issuer {
         if found.is_empty() || has_failed { Err(why) } else { Ok(found.into()) }
     }
 
-    /// Posts a form as the server's own client. The inner error is the issuer's `error` code.
+    /// Posts a form, as the server's own client, to the endpoint that the metadata has under
+    /// `name`. The inner error is the issuer's `error` code.
     pub(super) async fn post(
         self: &Arc<Self>,
-        to: Endpoint,
+        name: &str,
         form: &[(&str, &str)],
     ) -> Result<Result<Value, String>, Denied> {
-        let name = match to {
-            Endpoint::Token => "token_endpoint",
-            Endpoint::Introspection => "introspection_endpoint",
-        };
         let known = self.discovery(|known| known.metadata.get(name).is_some()).await?;
         let posted = async { self.ask(endpoint(&known.metadata, name)?, Some(form)).await };
         match posted.await.map_err(|why: String| unavailable(&why))? {
@@ -211,4 +201,13 @@ impl Issuer {
 fn endpoint(metadata: &Value, name: &str) -> Result<Url, String> {
     let url = metadata[name].as_str().ok_or(format!("its metadata has no {name}"))?;
     secure_url(name, url).map_err(|error| error.to_string())
+}
+
+/// A URL that tokens and keys may travel to.
+pub(super) fn secure_url(what: &str, text: &str) -> Result<Url, StartError> {
+    let url = http_url(what, text)?;
+    if url.scheme() != "https" && !url.host_str().is_some_and(is_loopback) {
+        return Err(StartError::new(format!("{what} must use https, unless it is on loopback")));
+    }
+    Ok(url)
 }

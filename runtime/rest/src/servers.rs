@@ -84,6 +84,11 @@ impl Servers {
         })
     }
 
+    /// The base URL of the first tool, which stands for the whole API's.
+    pub(crate) fn first(&self, api: &Api) -> &str {
+        api.tools.first().map_or("", |tool| self.of(&tool.operation))
+    }
+
     pub(crate) fn of(&self, operation: &Operation) -> &str {
         self.others
             .iter()
@@ -92,7 +97,7 @@ impl Servers {
     }
 }
 
-/// An error does not quote the URL, which may hold a password.
+/// Parses an HTTP URL. An error calls it `what` and does not quote it, as it may hold a password.
 pub fn http_url(what: &str, text: &str) -> Result<Url, StartError> {
     let url = Url::parse(text)
         .map_err(|error| StartError::new(format!("{what} is not a URL: {error}")))?;
@@ -114,6 +119,7 @@ pub fn base_url(what: &str, text: &str) -> Result<Url, StartError> {
     Ok(url)
 }
 
+/// Whether a URL's host is `localhost` or a loopback address.
 pub fn is_loopback(host: &str) -> bool {
     host.eq_ignore_ascii_case("localhost")
         || host

@@ -9,14 +9,13 @@ use sha2::{Digest as _, Sha256};
 use tokio::sync::mpsc;
 use tokio::time::Instant;
 
-use super::abridged;
 use super::ledger::{self, Ledger};
-use super::process::Request;
+use super::process::{Request, digest_of};
 use super::replies::Outcome;
 use toolsmith_engine::paging::{CHANGED, INCOMPLETE, Rest, Seen, page_of};
 use toolsmith_engine::{
     Arguments, Code, Context, Digest, IDEMPOTENCY_KEY, Note, Output, Progress, Refusal, Tool,
-    blocking,
+    abridged, blocking,
 };
 use toolsmith_tables::Effect;
 
@@ -26,10 +25,10 @@ const SHORTEST_WAIT: Duration = Duration::from_secs(1);
 const PROGRESS_INTERVAL: Duration = Duration::from_millis(100);
 /// The members of an inner call's note that say that its answer is not all that the API sent.
 const CAVEATS: [&str; 6] = [INCOMPLETE, CHANGED, "cut", "encoding", "fields", "redacted"];
-const MOST_CAVEATS: usize = 10;
+const MAX_CAVEATS: usize = 10;
 const ONE_PAGE: &str = "`call` gave one page, and there are more: `all` gives them all.";
-/// So many of a script's wrong names get suggestions, each of which takes a look at every tool.
-const MOST_SUGGESTIONS: usize = 3;
+/// Only this many wrong names get suggestions, since each suggestion scans every tool.
+const MAX_SUGGESTIONS: usize = 3;
 
 pub(super) struct Calls {
     /// Its deadline is the script's.
@@ -39,6 +38,7 @@ pub(super) struct Calls {
     state: Mutex<State>,
 }
 
+#[derive(Default)]
 struct State {
     ledger: Ledger,
     has_stopped: bool,
@@ -50,7 +50,8 @@ struct State {
     wrong_names: usize,
     /// By tool, and by kind.
     caveats: BTreeMap<(String, &'static str), String>,
-    /// The pages that follow those which `call` gave, until a call gets them: a tool, and its arguments.
+    /// Next pages that `call` pointed to and the script has not fetched, as a tool and a digest of
+    /// its arguments.
     unread: HashSet<(String, Digest)>,
 }
 
@@ -59,12 +60,12 @@ pub(super) struct Admitted<'a> {
     id: u64,
     every_page: bool,
     call: Result<(&'a Tool, Arguments), Refusal>,
-    booking: Booking,
+    write: WriteRecord,
 }
 
-/// What a write has, and a read lacks.
+/// A write's ledger entry and idempotency key. A read has neither.
 #[derive(Default)]
-struct Booking {
+struct WriteRecord {
     /// Its place in the ledger.
     entry: Option<usize>,
     key: Option<HeaderValue>,
@@ -80,17 +81,7 @@ impl Calls {
         ledger: Ledger,
         outcomes: mpsc::Sender<(u64, Outcome)>,
     ) -> Self {
-        let state = State {
-            ledger,
-            has_stopped: false,
-            started: 0,
-            finished: 0,
-            last_report: None,
-            repeats: HashMap::new(),
-            wrong_names: 0,
-            caveats: BTreeMap::new(),
-            unread: HashSet::new(),
-        };
+        let state = State { ledger, ..State::default() };
         Self { context: context.whole(), effect, outcomes, state: Mutex::new(state) }
     }
 
@@ -113,26 +104,27 @@ impl Calls {
         let tool = ledger::find(view, &name, self.effect, || {
             let mut state = self.state();
             state.wrong_names += 1;
-            state.wrong_names <= MOST_SUGGESTIONS
+            state.wrong_names <= MAX_SUGGESTIONS
         });
         if !is_write {
             let call = tool.and_then(|tool| Ok((tool, arguments?)));
-            return Ok(Admitted { id, every_page, call, booking: Booking::default() });
+            return Ok(Admitted { id, every_page, call, write: WriteRecord::default() });
         }
-        let booking = self.book(&name, arguments.as_ref().unwrap_or(&Arguments::new()), digest);
+        let write =
+            self.record_write(&name, arguments.as_ref().unwrap_or(&Arguments::new()), digest);
         let call = tool.and_then(|tool| {
             self.state().ledger.spend(&name)?;
             left_out.map_or_else(|| Ok((tool, arguments?)), |name| Err(undefined(&name)))
         });
-        Ok(Admitted { id, every_page, call, booking })
+        Ok(Admitted { id, every_page, call, write })
     }
 
     /// Enters a write in the ledger, and gives it its key.
-    fn book(&self, name: &str, arguments: &Arguments, digest: Digest) -> Booking {
+    fn record_write(&self, name: &str, arguments: &Arguments, digest: Digest) -> WriteRecord {
         let mut state = self.state();
         let repeat = *state.repeats.entry(digest).and_modify(|count| *count += 1).or_default();
         let given = self.context.forwarded().get(IDEMPOTENCY_KEY);
-        Booking {
+        WriteRecord {
             entry: Some(state.ledger.enter(name, arguments)),
             key: given.and_then(|given| derived_key(given, &digest, repeat)),
         }
@@ -140,17 +132,17 @@ impl Calls {
 
     /// Makes the call, and hands the script its outcome.
     pub(super) async fn make(&self, admitted: Admitted<'_>) -> Result<(), TooManyCalls> {
-        let Admitted { id, every_page, call, booking } = admitted;
+        let Admitted { id, every_page, call, write } = admitted;
         let outcome = match call {
             Ok((tool, arguments)) if every_page => {
-                self.every_page(id, tool, arguments, booking).await?
+                self.every_page(id, tool, arguments, write).await?
             }
             Ok((tool, arguments)) => {
-                let output = self.call(tool, arguments, booking).await;
+                let output = self.call(tool, arguments, write).await;
                 self.state().unread.extend(output.note.next().map(|next| page_key(tool, next)));
                 output.into()
             }
-            Err(refusal) => self.refuse(refusal, booking.entry),
+            Err(refusal) => self.refuse(refusal, write.entry),
         };
         // It fails only once the script has ended.
         let _ = self.outcomes.send((id, outcome)).await;
@@ -170,7 +162,7 @@ impl Calls {
         id: u64,
         tool: &Tool,
         mut arguments: Arguments,
-        mut booking: Booking,
+        mut write: WriteRecord,
     ) -> Result<Outcome, TooManyCalls> {
         let (name, is_write) = (tool.name(), tool.effect() != Effect::Read);
         let incomplete = |why: &str| {
@@ -179,7 +171,7 @@ impl Calls {
         };
         let (mut asked, mut seen) = (HashSet::new(), Seen::default());
         loop {
-            let output = self.call(tool, arguments, booking).await;
+            let output = self.call(tool, arguments, write).await;
             if output.is_error {
                 return Ok(output.into());
             }
@@ -209,12 +201,12 @@ impl Calls {
                 return incomplete("The script has ended.");
             }
             self.count()?;
-            booking = Booking::default();
+            write = WriteRecord::default();
             if is_write {
-                booking = self.book(name, &next, digest);
+                write = self.record_write(name, &next, digest);
                 let spent = self.state().ledger.spend(name);
                 if let Err(refusal) = spent {
-                    return Ok(self.refuse(refusal, booking.entry));
+                    return Ok(self.refuse(refusal, write.entry));
                 }
             }
             arguments = next;
@@ -222,8 +214,8 @@ impl Calls {
     }
 
     /// One call, sent again after a rate limit that says how long to wait.
-    async fn call(&self, tool: &Tool, arguments: Arguments, booking: Booking) -> Output {
-        let Booking { entry, key } = booking;
+    async fn call(&self, tool: &Tool, arguments: Arguments, write: WriteRecord) -> Output {
+        let WriteRecord { entry, key } = write;
         let mut context = self.context.for_another_request().reporting_to(None);
         context.forwarded_mut().extend(key.map(|key| (IDEMPOTENCY_KEY, key)));
         let mut waited = Duration::ZERO;
@@ -294,7 +286,7 @@ impl Calls {
             state.unread.into_iter().map(|(tool, _)| ((tool, "next"), ONE_PAGE.to_owned()));
         state.caveats.extend(unread);
         let mut caveats = state.caveats.into_iter();
-        for ((tool, _), said) in caveats.by_ref().take(MOST_CAVEATS) {
+        for ((tool, _), said) in caveats.by_ref().take(MAX_CAVEATS) {
             note.say("calls", format!("{tool}: {said}"));
         }
         let others: Vec<_> = caveats.map(|((tool, kind), _)| format!("{tool} ({kind})")).collect();
@@ -312,7 +304,7 @@ impl State {
     }
 }
 
-/// Left out, a filter would select everything, and a field would keep or lose its value.
+/// Refuses an `undefined` in a write. If it were dropped, a filter would select everything.
 fn undefined(name: &str) -> Refusal {
     let what = match name {
         "" => "The arguments are undefined or null".to_owned(),
@@ -321,12 +313,8 @@ fn undefined(name: &str) -> Refusal {
     Refusal::invalid(format!("{what}, so nothing was sent. Give a value, or leave it out."))
 }
 
-/// Of a call's name and its arguments' text.
-pub(super) fn digest_of(name: &str, arguments: &str) -> Digest {
-    Sha256::new().chain_update(name).chain_update(arguments).finalize().into()
-}
-
-/// What tells a page from others. A script that counts pages itself has no `_resume` to give.
+/// Identifies a page by its arguments. `_resume` is ignored, since a script that counts pages
+/// itself sends none.
 fn page_key(tool: &Tool, arguments: &Arguments) -> (String, Digest) {
     let resume = tool.definition().resume.get();
     let given: BTreeMap<_, _> =
@@ -344,8 +332,8 @@ async fn read_page(
     blocking::if_large(size, read).await
 }
 
-/// The key depends on what is written, and not on its turn: a script that is run again may find
-/// less to do, and must not give one write's key to another.
+/// A write's idempotency key. It depends on what is written and not on the order of calls, because
+/// a script that is run again may skip writes that are already done.
 fn derived_key(given: &HeaderValue, call: &Digest, repeat: u64) -> Option<HeaderValue> {
     let hash = Sha256::new().chain_update(call).chain_update(repeat.to_be_bytes());
     let hash: Digest = hash.chain_update(given.as_bytes()).finalize().into();

@@ -4,10 +4,10 @@ use std::collections::VecDeque;
 
 use serde_json::Value;
 
-use super::abridged;
+use toolsmith_engine::abridged;
 
 /// The sandbox's own code stops at this many lines, and says so in one more.
-pub(super) const MOST_LINES: usize = 10_000;
+pub(super) const MAX_LINES: usize = 10_000;
 pub(super) const LONGEST_LINE: usize = 1000;
 /// What is kept of the log's start, and again of its end.
 const KEPT_BYTES: usize = 2048;

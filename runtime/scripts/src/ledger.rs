@@ -4,20 +4,20 @@ use std::collections::HashMap;
 
 use serde_json::{Map, Value, json};
 
-use super::abridged;
-use super::replies::complaint;
+use super::replies::error_summary;
 use toolsmith_engine::json::Raw;
 use toolsmith_engine::search::suggest;
-use toolsmith_engine::{Arguments, Code, Note, Output, Refusal, Tool, View};
+use toolsmith_engine::{Arguments, Code, Note, Output, Refusal, Tool, View, abridged};
 use toolsmith_tables::{Effect, WRITES, script_tool_name};
 
 /// An entry shows this much of an argument: all of an id, and the start of a text.
 const LONGEST_VALUE: usize = 200;
-const MOST_ARGUMENTS: usize = 30;
-const LONGEST_COMPLAINT: usize = 300;
+const MAX_ARGUMENTS: usize = 30;
+const LONGEST_ERROR: usize = 300;
 /// The entries that a note lists take no more than this.
 const LISTED_BYTES: usize = 48 << 10;
 
+#[derive(Default)]
 pub(super) struct Ledger {
     /// For each declared tool, the most calls and those made so far.
     allowances: HashMap<String, (u64, u64)>,
@@ -77,7 +77,7 @@ impl Ledger {
 
     /// Enters a write as sent, and gives its place.
     pub(super) fn enter(&mut self, name: &str, arguments: &Arguments) -> usize {
-        let shown = arguments.iter().take(MOST_ARGUMENTS);
+        let shown = arguments.iter().take(MAX_ARGUMENTS);
         let shown: Map<_, _> =
             shown.map(|(name, text)| (abridged(name, LONGEST_VALUE), brief(text))).collect();
         let call = json!({"tool": abridged(name, LONGEST_VALUE), "arguments": shown});
@@ -106,7 +106,7 @@ impl Ledger {
     }
 
     pub(super) fn settle(&mut self, place: usize, output: &Output) {
-        let why = || abridged(&complaint(output), LONGEST_COMPLAINT);
+        let why = || abridged(&error_summary(output), LONGEST_ERROR);
         self.entries[place].state = match output.is_error {
             false => State::Done,
             true if may_have_happened(output) => State::Unknown(output.status, why()),
@@ -118,7 +118,7 @@ impl Ledger {
         self.entries.iter().any(|entry| matches!(entry.state, State::Sent))
     }
 
-    /// Writes the account. After a failure it also says how far the script came.
+    /// Writes the ledger into the note. After a failure it also says how far the script came.
     pub(super) fn write_to(self, note: &mut Note, has_failed: bool) {
         let (mut done, mut last_done) = (0, None);
         let (mut failed, mut unknown) = (Vec::new(), Vec::new());

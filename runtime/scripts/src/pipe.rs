@@ -34,7 +34,7 @@ pub(super) enum Message {
     End(Ending),
 }
 
-/// A sandbox's last word.
+/// How a script ended. It is the sandbox's final message.
 #[derive(Debug, Deserialize, Serialize)]
 #[serde(rename_all = "snake_case")]
 pub(super) enum Ending {
@@ -94,16 +94,16 @@ pub(super) fn write_line(pipe: &mut impl Write, value: &impl Serialize) -> io::R
     pipe.write_all(&line)
 }
 
-/// Holds no more than `most_bytes` of the line, however long it is.
+/// Holds no more than `max_bytes` of the line, however long it is.
 pub(super) fn read_line<T: DeserializeOwned>(
     pipe: &mut impl BufRead,
-    most_bytes: usize,
+    max_bytes: usize,
 ) -> Result<T, Break> {
     let mut line = Vec::new();
-    let _ = pipe.take(most_bytes as u64).read_until(b'\n', &mut line);
+    let _ = pipe.take(max_bytes as u64).read_until(b'\n', &mut line);
     match line.last() {
         Some(b'\n') => serde_json::from_slice(&line).map_err(|_| Break::Garbled),
-        _ if line.len() == most_bytes => Err(Break::TooLong),
+        _ if line.len() == max_bytes => Err(Break::TooLong),
         _ => Err(Break::Closed),
     }
 }

@@ -6,14 +6,16 @@ use std::process::{Child, ChildStdin, ChildStdout, Command, ExitStatus, Stdio};
 use std::sync::{Arc, Mutex};
 use std::thread;
 
+use sha2::{Digest as _, Sha256};
 use tokio::sync::mpsc;
 
-use super::SANDBOX_FLAG;
-use super::calls::digest_of;
 use super::pipe::{self, Break, Ending, Job, Message};
 use super::replies::Outcome;
 use crate::slots::Slot;
 use toolsmith_engine::{Arguments, Digest, Refusal};
+
+/// The one argument with which the program is started as a sandbox.
+pub(super) const SANDBOX_FLAG: &str = "--toolsmith-script-sandbox";
 
 /// Dropping it kills the process.
 pub(super) struct Process {
@@ -27,7 +29,7 @@ pub(super) enum Event {
     Call(Request),
     Log(String),
     End(Ending),
-    /// It ended with no last word, and is gone.
+    /// The process is gone, and sent no `End`.
     Broke(Break, Option<ExitStatus>),
 }
 
@@ -39,8 +41,13 @@ pub(super) struct Request {
     pub every_page: bool,
     /// The name of a member that was `undefined`. Empty for the arguments whole.
     pub left_out: Option<String>,
-    /// Of its name and its arguments.
+    /// The digest of its name and its arguments.
     pub digest: Digest,
+}
+
+/// The digest of a call's name and its arguments' text.
+pub(super) fn digest_of(name: &str, arguments: &str) -> Digest {
+    Sha256::new().chain_update(name).chain_update(arguments).finalize().into()
 }
 
 impl Process {
@@ -128,7 +135,7 @@ fn command(is_confined: bool) -> io::Result<Command> {
     Ok(command)
 }
 
-/// Passes on what the sandbox says, up to its last word. Returns why there was none, if so.
+/// Passes on the sandbox's messages up to its `End`. If there is no `End`, returns why.
 fn read_events(output: ChildStdout, longest: usize, events: &mpsc::Sender<Event>) -> Option<Break> {
     let mut output = BufReader::new(output);
     loop {

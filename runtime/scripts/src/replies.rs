@@ -2,9 +2,8 @@
 
 use serde_json::Value;
 
-use super::abridged;
 use super::pipe::{Reply, ReplyKind};
-use toolsmith_engine::{Code, Content, Output};
+use toolsmith_engine::{Code, Content, Output, abridged};
 
 /// An API's error is quoted in a message up to this many bytes.
 const LONGEST_QUOTE: usize = 300;
@@ -28,14 +27,14 @@ impl Outcome {
             Self::Records { list, is_last: false } => (ReplyKind::Page, list),
             Self::Records { list, is_last: true } => (ReplyKind::LastPage, list),
             Self::Output(output) if output.is_error => (ReplyKind::Failure, failure(*output)),
-            Self::Output(output) => answer(*output),
+            Self::Output(output) => success(*output),
         };
         Reply { id, kind, text }
     }
 }
 
 /// Why a call failed, in a sentence or two.
-pub(super) fn complaint(output: &Output) -> String {
+pub(super) fn error_summary(output: &Output) -> String {
     let quote = abridged(output.as_text().unwrap_or_default().trim(), LONGEST_QUOTE);
     match (output.refusal(), output.status) {
         (Some(refusal), _) => refusal.message.clone(),
@@ -44,8 +43,9 @@ pub(super) fn complaint(output: &Output) -> String {
     }
 }
 
-fn answer(output: Output) -> (ReplyKind, String) {
-    // What stands for an empty answer or a redirect is the server's own JSON, though it is text.
+fn success(output: Output) -> (ReplyKind, String) {
+    // For an empty answer or a redirect, the engine writes `{"status":…}` as text. A script gets it
+    // as JSON.
     let stand_in = output.status.map(|status| format!("{{\"status\":{status}"));
     match <[Content; 1]>::try_from(output.content) {
         Ok([Content::Text(text)]) if !stand_in.is_some_and(|start| text.starts_with(&start)) => {
@@ -62,7 +62,7 @@ fn answer(output: Output) -> (ReplyKind, String) {
 
 fn failure(output: Output) -> String {
     let code = output.refusal().map_or(Code::UpstreamError, |refusal| refusal.code).as_str();
-    let (message, status) = (Value::from(complaint(&output)), Value::from(output.status));
+    let (message, status) = (Value::from(error_summary(&output)), Value::from(output.status));
     let body = match output.refusal() {
         // An error page is the API's body. Any other refusal has its details.
         Some(refusal) => refusal

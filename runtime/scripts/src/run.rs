@@ -1,6 +1,7 @@
 //! One run of a script, from its slot to its result.
 
 use std::process::ExitStatus;
+use std::sync::Arc;
 use std::time::Duration;
 
 use futures_util::StreamExt;
@@ -8,21 +9,19 @@ use futures_util::stream::FuturesUnordered;
 use serde_json::Value;
 use tokio::time::{Instant, sleep, sleep_until};
 
-use super::Interpreter;
-use super::abridged;
 use super::calls::{Calls, TooManyCalls};
-use super::console::{Console, MOST_LINES};
+use super::console::{Console, MAX_LINES};
 use super::ledger::Ledger;
 use super::pipe::{Break, Ending, Job};
 use super::process::{Event, Process};
+use super::sandbox::FILE_NAME;
+use super::slots::{Slot, Slots};
 use toolsmith_engine::json::Raw;
 use toolsmith_engine::{
-    Arguments, Code, Content, Context, Limits, Output, Refusal, Tool, shutdown,
+    Arguments, Code, Content, Context, Limits, Output, Refusal, Tool, abridged, shutdown,
 };
 use toolsmith_tables::{Effect, SCRIPT};
 
-/// The name that a stack trace has for the script.
-pub(super) const FILE_NAME: &str = "script";
 const LONGEST_MESSAGE: usize = 2000;
 const LONGEST_DETAILS: usize = 8000;
 /// How long a shutdown waits for a script that only reads, and for the writes that are on their way.
@@ -42,12 +41,14 @@ pub(super) async fn run(
     context: &Context,
     tool: &Tool,
     arguments: &Arguments,
-    interpreter: &Interpreter,
+    slots: &Arc<Slots>,
+    must_be_confined: bool,
 ) -> Result<Output, Refusal> {
     let limits = context.limits();
     let script = arguments.get(SCRIPT).and_then(Raw::as_str).unwrap_or_default();
     let ledger = Ledger::new(context.view(), tool.effect(), arguments)?;
-    let process = start(context, &script, interpreter).await?;
+    let slot = slots.take(context.account()).await?;
+    let process = start(context, &script, slot, must_be_confined).await?;
 
     let deadline = Instant::now() + Duration::from_secs(limits.script_seconds as u64);
     let context = context.clone().until(deadline.into_std());
@@ -72,16 +73,16 @@ pub(super) async fn run(
 async fn start(
     context: &Context,
     script: &str,
-    interpreter: &Interpreter,
+    slot: Slot,
+    must_be_confined: bool,
 ) -> Result<Process, Refusal> {
-    let slot = interpreter.slots.take(context.account()).await?;
     let limits = context.limits();
     let job = Job {
         script: script.to_owned(),
         cpu_seconds: limits.script_cpu_seconds as u64,
         memory_bytes: limits.script_memory_bytes,
         calls_at_once: limits.script_calls_at_once,
-        must_be_confined: interpreter.must_be_confined,
+        must_be_confined,
     };
     let longest_message = limits.request_bytes;
     let started = tokio::task::spawn_blocking(move || Process::start(job, longest_message, slot));
@@ -120,7 +121,7 @@ async fn supervise(
                     Err(TooManyCalls) => break Stop::TooManyCalls,
                 }
             }
-            Some(Event::Log(line)) if console.lines <= MOST_LINES => console.push(&line),
+            Some(Event::Log(line)) if console.lines <= MAX_LINES => console.push(&line),
             Some(Event::End(ending)) => break Stop::Ended(ending),
             Some(Event::Broke(why, status)) => break Stop::Broke(why, status),
             // The sandbox's own code keeps within both bounds.
@@ -199,7 +200,7 @@ fn result_of(stop: Stop, script: &str, effect: Effect, limits: &Limits) -> Resul
                 format!("its result, or a call's arguments, is over {bytes} bytes."),
             )
         }
-        // The limits of the system end it so, where QuickJS does not notice its own.
+        // The kernel sends these signals when a limit is hit that QuickJS did not notice.
         Stop::Broke(Break::Closed, Some(status)) if signal(status) == Some(KILL) => out_of_cpu(),
         Stop::Broke(Break::Closed, Some(status)) if signal(status) == Some(ABORT) => {
             out_of_memory()
@@ -233,14 +234,13 @@ fn unavailable(why: &str) -> Refusal {
 }
 
 /// Names the innermost line of the script that a stack trace has.
-fn at_line(refusal: Refusal, stack: &str, script: &str) -> Refusal {
+fn at_line(mut refusal: Refusal, stack: &str, script: &str) -> Refusal {
     let line = stack.lines().find_map(|frame| {
         let place = frame.trim_end_matches(')').rsplit(['(', ' ']).next()?;
         place.strip_prefix(FILE_NAME)?.split(':').nth(1)?.parse::<usize>().ok()
     });
     // A bracket that is never closed is missed only after the script's last line.
     let Some(line) = line.map(|line| line.min(script.lines().count())) else { return refusal };
-    let mut refusal = refusal;
     refusal.message.insert_str(0, &format!("Line {line}: "));
     refusal.with("line", line)
 }

@@ -20,7 +20,7 @@ pub(super) struct Slots {
 }
 
 /// Free again when dropped.
-pub(crate) struct Slot {
+pub(super) struct Slot {
     slots: Arc<Slots>,
     account: Digest,
 }

@@ -13,7 +13,7 @@ use http::StatusCode;
 use http_body_util::BodyExt;
 use hyper::body::Body as _;
 
-use super::response::failure;
+use super::response::error_response;
 use toolsmith_engine::Limits;
 
 /// The bodies in memory add up to at most this many of the largest size.
@@ -23,21 +23,21 @@ const LARGEST_BODIES_HELD: usize = 16;
 const SMALL_BODY: usize = 64 << 10;
 
 pub(super) struct Admission {
-    most_bytes: usize,
+    max_bytes: usize,
     time: Duration,
-    free: Arc<Free>,
+    free: Arc<Capacity>,
 }
 
-/// What is left of the bounds.
-struct Free {
+/// How many more bytes and calls the server can take.
+struct Capacity {
     bytes: AtomicUsize,
     calls: AtomicUsize,
-    most_calls: usize,
+    max_calls: usize,
 }
 
-/// A request's share of the bounds, until it is dropped.
+/// The capacity that one request holds. Dropping it gives that back.
 pub(super) struct Permit {
-    free: Arc<Free>,
+    free: Arc<Capacity>,
     bytes: usize,
     calls: usize,
 }
@@ -45,7 +45,7 @@ pub(super) struct Permit {
 impl Permit {
     /// Whether no other call is in flight.
     pub(super) fn is_alone(&self) -> bool {
-        self.free.calls.load(Ordering::Relaxed) + self.calls == self.free.most_calls
+        self.free.calls.load(Ordering::Relaxed) + self.calls == self.free.max_calls
     }
 }
 
@@ -58,22 +58,13 @@ impl Drop for Permit {
     }
 }
 
-/// Why a request is not admitted.
-pub(super) struct Rejection(StatusCode, String);
-
-impl From<Rejection> for Response {
-    fn from(Rejection(status, message): Rejection) -> Self {
-        failure(status, &message)
-    }
-}
-
 /// Takes `amount` from what is free, if there is so much.
-fn take(free: &AtomicUsize, amount: usize) -> Result<usize, Rejection> {
+fn take(free: &AtomicUsize, amount: usize) -> Result<usize, Response> {
     match free.try_update(Ordering::Relaxed, Ordering::Relaxed, |free| free.checked_sub(amount)) {
         Ok(_) => Ok(amount),
-        Err(_) => Err(Rejection(
+        Err(_) => Err(error_response(
             StatusCode::SERVICE_UNAVAILABLE,
-            "The server is at its limit of calls in flight. Try again shortly.".into(),
+            "The server is at its limit of calls in flight. Try again shortly.",
         )),
     }
 }
@@ -82,27 +73,27 @@ impl Admission {
     pub(super) fn new(limits: &Limits) -> Self {
         let bytes = limits.request_bytes.saturating_mul(LARGEST_BODIES_HELD).max(64 << 20);
         Self {
-            most_bytes: limits.request_bytes,
+            max_bytes: limits.request_bytes,
             time: limits.receive_timeout(),
-            free: Arc::new(Free {
+            free: Arc::new(Capacity {
                 bytes: bytes.into(),
                 calls: limits.calls_in_flight.into(),
-                most_calls: limits.calls_in_flight,
+                max_calls: limits.calls_in_flight,
             }),
         }
     }
 
     /// Reads the body first, so that a client that sends slowly holds no place among the calls.
-    pub(super) async fn receive(&self, body: Body) -> Result<(Bytes, Permit), Rejection> {
+    pub(super) async fn receive(&self, body: Body) -> Result<(Bytes, Permit), Response> {
         let late = |_| {
-            Rejection(
+            error_response(
                 StatusCode::REQUEST_TIMEOUT,
-                format!("The request's body did not arrive within {} s.", self.time.as_secs()),
+                &format!("The request's body did not arrive within {} s.", self.time.as_secs()),
             )
         };
         let mut permit = Permit { free: Arc::clone(&self.free), bytes: 0, calls: 0 };
         let bytes = {
-            // Most bodies come with their head, and need no timer.
+            // Most bodies arrive in the same packet as the headers, so try without a timer first.
             let mut read = pin!(self.read(body, &mut permit));
             match read.as_mut().now_or_never() {
                 Some(bytes) => bytes?,
@@ -113,23 +104,23 @@ impl Admission {
         Ok((bytes, permit))
     }
 
-    async fn read(&self, mut body: Body, permit: &mut Permit) -> Result<Bytes, Rejection> {
+    async fn read(&self, mut body: Body, permit: &mut Permit) -> Result<Bytes, Response> {
         let too_large = || {
-            Rejection(
+            error_response(
                 StatusCode::PAYLOAD_TOO_LARGE,
-                format!("The request is over the limit of {} bytes.", self.most_bytes),
+                &format!("The request is over the limit of {} bytes.", self.max_bytes),
             )
         };
-        if body.size_hint().lower() > self.most_bytes as u64 {
+        if body.size_hint().lower() > self.max_bytes as u64 {
             return Err(too_large());
         }
         let mut bytes = Vec::new();
         while let Some(frame) = body.frame().await {
             let frame = frame.map_err(|_| {
-                Rejection(StatusCode::BAD_REQUEST, "The request's body broke off.".to_owned())
+                error_response(StatusCode::BAD_REQUEST, "The request's body broke off.")
             })?;
             let Ok(data) = frame.into_data() else { continue };
-            if bytes.len() + data.len() > self.most_bytes {
+            if bytes.len() + data.len() > self.max_bytes {
                 return Err(too_large());
             }
             if bytes.len() + data.len() > SMALL_BODY {

@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 use toolsmith_engine::Content;
 use toolsmith_tables::media;
 
-/// The images that every model's provider takes. Any other would fail the whole conversation.
+/// The image types that every model provider accepts. Any other makes the model's request fail.
 const IMAGE_TYPES: [&str; 4] = ["image/png", "image/jpeg", "image/gif", "image/webp"];
 
 pub(super) fn block(tool: &str, content: Content) -> ContentBlock {
@@ -33,7 +33,8 @@ pub(super) fn block(tool: &str, content: Content) -> ContentBlock {
     }
 }
 
-/// Which of those types an image has. Its first bytes count before its label, as providers check them.
+/// The image's type, if it is one of `IMAGE_TYPES`. Providers check the first bytes, so those win
+/// over the label.
 fn image_type(label: &str, bytes: &[u8]) -> Option<&'static str> {
     let [png, jpeg, gif, webp] = IMAGE_TYPES;
     match bytes {
@@ -42,7 +43,7 @@ fn image_type(label: &str, bytes: &[u8]) -> Option<&'static str> {
         [0xff, 0xd8, 0xff, ..] => Some(jpeg),
         [b'G', b'I', b'F', b'8', ..] => Some(gif),
         [b'R', b'I', b'F', b'F', _, _, _, _, b'W', b'E', b'B', b'P', ..] => Some(webp),
-        // Nothing, markup, TIFF, BMP, or a box of HEIF or AVIF.
+        // Empty, or known to be another format: markup, TIFF, BMP, HEIF or AVIF.
         []
         | [b'<', ..]
         | [b'I', b'I', b'*', 0, ..]

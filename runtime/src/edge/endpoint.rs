@@ -12,10 +12,10 @@ use http::{HeaderMap, HeaderName, Method, StatusCode, header};
 
 use super::admission::Admission;
 use super::auth::Gate;
-use super::response::{failure, with_header};
-use super::server::Successors;
+use super::response::{error_response, with_header};
+use super::server::Reloads;
 use super::{Site, hosts, post};
-use toolsmith_engine::{Caller, Catalog, Context, Engine, Principal, StartError};
+use toolsmith_engine::{Caller, Catalog, Context, Engine, MetaTool, Principal, StartError};
 
 /// What an [`Endpoint`] is made from. `&Settings` converts into it.
 #[derive(Debug)]
@@ -27,22 +27,24 @@ pub struct EndpointConfig {
 /// MCP over Streamable HTTP, for any number of catalogs. They share its checks of Host and Origin,
 /// and its bounds on the requests in flight. Clones share it.
 #[derive(Clone)]
-pub struct Endpoint(pub(super) Arc<Shared>);
+pub struct Endpoint(pub(crate) Arc<EndpointParts>);
 
-pub(super) struct Shared {
+pub(crate) struct EndpointParts {
     pub engine: Engine,
     pub site: Site,
-    pub admission: Admission,
+    pub(super) admission: Admission,
     /// The headers that go on to the API.
     forwarded: Vec<HeaderName>,
     /// Set if its server is reloaded.
-    successors: OnceLock<Successors>,
+    pub reloads: OnceLock<Reloads>,
+    /// They are made once, so that scripts from before and after a reload share one bound.
+    pub script_tools: OnceLock<Vec<MetaTool>>,
 }
 
 /// How a request's caller is known.
 pub(super) enum Identity<'a> {
     Given(Arc<Principal>),
-    /// It is asked once the request is admitted.
+    /// The gate authenticates the request, after its body is admitted.
     Presented(&'a Gate),
 }
 
@@ -54,17 +56,20 @@ impl Endpoint {
     ) -> Result<Self, StartError> {
         let EndpointConfig { site, forwarded } = config.try_into().map_err(Into::into)?;
         let (engine, admission) = (engine.clone(), Admission::new(engine.limits()));
-        let successors = OnceLock::new();
-        Ok(Self(Arc::new(Shared { engine, site, admission, forwarded, successors })))
+        let (reloads, script_tools) = Default::default();
+        Ok(Self(Arc::new(EndpointParts {
+            engine,
+            site,
+            admission,
+            forwarded,
+            reloads,
+            script_tools,
+        })))
     }
 
     /// The engine that its calls go to.
     pub fn engine(&self) -> &Engine {
         &self.0.engine
-    }
-
-    pub(crate) fn successors(&self) -> &OnceLock<Successors> {
-        &self.0.successors
     }
 
     pub(crate) fn site(&self) -> &Site {
@@ -76,15 +81,16 @@ impl Endpoint {
     pub async fn respond(&self, request: Request, catalog: &Catalog, caller: Caller) -> Response {
         let (mut request, body) = request.into_parts();
         let identity = Identity::Given(Arc::new(Principal::new(caller)));
-        let passed = match hosts::guard(&self.0.site, &request) {
-            Ok(passed) => passed,
-            Err(answer) => return answer,
+        let cors = match hosts::check(&self.0.site, &request) {
+            Ok(cors) => cors,
+            Err(response) => return response,
         };
-        passed.share(self.answer(&mut request, body, catalog, identity).await)
+        cors.add_headers(self.handle(&mut request, body, catalog, identity).await)
     }
 
-    /// A tool call takes the request's headers.
-    pub(super) async fn answer(
+    /// Handles a request that has passed the host checks. It may leave `request` without its
+    /// headers.
+    pub(super) async fn handle(
         &self,
         request: &mut Parts,
         body: Body,
@@ -92,7 +98,7 @@ impl Endpoint {
         identity: Identity<'_>,
     ) -> Response {
         if request.method != Method::POST {
-            let refused = failure(
+            let refused = error_response(
                 StatusCode::METHOD_NOT_ALLOWED,
                 "This is an MCP endpoint with no sessions: POST a JSON-RPC message to it.",
             );
@@ -100,7 +106,7 @@ impl Endpoint {
         }
         let (body, permit) = match self.0.admission.receive(body).await {
             Ok(received) => received,
-            Err(rejection) => return rejection.into(),
+            Err(response) => return response,
         };
         let principal = match identity {
             Identity::Given(principal) => principal,
@@ -111,7 +117,7 @@ impl Endpoint {
         };
         let context = Context::new(self.0.engine.clone(), catalog.clone(), principal)
             .over_http(peer_of(request), self.forwarded(&request.headers));
-        post::answer(context, request, body, permit, self.0.successors.get()).await
+        post::handle(context, request, body, permit, self.0.reloads.get()).await
     }
 
     fn forwarded(&self, headers: &HeaderMap) -> HeaderMap {

@@ -7,7 +7,7 @@ use http::{HeaderValue, Method, StatusCode, header};
 use url::Url;
 
 use super::Site;
-use super::response::{failure, with_header};
+use super::response::{error_response, with_header};
 use toolsmith_rest::is_loopback;
 
 pub(super) fn host_of(request: &Parts) -> Option<Authority> {
@@ -26,7 +26,7 @@ fn is_among(host: &Authority, names: &[Authority]) -> bool {
 }
 
 /// The redirect for a request to a former host.
-pub(super) fn moved(site: &Site, request: &Parts) -> Option<Response> {
+pub(super) fn redirect(site: &Site, request: &Parts) -> Option<Response> {
     if site.former_hosts.is_empty() || !is_among(&host_of(request)?, &site.former_hosts) {
         return None;
     }
@@ -38,40 +38,46 @@ pub(super) fn moved(site: &Site, request: &Parts) -> Option<Response> {
     Some(with_header(StatusCode::PERMANENT_REDIRECT.into_response(), header::LOCATION, &location))
 }
 
-/// A request that has passed the checks, with its Origin if the settings name that.
-pub(super) struct Passed(Option<HeaderValue>);
+/// The request's Origin, if it is one of the allowed origins.
+pub(super) struct Cors(Option<HeaderValue>);
 
-impl Passed {
-    /// Lets a named origin's page read the response.
-    pub(super) fn share(self, mut response: Response) -> Response {
+impl Cors {
+    /// Adds the CORS headers that let a page of that origin read the response.
+    pub(super) fn add_headers(self, mut response: Response) -> Response {
         if let Some(origin) = self.0 {
-            share_with(origin, &mut response);
+            let headers = response.headers_mut();
+            headers.insert(header::ACCESS_CONTROL_ALLOW_ORIGIN, origin);
+            headers.insert(
+                header::ACCESS_CONTROL_EXPOSE_HEADERS,
+                HeaderValue::from_static("www-authenticate, retry-after"),
+            );
+            headers.append(header::VARY, HeaderValue::from_static("origin"));
         }
         response
     }
 }
 
-/// The error is the whole answer: to a request that is forbidden, or to a preflight.
-pub(super) fn guard(site: &Site, request: &Parts) -> Result<Passed, Response> {
+/// Checks Host and Origin. `Err` is the response to send: a 403, or the answer to a CORS preflight.
+pub(super) fn check(site: &Site, request: &Parts) -> Result<Cors, Response> {
     let host = request.headers.get(header::HOST);
     let has_origin = request.headers.contains_key(header::ORIGIN);
     if !has_origin && host.is_some() && host == site.usual_host.get() {
-        return Ok(Passed(None));
+        return Ok(Cors(None));
     }
-    check(site, request).map_err(|why| failure(StatusCode::FORBIDDEN, why))?;
-    // A clone would keep the buffer that the request was read into.
+    check_names(site, request).map_err(|why| error_response(StatusCode::FORBIDDEN, why))?;
+    // The bytes are copied, because a clone would keep the connection's read buffer alive.
     if let Some(Ok(host)) = host.map(|host| HeaderValue::from_bytes(host.as_bytes())) {
         let _ = site.usual_host.set(host);
     }
-    let passed = Passed(named_origin(site, request));
-    if passed.0.is_some() && request.method == Method::OPTIONS {
-        return Err(passed.share(preflight(request)));
+    let cors = Cors(named_origin(site, request));
+    if cors.0.is_some() && request.method == Method::OPTIONS {
+        return Err(cors.add_headers(preflight(request)));
     }
-    Ok(passed)
+    Ok(cors)
 }
 
 /// Why the request is forbidden, if it is.
-fn check(site: &Site, request: &Parts) -> Result<(), &'static str> {
+fn check_names(site: &Site, request: &Parts) -> Result<(), &'static str> {
     let host = host_of(request);
     let is_local = host.as_ref().is_some_and(|host| is_loopback(host.host()));
     let is_ours = |host: &Authority| {
@@ -119,14 +125,4 @@ fn preflight(request: &Parts) -> Response {
         response.headers_mut().insert(header::ACCESS_CONTROL_ALLOW_HEADERS, wanted.clone());
     }
     response
-}
-
-fn share_with(origin: HeaderValue, response: &mut Response) {
-    let headers = response.headers_mut();
-    headers.insert(header::ACCESS_CONTROL_ALLOW_ORIGIN, origin);
-    headers.insert(
-        header::ACCESS_CONTROL_EXPOSE_HEADERS,
-        HeaderValue::from_static("www-authenticate, retry-after"),
-    );
-    headers.append(header::VARY, HeaderValue::from_static("origin"));
 }

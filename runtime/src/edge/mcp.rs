@@ -1,6 +1,5 @@
-//! The protocol's methods but `tools/call`, as the protocol library calls them.
+//! Every MCP method other than `tools/call`, implemented for rmcp.
 
-use std::pin::Pin;
 use std::sync::Arc;
 
 use axum::body::Body;
@@ -23,10 +22,9 @@ use rmcp::{ErrorData, RoleServer, ServerHandler};
 use serde_json::json;
 
 use super::resources::{self, ResourceError};
-use super::server::Successors;
+use super::server::Reloads;
 use super::{Server, call, content, prompts};
-use toolsmith_engine::Denied;
-use toolsmith_engine::{Catalog, Context, shutdown};
+use toolsmith_engine::{Catalog, Context, Denied, shutdown};
 use toolsmith_tables::{Resource, Text};
 
 type Request = RequestContext<RoleServer>;
@@ -34,21 +32,21 @@ type Page = Option<PaginatedRequestParams>;
 
 #[derive(Clone)]
 pub(super) enum Mcp {
-    /// One request, whose caller was admitted before it got here.
-    Http(Context, Option<Successors>),
-    /// Each request's caller is admitted as it comes.
+    /// Serves one request, whose caller is already authenticated.
+    Http(Context, Option<Reloads>),
+    /// Serves the whole session, and authenticates each request.
     Stdio(Server),
 }
 
-/// Answers a POST whose body has been read.
-pub(super) async fn answer_http(
+/// Hands rmcp a POST whose body has been read.
+pub(super) async fn handle_http(
     context: Context,
     request: &Parts,
     body: Bytes,
-    successors: Option<&Successors>,
+    reloads: Option<&Reloads>,
 ) -> Response {
-    // With no sessions, an earlier revision has no stream on which to hear of a reload.
-    let successors = successors.filter(|_| call::names_stateless(&request.headers)).cloned();
+    // The server keeps no sessions, so only a stateless client can subscribe to reloads.
+    let reloads = reloads.filter(|_| call::is_stateless_request(&request.headers)).cloned();
     // Host, Origin and size were checked before the library sees a request.
     let config = StreamableHttpServerConfig::default()
         .with_legacy_session_mode(false)
@@ -56,7 +54,7 @@ pub(super) async fn answer_http(
         .disable_allowed_hosts()
         .disable_allowed_origins()
         .with_max_request_body_bytes(body.len());
-    let handler = move || Ok(Mcp::Http(context.clone(), successors.clone()));
+    let handler = move || Ok(Mcp::Http(context.clone(), reloads.clone()));
     let service =
         StreamableHttpService::new(handler, Arc::new(NeverSessionManager::default()), config);
     let mut request = http::Request::from_parts(request.clone(), Full::new(body));
@@ -81,10 +79,10 @@ impl Mcp {
     }
 
     /// Set if the tools can change, and the client can be told.
-    fn successors(&self) -> Option<&Successors> {
+    fn reloads(&self) -> Option<&Reloads> {
         match self {
-            Self::Http(_, successors) => successors.as_ref(),
-            Self::Stdio(server) => server.0.endpoint.successors().get(),
+            Self::Http(_, reloads) => reloads.as_ref(),
+            Self::Stdio(server) => server.0.endpoint.0.reloads.get(),
         }
     }
 
@@ -103,25 +101,12 @@ impl Mcp {
         }
     }
 
-    /// The caller's resources that have a `{part}`, or those that have none.
+    /// The caller's resource templates, whose URIs have a `{part}`, or its plain resources.
     async fn resources(&self, templates: bool) -> Result<Vec<Resource>, ErrorData> {
         let context = self.context().await?;
         let usable = context.view().resources().map(|(resource, _)| resource);
         Ok(usable.filter(|resource| resource.uri.contains('{') == templates).cloned().collect())
     }
-}
-
-/// Dropping the work ends its API call, when the client hangs up or cancels. It is boxed because the
-/// library moves a handler's future many times.
-async fn unless_cancelled<T>(
-    request: &Request,
-    work: Pin<Box<impl Future<Output = T>>>,
-) -> Result<T, ErrorData> {
-    request
-        .ct
-        .run_until_cancelled(work)
-        .await
-        .ok_or_else(|| ErrorData::internal_error("The request was cancelled.", None))
 }
 
 // The library marks every list as private, and not to be cached, unless told otherwise.
@@ -131,7 +116,7 @@ impl ServerHandler for Mcp {
         let (title, version, instructions) = catalog.about();
         let mut capabilities = ServerCapabilities::builder().enable_tools().build();
         if let Some(tools) = &mut capabilities.tools {
-            tools.list_changed = self.successors().map(|_| true);
+            tools.list_changed = self.reloads().map(|_| true);
         }
         capabilities.prompts = (!catalog.prompts().is_empty()).then(Default::default);
         capabilities.resources = catalog.has_resources().then(Default::default);
@@ -143,16 +128,16 @@ impl ServerHandler for Mcp {
     }
 
     fn accepted_subscription_filter(&self, _: &SubscriptionFilter) -> Option<SubscriptionFilter> {
-        self.successors().map(|_| SubscriptionFilter::builder().tools_list_changed().build())
+        self.reloads().map(|_| SubscriptionFilter::builder().tools_list_changed().build())
     }
 
     /// Tells of each reload, until the client cancels or the server shuts down.
     async fn listen(&self, subscription: SubscriptionContext) -> Result<(), ErrorData> {
-        let Some(mut successors) = self.successors().cloned() else { return Ok(()) };
-        successors.mark_unchanged();
+        let Some(mut reloads) = self.reloads().cloned() else { return Ok(()) };
+        reloads.mark_unchanged();
         loop {
             tokio::select! {
-                Ok(()) = successors.changed() => {
+                Ok(()) = reloads.changed() => {
                     // The library sends it only if the client asked for it.
                     let _ = subscription.sink().notify_tool_list_changed().await;
                 }
@@ -171,7 +156,7 @@ impl ServerHandler for Mcp {
             .map_err(|error| ErrorData::internal_error(error.to_string(), None))
     }
 
-    /// Only a call that was not allowed gets here, and the library has refused nearly all of those.
+    /// `call` executes every valid call, so one that reaches this method is malformed.
     async fn call_tool(
         &self,
         _: CallToolRequestParams,
@@ -243,7 +228,9 @@ impl ServerHandler for Mcp {
     ) -> Result<ReadResourceResponse, ErrorData> {
         let context = self.context().await?;
         let uri = read.uri;
-        match unless_cancelled(&request, Box::pin(resources::read(&context, &uri))).await? {
+        // Dropping the read ends its API call. It is boxed because rmcp moves this future many times.
+        let read = request.ct.run_until_cancelled(Box::pin(resources::read(&context, &uri))).await;
+        match read.ok_or_else(|| ErrorData::internal_error("The request was cancelled.", None))? {
             Ok((resource, output)) => {
                 let mut declared = resource.media_type.get();
                 // The first block is the answer, and any others are notes on it.

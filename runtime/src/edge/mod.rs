@@ -1,5 +1,6 @@
-//! How requests reach the engine, over HTTP or stdio: hosts, admission, who is calling, and the
-//! protocol. Only this layer knows the protocol library.
+//! How requests reach the engine, over HTTP or stdio. An HTTP request passes `routes`, `hosts`,
+//! `admission` and `auth`, and then `post` hands a tool call to `call` and any other message to
+//! `mcp`. Only this layer knows rmcp, the protocol library.
 
 mod admission;
 pub(crate) mod auth;

@@ -1,4 +1,4 @@
-//! Answers the message that a POST holds.
+//! Handles the JSON-RPC message in the body of a POST.
 
 use std::convert::Infallible;
 
@@ -11,19 +11,19 @@ use http::{HeaderMap, HeaderValue, StatusCode, Uri, header};
 use rmcp::model::ProgressToken;
 
 use super::admission::Permit;
-use super::call::{self, Message, Outgoing, ToolCall, Unreadable};
+use super::call::{self, Message, Outgoing, Rejected, ToolCall};
 use super::mcp;
 use super::response::{json_response, json_response_in};
-use super::server::Successors;
+use super::server::Reloads;
 use toolsmith_engine::{Context, batch, blocking, media_type};
 use toolsmith_tables::media;
 
-pub(super) async fn answer(
+pub(super) async fn handle(
     context: Context,
     request: &mut Parts,
     body: Bytes,
     permit: Permit,
-    successors: Option<&Successors>,
+    reloads: Option<&Reloads>,
 ) -> Response {
     let headers = &request.headers;
     let message = if !is_json(headers) {
@@ -44,10 +44,11 @@ pub(super) async fn answer(
                 Box::pin(with_progress(call, context, token, permit)).await
             }
             _ => {
-                // Freed now, the connection's buffer serves its next read, and the map the response.
+                // The URI and the headers point into the connection's read buffer. Dropping them
+                // lets hyper reuse it, and the response reuses the map.
                 request.uri = Uri::default();
                 request.headers.clear();
-                let answer = call.answer(context).await;
+                let answer = call.execute(context).await;
                 if !permit.is_alone() {
                     batch::join().await;
                 }
@@ -55,16 +56,16 @@ pub(super) async fn answer(
             }
         },
         Ok(Message::Other(body)) => {
-            Box::pin(mcp::answer_http(context, request, body.into(), successors)).await
+            Box::pin(mcp::handle_http(context, request, body.into(), reloads)).await
         }
-        Err(Unreadable(id, error)) => {
+        Err(Rejected(id, error)) => {
             json_response(StatusCode::BAD_REQUEST, call::error(id.as_ref(), &error))
         }
     }
 }
 
 #[expect(clippy::needless_pass_by_value, reason = "the body is freed before the call is made")]
-fn read(body: Bytes, headers: &HeaderMap) -> Result<Message, Unreadable> {
+fn read(body: Bytes, headers: &HeaderMap) -> Result<Message, Rejected> {
     call::read(&body, |tool, meta| meta.fits_headers(tool, headers))
 }
 
@@ -72,7 +73,7 @@ fn is_json(headers: &HeaderMap) -> bool {
     media::essence(media_type(headers)).eq_ignore_ascii_case("application/json")
 }
 
-/// Whether the client names a stream of events among what it accepts. `*/*` does not.
+/// Whether `Accept` names `text/event-stream` itself. `*/*` does not count.
 pub(super) fn wants_events(headers: &HeaderMap) -> bool {
     let accepted = headers.get_all(header::ACCEPT).iter().filter_map(|value| value.to_str().ok());
     accepted.flat_map(|list| list.split(',')).any(|range| {
@@ -82,14 +83,14 @@ pub(super) fn wants_events(headers: &HeaderMap) -> bool {
     })
 }
 
-/// A stream of events if the call reports progress, and else one JSON body.
+/// Responds with server-sent events if the call reports progress, and otherwise with plain JSON.
 async fn with_progress(
     call: ToolCall,
     context: Context,
     token: ProgressToken,
     permit: Permit,
 ) -> Response {
-    let mut messages = call.answer_with_progress(context, token);
+    let mut messages = call.execute_with_progress(context, token);
     let first = match messages.next().await {
         Some(Outgoing::Response(response)) => return json_response(StatusCode::OK, response),
         first => first,
@@ -105,7 +106,7 @@ async fn with_progress(
     let headers = response.headers_mut();
     headers.insert(header::CONTENT_TYPE, HeaderValue::from_static("text/event-stream"));
     headers.insert(header::CACHE_CONTROL, HeaderValue::from_static("no-cache"));
-    // Or nginx holds the events back until the last.
+    // Without this, nginx buffers the events until the stream ends.
     headers.insert("x-accel-buffering", HeaderValue::from_static("no"));
     response
 }

@@ -2,8 +2,7 @@
 
 use serde_json::{Map, Value};
 
-use toolsmith_tables::Prompt;
-use toolsmith_tables::template;
+use toolsmith_tables::{Prompt, template};
 
 /// The prompt and its text with the arguments filled in, or what is wrong with the request.
 pub(super) fn fill<'a>(

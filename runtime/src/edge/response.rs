@@ -9,7 +9,7 @@ pub(super) fn json_response(status: StatusCode, body: impl Into<Body>) -> Respon
     json_response_in(HeaderMap::new(), status, body)
 }
 
-/// The same, in an empty map that has room already.
+/// [`json_response`], reusing the allocation of an empty header map.
 pub(super) fn json_response_in(
     mut headers: HeaderMap,
     status: StatusCode,
@@ -23,7 +23,7 @@ pub(super) fn json_response_in(
 
 /// Fails a whole HTTP request with a JSON-RPC error. Its id is null, as the message was not parsed.
 #[cold]
-pub(super) fn failure(status: StatusCode, message: &str) -> Response {
+pub(super) fn error_response(status: StatusCode, message: &str) -> Response {
     toolsmith_engine::telemetry::rejected(status);
     let code = if status.is_server_error() { -32603 } else { -32600 };
     let mut response = json_response(

@@ -1,5 +1,7 @@
 //! The server's HTTP routes, alone or among an app's own.
 
+use std::collections::HashSet;
+
 use axum::Router;
 use axum::body::Body;
 use axum::extract::{Request, State};
@@ -12,9 +14,9 @@ use http::{Method, StatusCode, header};
 
 use super::endpoint::Identity;
 use super::post::wants_events;
-use super::response::{failure, json_response, with_header};
+use super::response::{error_response, json_response, with_header};
 use super::{Server, ServerParts, hosts};
-use toolsmith_engine::media_type;
+use toolsmith_engine::{StartError, media_type};
 use toolsmith_tables::{Blob, List};
 
 const DOCUMENT_PATH: &str = "/openapi.json";
@@ -33,19 +35,13 @@ impl Server {
     /// The server's routes, to merge into an app: the MCP path, the OAuth metadata and
     /// `/openapi.json`. If the app has any of these paths itself, use [`attach`](Self::attach).
     pub fn router(&self) -> Router {
-        let site = self.0.endpoint.site();
-        let mut paths = vec![site.path.clone()];
-        paths.extend(self.has_document().then(|| DOCUMENT_PATH.to_owned()));
-        paths.extend_from_slice(self.0.gate.authenticator.paths());
-        let answer = any(|State(server): State<Self>, request: Request| async move {
+        let handler = any(|State(server): State<Self>, request: Request| async move {
             let (mut request, body) = request.into_parts();
             server.serve(&mut request, body).await
         });
-        paths
-            .iter()
-            .fold(Router::new().without_v07_checks(), |router, path| {
-                router.route(path, answer.clone())
-            })
+        let router = Router::new().without_v07_checks();
+        self.paths()
+            .fold(router, |router, path| router.route(path, handler.clone()))
             .with_state(self.clone())
     }
 
@@ -56,12 +52,13 @@ impl Server {
             self.clone(),
             |State(server): State<Self>, request: Request, next: Next| async move {
                 let (mut request, body) = request.into_parts();
-                match (hosts::moved(server.0.endpoint.site(), &request), server.route(&request)) {
+                match (hosts::redirect(server.0.endpoint.site(), &request), server.route(&request))
+                {
                     (Some(moved), _) => moved,
                     (None, None | Some(Route::Index)) => {
                         next.run(Request::from_parts(request, body)).await
                     }
-                    (None, Some(route)) => server.answer(route, &mut request, body).await,
+                    (None, Some(route)) => server.dispatch(route, &mut request, body).await,
                 }
             },
         ))
@@ -70,13 +67,32 @@ impl Server {
     /// Answers any request, as a server that runs alone.
     pub(crate) async fn serve(&self, request: &mut Parts, body: Body) -> Response {
         let site = self.0.endpoint.site();
-        match (hosts::moved(site, request), self.route(request)) {
+        match (hosts::redirect(site, request), self.route(request)) {
             (Some(moved), _) => moved,
-            (None, Some(route)) => self.answer(route, request, body).await,
-            (None, None) => failure(
+            (None, Some(route)) => self.dispatch(route, request, body).await,
+            (None, None) => error_response(
                 StatusCode::NOT_FOUND,
                 &format!("Nothing is here. The MCP endpoint is {}", site.path),
             ),
+        }
+    }
+
+    fn paths(&self) -> impl Iterator<Item = &str> {
+        let own = [self.0.endpoint.site().path.as_str()].into_iter();
+        let own = own.chain(self.has_document().then_some(DOCUMENT_PATH));
+        own.chain(self.0.gate.authenticator.paths().iter().map(String::as_str))
+    }
+
+    /// Refuses an authenticator's path that would never be reached, or that axum would panic on.
+    pub(crate) fn check_paths(&self) -> Result<(), StartError> {
+        let mut taken = HashSet::from(["/healthz"]);
+        let is_literal = |path: &str| path.starts_with('/') && !path.contains(['{', '}', '?', '#']);
+        match self.paths().find(|path| !is_literal(path) || !taken.insert(path)) {
+            Some(path) => Err(StartError::new(format!(
+                "the authenticator's path {path:?} must start with `/`, hold none of `{{}}?#`, and differ \
+                 from the server's other paths"
+            ))),
+            None => Ok(()),
         }
     }
 
@@ -102,25 +118,25 @@ impl Server {
         }
     }
 
-    async fn answer(&self, route: Route, request: &mut Parts, body: Body) -> Response {
+    async fn dispatch(&self, route: Route, request: &mut Parts, body: Body) -> Response {
         let ServerParts { catalog, endpoint, gate, document, .. } = &*self.0;
-        let passed = match hosts::guard(endpoint.site(), request) {
-            Ok(passed) => passed,
-            Err(answer) => return answer,
+        let cors = match hosts::check(endpoint.site(), request) {
+            Ok(cors) => cors,
+            Err(response) => return response,
         };
         let response = match route {
-            Route::Mcp => endpoint.answer(request, body, catalog, Identity::Presented(gate)).await,
+            Route::Mcp => endpoint.handle(request, body, catalog, Identity::Presented(gate)).await,
             Route::Auth => Box::pin(self.authenticators_route(request, body)).await,
             Route::Document => json_response(StatusCode::OK, bytes_of(document)),
             Route::Index => Box::pin(self.index(request)).await,
         };
-        passed.share(response)
+        cors.add_headers(response)
     }
 
     async fn authenticators_route(&self, request: &Parts, body: Body) -> Response {
         let (body, _permit) = match self.0.endpoint.0.admission.receive(body).await {
             Ok(received) => received,
-            Err(rejection) => return rejection.into(),
+            Err(response) => return response,
         };
         let request = http::Request::from_parts(request.clone(), body.into());
         self.0.gate.authenticator.respond(request).await.map(Body::from)
@@ -131,13 +147,13 @@ impl Server {
         let endpoint = &self.0.endpoint;
         let _permit = match endpoint.0.admission.receive(Body::empty()).await {
             Ok((_, permit)) => permit,
-            Err(rejection) => return rejection.into(),
+            Err(response) => return response,
         };
         let accept = request.headers.get(header::ACCEPT).and_then(|accept| accept.to_str().ok());
         let timeout = endpoint.engine().limits().timeout();
         let Ok(mut answer) = self.0.rest.get("/", accept.unwrap_or_default(), None, timeout).await
         else {
-            return failure(StatusCode::BAD_GATEWAY, "The API did not answer.");
+            return error_response(StatusCode::BAD_GATEWAY, "The API did not answer.");
         };
         let response = (answer.status, answer.body).into_response();
         let mut response = with_header(response, header::CONTENT_TYPE, media_type(&answer.headers));

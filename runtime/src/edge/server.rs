@@ -27,15 +27,14 @@ pub(crate) struct ServerParts {
     pub document: Blob,
 }
 
-/// Holds the server that answers in the first one's place, once there was a reload.
-pub(crate) type Successors = watch::Receiver<Option<Server>>;
+/// Holds the server that the latest reload built, or `None` before the first reload.
+pub(crate) type Reloads = watch::Receiver<Option<Server>>;
 
 impl Server {
     /// This server, or the last one that a reload made of it.
     pub(crate) fn latest(&self) -> Self {
-        let successor =
-            self.0.endpoint.successors().get().and_then(|latest| latest.borrow().clone());
-        successor.unwrap_or_else(|| self.clone())
+        let reloaded = self.0.endpoint.0.reloads.get().and_then(|latest| latest.borrow().clone());
+        reloaded.unwrap_or_else(|| self.clone())
     }
 
     /// The context in which `caller` calls tools with no transport. A caller that has no credential

@@ -8,13 +8,14 @@ use url::Url;
 
 #[derive(Debug)]
 pub(crate) struct Site {
-    /// The MCP endpoint's: `/`, or a path with no trailing slash.
+    /// The MCP endpoint's path: `/`, or one with no trailing slash.
     pub path: String,
     pub public_url: Option<Url>,
     pub former_hosts: Vec<Authority>,
     pub hosts: Vec<Authority>,
     pub origins: Vec<String>,
-    /// The first Host that passed. Nearly every request has the same, and is spared its parsing.
+    /// The first Host that passed the checks. Nearly every request repeats it, and so needs no
+    /// parsing.
     pub usual_host: OnceLock<HeaderValue>,
 }
 

@@ -48,7 +48,8 @@ impl Backend for Handled {
             let plain_tools = Arc::clone(&self.plain_tools);
             let call = Call { context: context.clone().whole(), tool: tool.clone(), plain_tools };
             let handled = (self.handler)(arguments, call)?;
-            // A little past the deadline, so that a wrapper hears of its request's timeout.
+            // The timer runs a little past the deadline, so that a handler can see its own request
+            // time out.
             let timeout = context.limits().timeout();
             match tokio::time::timeout_at((context.deadline() + timeout / 10).into(), handled).await
             {

@@ -7,12 +7,10 @@ use std::sync::Arc;
 use axum::Router;
 use serde::de::DeserializeOwned;
 
-use super::Settings;
-use super::optional::{self, Guarded};
+use super::{Scripts, Settings, optional};
 use crate::edge::auth::{App, Gate, LoopbackRule, Passthrough};
 use crate::edge::{Authenticate, Endpoint, Server, ServerParts};
-use crate::handlers::{self, Handled, Handler};
-use crate::handlers::{Call, NewTool};
+use crate::handlers::{self, Call, Handled, Handler, NewTool};
 use toolsmith_engine::files::Folder;
 use toolsmith_engine::{
     Authenticator, Catalog, CatalogBuilder, CredentialSource, Engine, Output, Refusal, StartError,
@@ -33,6 +31,8 @@ pub struct Builder {
     credentials: Option<Arc<dyn CredentialSource>>,
     added: Vec<(NewTool, Handler)>,
     handlers: Vec<(&'static str, Handler)>,
+    /// On a reload, the running server's endpoint, whose limits and counts carry over.
+    pub(super) endpoint: Option<Endpoint>,
 }
 
 impl Server {
@@ -47,6 +47,7 @@ impl Server {
             credentials: None,
             added: Vec::new(),
             handlers: Vec::new(),
+            endpoint: None,
         }
     }
 }
@@ -108,8 +109,13 @@ impl Builder {
     /// Checks the configuration, and makes the server. It opens no connection.
     pub fn build(mut self) -> Result<Server, StartError> {
         self.settings.base_url = self.settings.base_url.or(self.base_url.take());
-        let engine = Engine::new(self.settings.engine(&self.api)?)?;
-        let endpoint = Endpoint::new(&engine, self.settings.endpoint(&self.api)?)?;
+        let endpoint = match self.endpoint.take() {
+            Some(running) => running,
+            None => {
+                let engine = Engine::new(self.settings.engine(&self.api)?)?;
+                Endpoint::new(&engine, self.settings.endpoint(&self.api)?)?
+            }
+        };
         let sockets = Client::new(&self.settings)?;
         let mut config = self.settings.rest(&self.api)?;
         let public_url = endpoint.site().public_url.as_ref();
@@ -124,18 +130,12 @@ impl Builder {
         let rest = RestApi::new(&self.api, config, &client)?;
         let sourced = self.credentials.as_ref().map(|_| "the app's `CredentialSource`");
         let lent = rest.lent_credential().or(sourced).map(str::to_owned);
-        let catalog = self.catalog(&rest, &engine)?;
+        let catalog = self.catalog(&rest, &endpoint)?;
 
         let (api, settings) = (&self.api, &self.settings);
-        let guarded = Guarded {
-            api,
-            endpoint: &endpoint,
-            rest: &rest,
-            own_key: own_key.as_ref(),
-            client: &sockets,
-        };
-        let authenticator = match (optional::authenticator(settings, &guarded)?, self.authenticator)
-        {
+        let configured =
+            optional::authenticator(api, settings, &endpoint, &rest, own_key.as_ref(), &sockets)?;
+        let authenticator = match (configured, self.authenticator) {
             (Some(_), Some(_)) => {
                 let why = "both the app and `[auth]` say who the caller is: remove one";
                 return Err(StartError::new(why));
@@ -155,12 +155,14 @@ impl Builder {
             place: api.credential.clone(),
         };
         let document = settings.document(api)?;
-        Ok(Server(Arc::new(ServerParts { catalog, endpoint, gate, rest, document })))
+        let server = Server(Arc::new(ServerParts { catalog, endpoint, gate, rest, document }));
+        server.check_paths()?;
+        Ok(server)
     }
 
     /// The document's tools, with the app's handlers and the tools that it adds.
-    fn catalog(&mut self, rest: &RestApi, engine: &Engine) -> Result<Catalog, StartError> {
-        let (api, limits) = (&self.api, engine.limits());
+    fn catalog(&mut self, rest: &RestApi, endpoint: &Endpoint) -> Result<Catalog, StartError> {
+        let (api, limits) = (&self.api, endpoint.engine().limits());
         let folder =
             self.settings.files.as_deref().map(|path| Folder::open(path, limits.file_bytes));
         let folder = folder.transpose()?;
@@ -197,7 +199,11 @@ impl Builder {
         let confirm = &self.settings.confirm;
         catalog = catalog.confirm(if confirm.is_empty() { &api.confirm } else { confirm });
         let scripts = self.settings.scripts.unwrap_or(api.scripts.into());
-        catalog.meta_tools(optional::script_tools(engine, scripts)?).build()
+        if scripts != Scripts::Off {
+            let tools = optional::script_tools(endpoint.engine(), scripts)?;
+            catalog = catalog.meta_tools(endpoint.0.script_tools.get_or_init(|| tools).clone());
+        }
+        catalog.build()
     }
 }
 

@@ -40,7 +40,7 @@ struct Timeouts {
     drain: Duration,
 }
 
-/// Serves `server` alone, with `/healthz`. `on_ready` runs once a signal would be heard.
+/// Serves `server` and `/healthz`. `on_ready` runs once the signal handlers are installed.
 pub(super) async fn serve(
     listener: TcpListener,
     server: Server,
@@ -52,9 +52,9 @@ pub(super) async fn serve(
         Timeouts { client: limits.receive_timeout(), drain: longest_call + longest_call / 10 };
     let stop = stop_signal()?;
     on_ready();
-    let answer = move |request: Request, peer| {
+    let handler = move |request: Request, peer| {
         let (server, (mut request, body)) = (server.latest(), request.into_parts());
-        // Nothing else in a server that runs alone asks for the peer.
+        // In a standalone server, only the loopback rule needs the peer's address.
         if server.0.gate.loopback_rule.holds() {
             request.extensions.insert(ConnectInfo(peer));
         }
@@ -66,7 +66,8 @@ pub(super) async fn serve(
             }
         }
     };
-    accept(listener, Workers::one_a_core(), answer, timeouts, stop).await;
+    let cores = std::thread::available_parallelism().map_or(1, usize::from);
+    accept(listener, Workers::new(cores), handler, timeouts, stop).await;
     Ok(())
 }
 
@@ -76,13 +77,22 @@ pub(super) async fn serve(
 pub async fn serve_router(listener: TcpListener, app: Router) -> io::Result<()> {
     raise_file_limit();
     let app = app.with_state(());
-    let answer = move |mut request: Request, peer| {
+    let handler = move |mut request: Request, peer| {
         request.extensions_mut().insert(ConnectInfo(peer));
         app.clone().oneshot(request).map(|Ok(response)| response)
     };
     let timeouts = Timeouts { client: Duration::from_secs(30), drain: Duration::from_secs(35) };
-    accept(listener, Workers::current_only(), answer, timeouts, stop_signal()?).await;
+    accept(listener, Workers::new(1), handler, timeouts, stop_signal()?).await;
     Ok(())
+}
+
+/// Awaits `call`, in a program that makes one call and serves nothing. SIGTERM or SIGINT then stops a
+/// script as it does in a server, so that its result still says what was written.
+pub async fn with_graceful_stop<T>(call: impl Future<Output = T>) -> T {
+    if let Ok(stop) = stop_signal() {
+        tokio::spawn(stop.map(|()| shutdown::begin()));
+    }
+    call.await
 }
 
 /// A call holds two sockets, and the usual soft limit of 1,024 files is below the calls in flight.
@@ -95,7 +105,7 @@ pub(super) fn raise_file_limit() {
 async fn accept<F, R>(
     mut listener: TcpListener,
     mut workers: Workers,
-    answer: F,
+    handler: F,
     timeouts: Timeouts,
     stop: impl Future<Output = ()>,
 ) where
@@ -106,7 +116,7 @@ async fn accept<F, R>(
     let draining = watch::Sender::new(());
     let mut open = |stream: TcpStream, peer| {
         let served =
-            connection(stream.into_std(), peer, answer.clone(), timeouts, draining.subscribe());
+            connection(stream.into_std(), peer, handler.clone(), timeouts, draining.subscribe());
         workers.serve(served);
     };
     let mut stop = pin!(stop);
@@ -135,44 +145,37 @@ async fn accept<F, R>(
     }
 }
 
-async fn connection<F, R>(
+async fn connection<R: Future<Output = Response>>(
     stream: io::Result<std::net::TcpStream>,
     peer: SocketAddr,
-    answer: F,
+    handler: impl Fn(Request, SocketAddr) -> R,
     timeouts: Timeouts,
     draining: watch::Receiver<()>,
-) where
-    F: Fn(Request, SocketAddr) -> R,
-    R: Future<Output = Response>,
-{
+) {
     let Ok(mut stream) = stream.and_then(TcpStream::from_std) else { return };
     let _ = stream.set_nodelay(true);
-    serve_requests(&mut stream, peer, answer, timeouts, draining).await;
+    serve_requests(&mut stream, move |request| handler(request, peer), timeouts, draining).await;
     // Closing with bytes unread resets the connection, and a client that is still sending an
     // oversized body would never see its 413.
     if stream.shutdown().await.is_ok() {
-        let _ = tokio::time::timeout(LINGER, tokio::io::copy(&mut stream, &mut tokio::io::sink()))
-            .await;
+        let mut sink = tokio::io::sink();
+        let _ = tokio::time::timeout(LINGER, tokio::io::copy(&mut stream, &mut sink)).await;
     }
 }
 
-async fn serve_requests<F, R>(
+async fn serve_requests<R: Future<Output = Response>>(
     stream: &mut TcpStream,
-    peer: SocketAddr,
-    answer: F,
+    handler: impl Fn(Request) -> R,
     timeouts: Timeouts,
     mut draining: watch::Receiver<()>,
-) where
-    F: Fn(Request, SocketAddr) -> R,
-    R: Future<Output = Response>,
-{
+) {
     let mut stream = TimeoutWriter::new(stream);
     stream.set_timeout(Some(timeouts.client));
     let stream = Box::pin(stream);
     let is_draining = &draining.clone();
     let service =
         hyper::service::service_fn(move |request: http::Request<hyper::body::Incoming>| {
-            answer(request.map(Body::new), peer).map(move |mut response| {
+            handler(request.map(Body::new)).map(move |mut response| {
                 if is_draining.has_changed().unwrap_or(true) {
                     response
                         .headers_mut()
@@ -187,7 +190,8 @@ async fn serve_requests<F, R>(
             .header_read_timeout(timeouts.client)
             .serve_connection(TokioIo::new(stream), service)
     );
-    // A set polls its future only when that was woken. Each poll takes a lock that threads share.
+    // `FuturesUnordered` polls this only after it was woken. Otherwise each request would poll
+    // `changed`, which takes a lock that all threads share.
     let mut grace = FuturesUnordered::from_iter([async {
         let _ = draining.changed().await;
         tokio::time::sleep(IDLE_GRACE).await;

@@ -22,7 +22,7 @@ use tokio::net::TcpListener;
 use crate::edge::{self, Server};
 pub use builder::Builder;
 use client_configs::Client;
-pub use listen::serve_router;
+pub use listen::{serve_router, with_graceful_stop};
 pub use logs::{Log, LogLevel};
 pub use optional::{script_sandbox, script_tools};
 pub use reload::Reloader;
@@ -38,7 +38,7 @@ const DEFAULT_ADDRESS: &str = "127.0.0.1:8080";
 #[command(about = None, long_about = None, mut_args = ignore_empty_variable)]
 #[non_exhaustive]
 pub struct Flags {
-    /// It is first, since each field takes its value out of what was parsed.
+    /// It must come first, because clap removes each later field's value from the matches.
     #[command(flatten)]
     given: stdio_config::Given,
     /// Serve one client on standard input and output, with TOOLSMITH_API_KEY as its credential
@@ -59,7 +59,7 @@ pub struct Flags {
     /// Send a span for each call to this OTLP/HTTP collector (cargo feature `otlp`)
     #[arg(long, env = "TOOLSMITH_OTLP_ENDPOINT", value_name = "URL")]
     otlp_endpoint: Option<String>,
-    /// Those that an embedded server has too.
+    /// The settings that an embedded server has too.
     #[command(flatten)]
     pub settings: Settings,
     /// The program's arguments that come before these flags, for the printed stdio configuration.
@@ -97,22 +97,18 @@ pub fn run_reloading(
 }
 
 fn exit_code(outcome: Result<(), StartError>) -> ExitCode {
-    match outcome {
-        Ok(()) => ExitCode::SUCCESS,
-        Err(error) => {
-            let _ = writeln!(std::io::stderr(), "error: {error}");
-            ExitCode::from(2)
-        }
-    }
+    let Err(error) = outcome else { return ExitCode::SUCCESS };
+    let _ = writeln!(std::io::stderr(), "error: {error}");
+    ExitCode::from(2)
 }
 
-fn build(api: &Api, settings: &Settings, is_stdio: bool) -> Result<Server, StartError> {
+fn builder(api: &Api, settings: &Settings, is_stdio: bool) -> Builder {
     let (mut api, mut settings) = (api.clone(), settings.clone());
     if is_stdio {
         // MCP has no OAuth on stdio: the credential comes from the environment.
         (api.oauth, settings.oauth_issuer) = (None, None);
     }
-    Server::builder(&api).settings(settings).build()
+    Server::builder(&api).settings(settings)
 }
 
 type Follow = Box<dyn FnOnce(Reloader) + Send>;
@@ -128,7 +124,7 @@ fn start(api: &Api, flags: Flags, follow: Option<Follow>) -> Result<(), StartErr
     let cannot_start = |error| StartError::new(format!("cannot start: {error}"));
     let _log = Log::start(flags.log, &[]).map_err(cannot_start)?;
     listen::raise_file_limit();
-    let server = build(api, &flags.settings, flags.stdio)?;
+    let server = builder(api, &flags.settings, flags.stdio).build()?;
     if let Some(follow) = follow {
         let reloader = Reloader::of(&server, &flags.settings, flags.stdio);
         std::thread::Builder::new().spawn(|| follow(reloader)).map_err(cannot_start)?;

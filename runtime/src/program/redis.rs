@@ -47,11 +47,38 @@ impl RateStore for RedisRates {
         per_minute: NonZeroU32,
         account: &'a Digest,
     ) -> Pending<'a, Option<Duration>> {
-        Box::pin(self.count(noun, per_minute, account))
+        Box::pin(async move {
+            let open = match &mut *self.link() {
+                Link::New => None,
+                Link::Up(connection) => Some(connection.clone()),
+                Link::Down(until) if *until > Instant::now() => return None,
+                Link::Down(until) => {
+                    // This call tries again; the others do not wait for it.
+                    *until = Instant::now() + RETRY_AFTER;
+                    None
+                }
+            };
+            let key = format!("{}:{noun}:{}", self.prefix, URL_SAFE_NO_PAD.encode(account));
+            let counted = self.run(open, key, 60_000_000 / per_minute.get());
+            match tokio::time::timeout(TIMEOUT, counted).await {
+                Ok(Ok(microseconds)) => Some(Duration::from_micros(microseconds)),
+                failed => {
+                    let before = std::mem::replace(
+                        &mut *self.link(),
+                        Link::Down(Instant::now() + RETRY_AFTER),
+                    );
+                    if !matches!(before, Link::Down(_)) {
+                        let why = failed.map(|outcome| outcome.map_err(|error| error.kind()));
+                        tracing::warn!(?why, "Redis is away: this replica counts calls alone");
+                    }
+                    None
+                }
+            }
+        })
     }
 }
 
-/// Its client's URL may hold a password.
+/// Written by hand, because the client's URL may hold a password.
 impl std::fmt::Debug for RedisRates {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         f.debug_struct("RedisRates").finish_non_exhaustive()
@@ -73,40 +100,6 @@ impl RedisRates {
 
     fn link(&self) -> MutexGuard<'_, Link> {
         self.link.lock().unwrap_or_else(PoisonError::into_inner)
-    }
-
-    /// Counts one call, or says how long to wait. `None` while Redis is away.
-    async fn count(
-        &self,
-        noun: &str,
-        per_minute: NonZeroU32,
-        account: &Digest,
-    ) -> Option<Duration> {
-        let open = match &mut *self.link() {
-            Link::New => None,
-            Link::Up(connection) => Some(connection.clone()),
-            Link::Down(until) if *until > Instant::now() => return None,
-            Link::Down(until) => {
-                // This call tries again; the others do not wait for it.
-                *until = Instant::now() + RETRY_AFTER;
-                None
-            }
-        };
-        let key = format!("{}:{noun}:{}", self.prefix, URL_SAFE_NO_PAD.encode(account));
-        match tokio::time::timeout(TIMEOUT, self.run(open, key, 60_000_000 / per_minute.get()))
-            .await
-        {
-            Ok(Ok(microseconds)) => Some(Duration::from_micros(microseconds)),
-            failed => {
-                let before =
-                    std::mem::replace(&mut *self.link(), Link::Down(Instant::now() + RETRY_AFTER));
-                if !matches!(before, Link::Down(_)) {
-                    let why = failed.map(|outcome| outcome.map_err(|error| error.kind()));
-                    tracing::warn!(?why, "Redis is away: this replica counts calls alone");
-                }
-                None
-            }
-        }
     }
 
     async fn run(

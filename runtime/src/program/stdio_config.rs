@@ -10,7 +10,7 @@ use super::Flags;
 use super::client_configs::KEY;
 use toolsmith_tables::{Api, names_credential};
 
-/// A run of so many letters and digits is no word, and may be a key.
+/// This many letters and digits in a row are unlikely to be a word, and may be a key.
 const OPAQUE: usize = 16;
 
 /// The values of each flag that was given, on the command line or by its variable.
@@ -84,7 +84,7 @@ pub(super) fn entry(api: &Api, flags: &Flags) -> Value {
     json!({"command": program, "args": arguments, "env": variables})
 }
 
-/// A flag forgets its variable while that is empty.
+/// The name of the flag's variable. `ignore_empty_variable` may have removed it from the flag.
 fn variable(flag: &Arg) -> String {
     let id = flag.get_id().as_str().to_uppercase();
     match flag.get_env() {
@@ -102,7 +102,7 @@ fn placeholder(flag: &Arg) -> String {
     }
 }
 
-/// A value as it may be printed, and as it holds in any folder.
+/// The value to print: a secret becomes a placeholder, and a path becomes absolute.
 fn shown(api: &Api, flag: &Arg, value: &str) -> String {
     let form = flag.get_value_names().and_then(<[_]>::first).map_or("", |name| name.as_str());
     let is_scheme = |name: &str| {

@@ -1,7 +1,6 @@
 //! The threads that serve connections.
 
 use std::io;
-use std::num::NonZeroUsize;
 use std::sync::Arc;
 
 use futures_util::FutureExt;
@@ -35,19 +34,11 @@ impl Worker {
 }
 
 impl Workers {
-    pub(super) fn current_only() -> Self {
-        Self::at_most(1)
-    }
-
-    pub(super) fn one_a_core() -> Self {
-        Self::at_most(std::thread::available_parallelism().map_or(1, NonZeroUsize::get))
-    }
-
-    fn at_most(most: usize) -> Self {
+    pub(super) fn new(most: usize) -> Self {
         Self { all: vec![Worker::new(Handle::current())], most }
     }
 
-    /// On the first thread that is not full, or else on the one that has the fewest.
+    /// Spawns the connection on the first thread that is not full, or else on the least busy one.
     pub(super) fn serve(&mut self, connection: impl Future<Output = ()> + Send + 'static) {
         if self.all.len() < self.most && self.all.iter().all(|one| one.connections() >= FULL) {
             self.all.extend(start_worker().map(Worker::new));
@@ -74,7 +65,7 @@ mod tests {
 
     #[tokio::test]
     async fn threads_are_filled_in_turn_and_then_evenly() {
-        let mut workers = Workers::at_most(3);
+        let mut workers = Workers::new(3);
         let mut after = |more: usize| {
             (0..more).for_each(|_| workers.serve(std::future::pending()));
             workers.all.iter().map(Worker::connections).collect::<Vec<_>>()

@@ -24,30 +24,19 @@ struct Metrics {
     rejected: Family<Labels<1>, Counter>,
 }
 
-static METRICS: LazyLock<Metrics> = LazyLock::new(Metrics::new);
-
-impl Metrics {
-    fn new() -> Self {
-        let mut metrics = Self {
-            registry: Registry::with_prefix("toolsmith"),
-            calls: Family::default(),
-            durations: Family::new_with_constructor(|| Histogram::new(SECONDS)),
-            rejected: Family::default(),
-        };
-        metrics.registry.register("calls", "Tool calls, by how they ended", metrics.calls.clone());
-        metrics.registry.register(
-            "call_duration_seconds",
-            "The time of a tool call",
-            metrics.durations.clone(),
-        );
-        metrics.registry.register(
-            "rejected_requests",
-            "HTTP requests that were refused whole",
-            metrics.rejected.clone(),
-        );
-        metrics
-    }
-}
+static METRICS: LazyLock<Metrics> = LazyLock::new(|| {
+    let (calls, rejected) = (Family::default(), Family::default());
+    let durations = Family::<_, _, fn() -> _>::new_with_constructor(|| Histogram::new(SECONDS));
+    let mut registry = Registry::with_prefix("toolsmith");
+    registry.register("calls", "Tool calls, by how they ended", calls.clone());
+    registry.register("call_duration_seconds", "The time of a tool call", durations.clone());
+    registry.register(
+        "rejected_requests",
+        "HTTP requests that were refused whole",
+        rejected.clone(),
+    );
+    Metrics { registry, calls, durations, rejected }
+});
 
 impl Telemetry for Metrics {
     fn start(&'static self, _: &mut HeaderMap) -> CallEnd {

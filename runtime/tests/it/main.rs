@@ -34,6 +34,7 @@ mod replicas;
 mod retryable;
 mod rival_routes;
 mod scripts;
+mod seams;
 mod search;
 mod second_keys;
 mod settings;

@@ -23,8 +23,8 @@ use url::{Position, Url};
 
 use super::Failure;
 use super::address::{is_public, resolve};
+use super::no_proxy::{is_exempt, port_of};
 use super::tls::Tls;
-use crate::client::no_proxy::is_exempt;
 
 pub(super) const INVALID_URL: Failure = Failure::Unreachable("its URL is not valid");
 /// Keeps a firewall from forgetting an idle connection, and finds out when it has.
@@ -33,7 +33,7 @@ const TCP_KEEPALIVE: Duration = Duration::from_secs(15);
 static PROXIES: LazyLock<Matcher> = LazyLock::new(Matcher::from_env);
 
 /// Says whether a host may be reached at one of its addresses.
-pub(super) type Guard = Arc<dyn Fn(&str, IpAddr) -> bool + Send + Sync>;
+pub(super) type AddressFilter = Arc<dyn Fn(&str, IpAddr) -> bool + Send + Sync>;
 
 pub(super) trait Io: AsyncRead + AsyncWrite + Send + Unpin {}
 impl<T: AsyncRead + AsyncWrite + Send + Unpin> Io for T {}
@@ -42,24 +42,24 @@ pub(super) type Stream = Box<dyn Io>;
 /// Boxed, because the compiler cannot prove that a task is `Send` if it holds a connector's future.
 type Connecting = BoxFuture<'static, Result<Stream, Failure>>;
 
-pub(super) enum Link {
+pub(super) enum Negotiated {
     Http1(Stream),
     Http2(Stream),
 }
 
-/// How an origin is reached.
-pub(super) struct Route {
+/// Opens connections to one origin, directly or through a proxy.
+pub(super) struct Dialer {
     /// The scheme and the authority.
     pub origin: Uri,
     pub host: HeaderValue,
     proxy: Option<Intercept>,
-    guard: Option<Guard>,
+    filter: Option<AddressFilter>,
     is_download: bool,
 }
 
-impl Route {
-    /// A client with a guard uses no proxy.
-    pub(super) fn to_api(origin: &str, guard: Option<&Guard>) -> Result<Self, Failure> {
+impl Dialer {
+    /// A client with a filter uses no proxy.
+    pub(super) fn to_api(origin: &str, filter: Option<&AddressFilter>) -> Result<Self, Failure> {
         let url = Url::parse(origin).map_err(|_| INVALID_URL)?;
         if !matches!(url.scheme(), "http" | "https") {
             return Err(INVALID_URL);
@@ -68,35 +68,36 @@ impl Route {
         let origin: Uri = format!("{}://{host}", url.scheme()).parse().map_err(|_| INVALID_URL)?;
         Ok(Self {
             host: HeaderValue::from_str(host).map_err(|_| INVALID_URL)?,
-            proxy: PROXIES.intercept(&origin).filter(|_| guard.is_none() && !is_exempt(&origin)),
+            proxy: PROXIES.intercept(&origin).filter(|_| filter.is_none() && !is_exempt(&origin)),
             origin,
-            guard: guard.cloned(),
+            filter: filter.cloned(),
             is_download: false,
         })
     }
 
-    /// To where the API at `api_host` sent a read: a public address, or its own host.
+    /// For a download that the API at `api_host` redirected to. Any other host must have public
+    /// addresses.
     pub(super) fn to_download(origin: &str, api_host: &str) -> Result<Self, Failure> {
-        let mut route = Self { is_download: true, ..Self::to_api(origin, None)? };
-        if route.origin.host() != Some(api_host) {
-            route.guard = Some(Arc::new(|_, address| is_public(address)));
+        let mut dialer = Self { is_download: true, ..Self::to_api(origin, None)? };
+        if dialer.origin.host() != Some(api_host) {
+            dialer.filter = Some(Arc::new(|_, address| is_public(address)));
         }
-        Ok(route)
+        Ok(dialer)
     }
 
     /// The proxy that is handed each request, in place of a tunnel.
     pub(super) fn forwarding_proxy(&self) -> Option<&Intercept> {
-        self.proxy.as_ref().filter(|_| !is_secure(&self.origin) && self.guard.is_none())
+        self.proxy.as_ref().filter(|_| !is_secure(&self.origin) && self.filter.is_none())
     }
 
-    pub(super) async fn dial(&self, tls: &Tls) -> Result<Link, Failure> {
+    pub(super) async fn dial(&self, tls: &Tls) -> Result<Negotiated, Failure> {
         let stream = match &self.proxy {
             None => connect(&self.origin, self.addresses().await?).await?,
             Some(proxy) if self.forwarding_proxy().is_some() => connect_proxy(proxy, tls).await?,
             Some(proxy) => self.tunnel(proxy, tls).await?,
         };
         if !is_secure(&self.origin) {
-            return Ok(Link::Http1(stream));
+            return Ok(Negotiated::Http1(stream));
         }
         let configs = tls.configs().await?;
         let config = if self.is_download { &configs.download } else { &configs.api };
@@ -105,20 +106,16 @@ impl Route {
 
     async fn addresses(&self) -> Result<Vec<SocketAddr>, Failure> {
         let host = self.origin.host().unwrap_or_default();
-        resolve(host, |address| self.guard.as_ref().is_none_or(|allows| allows(host, address)))
+        resolve(host, |address| self.filter.as_ref().is_none_or(|allows| allows(host, address)))
             .await
     }
 
     async fn tunnel(&self, proxy: &Intercept, tls: &Tls) -> Result<Stream, Failure> {
         let mut target = self.origin.clone();
-        // Given a name, the proxy would resolve it out of the guard's sight.
-        if self.guard.is_some() {
+        // Given a name, the proxy would resolve it out of the filter's sight.
+        if self.filter.is_some() {
             let mut address = *self.addresses().await?.first().ok_or(INVALID_URL)?;
-            address.set_port(target.port_u16().unwrap_or(if is_secure(&target) {
-                443
-            } else {
-                80
-            }));
+            address.set_port(port_of(&target));
             target = format!("http://{address}").parse().map_err(|_| INVALID_URL)?;
         }
         open_tunnel(connect_proxy(proxy, tls).await?, proxy, target).await
@@ -167,7 +164,7 @@ async fn connect_proxy(proxy: &Intercept, tls: &Tls) -> Result<Stream, Failure> 
         if !is_secure(origin) {
             return Ok(stream);
         }
-        let (Link::Http1(stream) | Link::Http2(stream)) =
+        let (Negotiated::Http1(stream) | Negotiated::Http2(stream)) =
             secure(stream, origin, &tls.configs().await?.proxy).await?;
         Ok(stream)
     };
@@ -177,13 +174,17 @@ async fn connect_proxy(proxy: &Intercept, tls: &Tls) -> Result<Stream, Failure> 
     })
 }
 
-async fn secure(stream: Stream, origin: &Uri, config: &Arc<ClientConfig>) -> Result<Link, Failure> {
+async fn secure(
+    stream: Stream,
+    origin: &Uri,
+    config: &Arc<ClientConfig>,
+) -> Result<Negotiated, Failure> {
     let host = origin.host().unwrap_or_default().trim_matches(['[', ']']);
     let name = ServerName::try_from(host.to_owned()).map_err(|_| INVALID_URL)?;
     let connecting = TlsConnector::from(Arc::clone(config)).connect(name, stream);
     let stream = connecting.await.map_err(|error| Failure::of_connecting(&error))?;
     Ok(match stream.get_ref().1.alpn_protocol() {
-        Some(b"h2") => Link::Http2(Box::new(stream)),
-        _ => Link::Http1(Box::new(stream)),
+        Some(b"h2") => Negotiated::Http2(Box::new(stream)),
+        _ => Negotiated::Http1(Box::new(stream)),
     })
 }

@@ -6,21 +6,22 @@ use tokio::time::timeout_at;
 
 use super::outgoing::Outgoing;
 use super::read::{self, read_bounded};
-use super::redirect::Chain;
+use super::redirect::RedirectChain;
 use super::{Bounds, Client, Failure, Response, Transport, in_process};
 use toolsmith_engine::media_type;
 use toolsmith_tables::media;
 
 impl Client {
+    /// Sends the request, follows its redirects and reads the last answer, all before the deadline.
     pub(super) async fn run(
         &self,
         request: &mut Outgoing,
-        chain: &mut Chain<'_>,
+        chain: &mut RedirectChain<'_>,
         bounds: Bounds,
     ) -> Result<Response, Failure> {
         // Filled in place, so that what came of a stream outlives the timer.
         let mut response = Response::default();
-        let receiving = self.receive(request, chain, &mut response, bounds.most_bytes);
+        let receiving = self.receive(request, chain, &mut response, bounds.max_bytes);
         let received = match timeout_at(bounds.deadline, receiving).await {
             Ok(received) => received,
             Err(_) if request.is_sent => Err(Failure::Timeout(bounds.timeout)),
@@ -39,7 +40,7 @@ impl Client {
             }
             Err(failure) => return Err(failure),
         }
-        match read::decode(&mut response.headers, &mut response.body, bounds.most_bytes).await {
+        match read::decode(&mut response.headers, &mut response.body, bounds.max_bytes).await {
             Ok(()) => {}
             Err(limit @ Failure::TooLarge(_)) if is_stream(&response) => {
                 response.cut_by = Some(limit);
@@ -61,9 +62,9 @@ impl Client {
     async fn receive(
         &self,
         request: &mut Outgoing,
-        chain: &mut Chain<'_>,
+        chain: &mut RedirectChain<'_>,
         response: &mut Response,
-        most_bytes: usize,
+        max_bytes: usize,
     ) -> Result<(), Failure> {
         loop {
             let api_host = chain.departure.as_ref().map(|(_, host)| host.as_str());
@@ -83,10 +84,10 @@ impl Client {
                     && !self.is_in_process()
                     && !marks.iter().any(|name| head.headers.contains_key(name));
                 (response.status, response.headers) = (head.status, head.headers);
-                return read_bounded(body, &mut response.body, most_bytes).await;
+                return read_bounded(body, &mut response.body, max_bytes).await;
             }
             if request.upload.is_some() {
-                read_bounded(body, &mut Vec::new(), most_bytes).await?;
+                read_bounded(body, &mut Vec::new(), max_bytes).await?;
             } else {
                 drop(body);
             }

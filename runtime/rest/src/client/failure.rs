@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use rustls::{AlertDescription, CertificateError};
 
-use super::http1::MOST_HEADERS;
+use super::http1::MAX_HEADERS;
 use toolsmith_engine::{Code, Refusal, caution};
 
 /// Why a request has no whole answer. It is worded as a clause about the server, and has no text
@@ -24,7 +24,7 @@ pub enum Failure {
     #[error("its answer is not valid HTTP")]
     Malformed,
     /// The answer's head is past what is read.
-    #[error("its answer has over {MOST_HEADERS} headers, or over 400 KiB of them")]
+    #[error("its answer has over {MAX_HEADERS} headers, or over 400 KiB of them")]
     TooManyHeaders,
     /// The server answered as if it had the request, and did not take the rest of its body.
     #[error("it answered before it had the whole request, and did not take the rest")]
@@ -44,7 +44,7 @@ pub enum Failure {
 }
 
 impl Failure {
-    /// The host has an address that the guard refuses.
+    /// The host has an address that the filter refuses.
     pub const NOT_ALLOWED: Self = Self::Unreachable("its address is not allowed");
     pub(super) const CONNECT_TIMEOUT: Self = Self::Unreachable("connecting timed out");
 

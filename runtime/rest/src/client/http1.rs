@@ -17,15 +17,15 @@ use hyper_util::rt::TokioIo;
 use tokio::task::coop::unconstrained;
 
 use super::Failure;
-use super::dial::{Route, Stream};
+use super::dial::{Dialer, Stream};
 use super::outgoing::{Outgoing, Unanswered, Upload};
 use super::pool::{LONGEST_IDLE, absolute, lock};
 use super::traffic::{Monitored, Sending, Traffic};
 
-pub(super) const MOST_HEADERS: usize = 1024;
+pub(super) const MAX_HEADERS: usize = 1024;
 
-/// An origin's connections that wait for a call, the last used last. A connection is boxed because
-/// it moves with each call.
+/// An origin's idle connections, with the most recently used at the end. Each is boxed because it
+/// moves with every call.
 pub(super) type Idle = Mutex<Vec<Box<Connection>>>;
 
 pub(super) struct Connection {
@@ -44,7 +44,7 @@ impl Connection {
         let opening = http1::Builder::new()
             .allow_obsolete_multiline_headers_in_responses(true)
             .allow_spaces_after_header_name_in_responses(true)
-            .max_headers(MOST_HEADERS)
+            .max_headers(MAX_HEADERS)
             .handshake(TokioIo::new(stream));
         let (sender, driver) = opening.await.map_err(|error| Failure::of_connecting(&error))?;
         let (driver, idle_since) = (Some(driver), Instant::now());
@@ -65,12 +65,12 @@ impl Connection {
     /// The connection goes to `idle` once its answer is read.
     pub(super) async fn send(
         mut self: Box<Self>,
-        route: &Route,
+        dialer: &Dialer,
         request: &Outgoing,
         idle: &Arc<Idle>,
     ) -> Result<http::Response<Body>, Unanswered> {
         *lock(&self.traffic) = Traffic::default();
-        let mut answering = pin!(self.sender.try_send_request(message(route, request)?));
+        let mut answering = pin!(self.sender.try_send_request(message(dialer, request)?));
         let answered = poll_fn(|cx| {
             self.drive(cx);
             poll_now(answering.as_mut())
@@ -95,7 +95,7 @@ impl Connection {
         }
     }
 
-    /// Takes in what has come, and waits for nothing.
+    /// Processes whatever has arrived on the socket, without waiting.
     fn catch_up(&mut self) {
         let _ = poll_now(poll_fn(|cx| {
             self.drive(cx);
@@ -119,22 +119,22 @@ impl Connection {
     }
 }
 
-/// Polls with no waker. That suits what only the driver can advance, since the same call polls the
-/// driver: a waker would have the task wake itself. Put off by tokio's budget, the poll would pass
-/// for one with nothing to give.
+/// Polls once, with no waker. That suits a future that only the driver advances: this task polls
+/// the driver too, so a waker would only make it wake itself. `unconstrained` keeps tokio's budget
+/// from reporting a ready future as pending.
 fn poll_now<F: Future>(future: F) -> Poll<F::Output> {
     pin!(unconstrained(future)).poll(&mut Context::from_waker(Waker::noop()))
 }
 
-fn message(route: &Route, request: &Outgoing) -> Result<http::Request<Full<Bytes>>, Failure> {
-    let proxy = route.forwarding_proxy();
+fn message(dialer: &Dialer, request: &Outgoing) -> Result<http::Request<Full<Bytes>>, Failure> {
+    let proxy = dialer.forwarding_proxy();
     let mut message = http::Request::new(Full::new(request.body.clone()));
     *message.method_mut() = request.method.clone();
     *message.uri_mut() = match proxy {
-        Some(_) => absolute(route, request)?,
+        Some(_) => absolute(dialer, request)?,
         None => request.target()?.into(),
     };
-    *message.headers_mut() = request.socket_headers(Some(&route.host));
+    *message.headers_mut() = request.socket_headers(Some(&dialer.host));
     if let Some(credential) = proxy.and_then(|proxy| proxy.basic_auth()) {
         message.headers_mut().insert(header::PROXY_AUTHORIZATION, credential.clone());
     }

@@ -16,7 +16,7 @@ use hyper::body::{Body as HttpBody, Frame, SizeHint};
 use tokio::io::{AsyncRead, ReadBuf};
 
 use super::Failure;
-use super::dial::{Route, Stream};
+use super::dial::{Dialer, Stream};
 use super::outgoing::{Outgoing, Unanswered, Upload};
 use super::pool::{LONGEST_IDLE, absolute, lock};
 
@@ -36,7 +36,7 @@ impl Connection {
     pub(super) async fn new(stream: Stream) -> Result<Arc<Self>, Failure> {
         let fault = Arc::default();
         let (reader, writer) = tokio::io::split(stream);
-        let stream = tokio::io::join(Watched { reader, fault: Arc::clone(&fault) }, writer);
+        let stream = tokio::io::join(ErrorRecorder { reader, fault: Arc::clone(&fault) }, writer);
         let opening = client::Builder::new()
             .enable_push(false)
             // The protocol's 64 KiB would make a large answer wait for many round trips.
@@ -50,7 +50,8 @@ impl Connection {
         Ok(Arc::new(Self { sender, last_answer: Mutex::new(Instant::now()), fault }))
     }
 
-    /// Requests do not count, or one that had died unnoticed would be kept for as long as calls came.
+    /// Only answers keep it fresh. If requests did, a dead connection would be kept for as long as
+    /// calls came.
     pub(super) fn is_usable(&self) -> bool {
         lock(&self.last_answer).elapsed() < LONGEST_IDLE
     }
@@ -58,11 +59,11 @@ impl Connection {
     /// Dropping the future, or the answer's body, resets the stream.
     pub(super) async fn send(
         &self,
-        route: &Route,
+        dialer: &Dialer,
         request: &Outgoing,
     ) -> Result<http::Response<Body>, Unanswered> {
         let has_body = !request.body.is_empty();
-        let sent = self.sender.clone().send_request(head(route, request)?, !has_body);
+        let sent = self.sender.clone().send_request(head(dialer, request)?, !has_body);
         let Ok((mut answering, stream)) = sent else {
             return Err(match self.fault.get() {
                 Some(&refused @ Failure::Unreachable(_)) => Unanswered::Unprocessed(refused),
@@ -78,7 +79,8 @@ impl Connection {
             let _ = sending.poll_send(cx);
             Pin::new(&mut answering).poll(cx)
         });
-        let (mut head, stream) = answered.await.map_err(|error| self.judge(&error))?.into_parts();
+        let (mut head, stream) =
+            answered.await.map_err(|error| self.classify(&error))?.into_parts();
         let upload = if sending.unsent.is_empty() { None } else { Upload::behind(&mut head) };
         let upload = upload.map(|upload| (upload, sending));
         *lock(&self.last_answer) = Instant::now();
@@ -90,7 +92,7 @@ impl Connection {
     }
 
     /// RFC 9113, section 8.7. h2 gives a GOAWAY only to the streams past its last one.
-    fn judge(&self, error: &h2::Error) -> Unanswered {
+    fn classify(&self, error: &h2::Error) -> Unanswered {
         let is_refused = error.is_go_away() || error.reason() == Some(Reason::REFUSED_STREAM);
         if error.is_remote() && is_refused {
             return UNPROCESSED;
@@ -103,20 +105,21 @@ impl Connection {
     }
 }
 
-fn head(route: &Route, request: &Outgoing) -> Result<http::Request<()>, Failure> {
+fn head(dialer: &Dialer, request: &Outgoing) -> Result<http::Request<()>, Failure> {
     let mut headers = request.socket_headers(None);
     // These describe an HTTP/1 connection, and h2 refuses them.
     headers.remove("keep-alive");
     headers.remove("proxy-connection");
     let mut head = http::Request::new(());
     *head.method_mut() = request.method.clone();
-    *head.uri_mut() = absolute(route, request)?;
+    *head.uri_mut() = absolute(dialer, request)?;
     *head.version_mut() = Version::HTTP_2;
     *head.headers_mut() = headers;
     Ok(head)
 }
 
-/// A request's body, sent as the server makes room for it. So it is known how much the server took.
+/// A request's body, sent only as flow control allows, so that `unsent` shows how much the server
+/// took.
 struct Sending {
     stream: SendStream<Bytes>,
     unsent: Bytes,
@@ -182,12 +185,12 @@ impl HttpBody for StreamBody {
 }
 
 /// Keeps the cause of a failed read, of which h2 passes on only the text.
-struct Watched<R> {
+struct ErrorRecorder<R> {
     reader: R,
     fault: Arc<OnceLock<Failure>>,
 }
 
-impl<R: AsyncRead + Unpin> AsyncRead for Watched<R> {
+impl<R: AsyncRead + Unpin> AsyncRead for ErrorRecorder<R> {
     fn poll_read(
         mut self: Pin<&mut Self>,
         cx: &mut Context<'_>,

@@ -36,7 +36,8 @@ pub use no_proxy::is_exempt as is_exempt_from_proxy;
 use outgoing::Outgoing;
 use pool::Pool;
 pub use read::read_bounded;
-use redirect::{Chain, Reach};
+use redirect::RedirectChain;
+pub(crate) use redirect::RedirectPolicy;
 pub use redirect::{Unfollowed, check_redirect};
 use tls::Tls;
 pub use tls::install_crypto_provider;
@@ -56,23 +57,6 @@ pub struct ClientConfig {
     pub identity: Option<(PathBuf, Option<PathBuf>)>,
 }
 
-impl Client {
-    /// Takes a [`ClientConfig`], or a program's settings that convert into one.
-    pub fn new(
-        config: impl TryInto<ClientConfig, Error: Into<StartError>>,
-    ) -> Result<Self, StartError> {
-        let ClientConfig { ca_file, identity } = config.try_into().map_err(Into::into)?;
-        let mut tls = Tls::default();
-        if let Some(file) = ca_file {
-            tls.trust(&file)?;
-        }
-        if let Some((certificate, key)) = identity {
-            tls.identify(&certificate, key.as_deref())?;
-        }
-        Ok(Self::with_tls(tls))
-    }
-}
-
 /// The HTTP client of the REST backend. Clones share its connections.
 ///
 /// The default one trusts the system's certificates, and obeys the proxy variables.
@@ -88,16 +72,16 @@ enum Transport {
 
 /// How long an exchange may take, and how large its answer may be.
 #[derive(Clone, Copy)]
-pub(crate) struct Bounds {
+struct Bounds {
     deadline: Instant,
     timeout: Duration,
-    most_bytes: usize,
+    max_bytes: usize,
 }
 
 impl Bounds {
     /// For an answer that the server asks for itself, such as a token or a key's owner.
-    pub(crate) fn small(timeout: Duration) -> Self {
-        Self { deadline: Instant::now() + timeout, timeout, most_bytes: 1 << 20 }
+    fn small(timeout: Duration) -> Self {
+        Self { deadline: Instant::now() + timeout, timeout, max_bytes: 1 << 20 }
     }
 
     fn of_call(context: &Context) -> Self {
@@ -105,7 +89,7 @@ impl Bounds {
         Self {
             deadline: context.deadline().into(),
             timeout: limits.timeout(),
-            most_bytes: limits.answer_bytes,
+            max_bytes: limits.answer_bytes,
         }
     }
 }
@@ -137,13 +121,12 @@ impl Semantics<'_> {
     }
 }
 
-/// An answer to a request of the server's own. Nothing in it is scrubbed.
+/// The last answer to a request, with its whole body. Nothing in it is scrubbed.
 #[derive(Default)]
-#[expect(missing_debug_implementations, reason = "it may hold a secret")]
-pub struct Response {
-    pub status: StatusCode,
-    pub headers: HeaderMap,
-    pub body: Vec<u8>,
+struct Response {
+    status: StatusCode,
+    headers: HeaderMap,
+    body: Vec<u8>,
     /// Set if the answer is a stream that was still going when it met this limit.
     cut_by: Option<Failure>,
     /// Only the connection's end marked the body's end.
@@ -164,6 +147,21 @@ pub struct Fetched {
 }
 
 impl Client {
+    /// Takes a [`ClientConfig`], or a program's settings that convert into one.
+    pub fn new(
+        config: impl TryInto<ClientConfig, Error: Into<StartError>>,
+    ) -> Result<Self, StartError> {
+        let ClientConfig { ca_file, identity } = config.try_into().map_err(Into::into)?;
+        let mut tls = Tls::default();
+        if let Some(file) = ca_file {
+            tls.trust(&file)?;
+        }
+        if let Some((certificate, key)) = identity {
+            tls.identify(&certificate, key.as_deref())?;
+        }
+        Ok(Self::with_tls(tls))
+    }
+
     /// A client that connects only to the addresses that `allows`, never through a proxy, and follows
     /// no redirect to another origin.
     pub fn restricted(allows: impl Fn(IpAddr) -> bool + Send + Sync + 'static) -> Self {
@@ -177,10 +175,11 @@ impl Client {
         Self(Transport::Socket(Arc::new(Pool::new(Tls::default(), Some(Arc::new(allows))))))
     }
 
-    pub(crate) fn with_tls(tls: Tls) -> Self {
+    fn with_tls(tls: Tls) -> Self {
         Self(Transport::Socket(Arc::new(Pool::new(tls, None))))
     }
 
+    /// A client that sends each request through `app` in process, and opens no socket.
     pub fn of_app(app: Router) -> Self {
         // Turns the app's handlers into routes once, and not on each request.
         Self(Transport::App(app.with_state(())))
@@ -222,24 +221,29 @@ impl Client {
         let mut request = ApiRequest { method, url, headers, body: body.into() };
         request.state_empty_body();
         // The backend's secrets are not known here, so none could be kept out of a download's URL.
-        self.call(context, request, Chain::new(semantics, Some(context), Reach::Origin)).await
+        self.call(
+            context,
+            request,
+            RedirectChain::new(semantics, Some(context), RedirectPolicy::SameOrigin),
+        )
+        .await
     }
 
-    /// Gets a document of at most `most_bytes`. It follows redirects as a tool's read does: `headers`
+    /// Gets a document of at most `max_bytes`. It follows redirects as a tool's read does: `headers`
     /// stay within the origin of `url`.
     pub async fn get(
         &self,
         url: &str,
         mut headers: HeaderMap,
-        most_bytes: usize,
+        max_bytes: usize,
         timeout: Duration,
     ) -> Result<Fetched, Failure> {
         let url = Url::parse(url).map_err(|_| dial::INVALID_URL)?.into();
         headers.entry(header::USER_AGENT).or_insert(USER_AGENT);
         let mut request =
             Outgoing::new(ApiRequest { method: Method::GET, url, headers, body: Bytes::new() });
-        let mut chain = Chain::new(Semantics::of_method(&Method::GET), None, self.reach());
-        let bounds = Bounds { most_bytes, ..Bounds::small(timeout) };
+        let mut chain = RedirectChain::new(Semantics::of_method(&Method::GET), None, self.policy());
+        let bounds = Bounds { max_bytes, ..Bounds::small(timeout) };
         match self.run(&mut request, &mut chain, bounds).await? {
             Response { cut_by: Some(limit), .. } => Err(limit),
             Response { status, headers, body, .. } => {
@@ -249,44 +253,40 @@ impl Client {
     }
 
     /// Sends an operation's request.
-    pub(super) async fn answer(
+    pub(crate) async fn send_operation(
         &self,
         context: &Context,
         request: ApiRequest,
         semantics: Semantics<'_>,
         secrets: Vec<Scrubber>,
     ) -> Result<Answer, Refusal> {
-        let chain = Chain { secrets, ..Chain::new(semantics, Some(context), self.reach()) };
+        let chain = RedirectChain {
+            secrets,
+            ..RedirectChain::new(semantics, Some(context), self.policy())
+        };
         self.call(context, request, chain).await
     }
 
-    /// Sends a request of the server's own, follows redirects within its origin, and gathers the
-    /// answer.
+    /// Sends a request of the server's own, such as one for a token, and reads a small answer. Such
+    /// a request does no harm twice, so it is sent again if a kept connection drops it.
     pub(crate) async fn fetch(
         &self,
         request: ApiRequest,
-        bounds: Bounds,
-    ) -> Result<Response, Failure> {
-        let mut chain = Chain::new(Semantics::of_method(&request.method), None, Reach::Origin);
-        self.run(&mut Outgoing::new(request), &mut chain, bounds).await
-    }
-
-    /// [`fetch`](Self::fetch), but a redirect is the answer. It asks for a token or about one, which
-    /// does no harm twice.
-    pub(crate) async fn fetch_once(
-        &self,
-        request: ApiRequest,
-        bounds: Bounds,
-    ) -> Result<Response, Failure> {
+        policy: RedirectPolicy,
+        timeout: Duration,
+    ) -> Result<Fetched, Failure> {
         let semantics = Semantics { may_resend: true, ..Semantics::of_method(&request.method) };
-        let mut chain = Chain::new(semantics, None, Reach::Nowhere);
-        self.run(&mut Outgoing::new(request), &mut chain, bounds).await
+        let (mut request, mut chain) =
+            (Outgoing::new(request), RedirectChain::new(semantics, None, policy));
+        let Response { status, headers, body, .. } =
+            self.run(&mut request, &mut chain, Bounds::small(timeout)).await?;
+        Ok(Fetched { url: request.url, status, headers, body })
     }
 
-    fn reach(&self) -> Reach {
+    fn policy(&self) -> RedirectPolicy {
         match &self.0 {
-            Transport::Socket(pool) if !pool.is_restricted() => Reach::Downloads,
-            _ => Reach::Origin,
+            Transport::Socket(pool) if !pool.is_restricted() => RedirectPolicy::Downloads,
+            _ => RedirectPolicy::SameOrigin,
         }
     }
 
@@ -294,7 +294,7 @@ impl Client {
         &self,
         context: &Context,
         request: ApiRequest,
-        mut chain: Chain<'_>,
+        mut chain: RedirectChain<'_>,
     ) -> Result<Answer, Refusal> {
         let Semantics { is_idempotent, honours_key, .. } = chain.semantics;
         let has_key = || request.headers.get(IDEMPOTENCY_KEY).is_some_and(|key| !key.is_empty());

@@ -14,7 +14,7 @@ pub fn is_exempt(url: &Uri) -> bool {
 /// hyper's matcher knows domains, addresses and ranges. Ports and wildcards are read here.
 fn is_listed(url: &Uri, list: &str) -> bool {
     let host = url.host().unwrap_or_default().trim_end_matches('.');
-    let port = url.port_u16().unwrap_or(if url.scheme_str() == Some("https") { 443 } else { 80 });
+    let port = port_of(url);
     let entries = list.split([',', ';', ' ', '\t', '\n']).map(host_and_port);
     let mut plain = Vec::new();
     for (name, _) in entries.filter(|(_, only)| only.is_none_or(|only| only == port)) {
@@ -28,6 +28,10 @@ fn is_listed(url: &Uri, list: &str) -> bool {
     }
     let matcher = Matcher::builder().all("http://proxy").no(plain.join(",")).build();
     format!("http://{host}").parse().is_ok_and(|url| matcher.intercept(&url).is_none())
+}
+
+pub(super) fn port_of(url: &Uri) -> u16 {
+    url.port_u16().unwrap_or(if url.scheme_str() == Some("https") { 443 } else { 80 })
 }
 
 fn host_and_port(entry: &str) -> (&str, Option<u16>) {

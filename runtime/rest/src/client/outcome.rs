@@ -1,8 +1,8 @@
-//! What a call is told of its request: the API's answer, or why a redirect or a failure is none.
+//! Turns the outcome of a request into the call's answer, with notes on redirects and cut streams.
 
 use http::{HeaderMap, StatusCode, header};
 
-use super::redirect::{Chain, Hop};
+use super::redirect::{Hop, RedirectChain};
 use super::{Failure, Response};
 use toolsmith_engine::{Answer, Code, Delivery, HttpAnswer, Note, Refusal, caution, media_type};
 use toolsmith_tables::media;
@@ -12,7 +12,7 @@ const REDIRECT: &str = "redirect";
 
 /// A refusal that quotes a location is an `Ok`, so that the engine scrubs it.
 pub(super) fn of(
-    chain: &Chain<'_>,
+    chain: &RedirectChain<'_>,
     fetched: Result<Response, Failure>,
     is_repeatable: bool,
     asked_for_range: bool,
@@ -41,11 +41,15 @@ pub(super) fn of(
 }
 
 #[cold]
-fn failed(chain: &Chain<'_>, failure: Failure, is_repeatable: bool) -> Result<Answer, Refusal> {
+fn failed(
+    chain: &RedirectChain<'_>,
+    failure: Failure,
+    is_repeatable: bool,
+) -> Result<Answer, Refusal> {
     if let Some((hop, _)) = &chain.departure
         && matches!(failure, Failure::Unreachable(_) | Failure::TooLarge(_))
     {
-        let mut answer = hop.answer(is_repeatable);
+        let mut answer = hop.to_answer(is_repeatable);
         answer.note.say(REDIRECT, format!("Not downloaded: {failure}."));
         return Ok(answer.into());
     }
@@ -60,7 +64,7 @@ fn failed(chain: &Chain<'_>, failure: Failure, is_repeatable: bool) -> Result<An
 
 /// The last answer is a redirect.
 #[cold]
-fn unfollowed(chain: &Chain<'_>, mut answer: HttpAnswer) -> Answer {
+fn unfollowed(chain: &RedirectChain<'_>, mut answer: HttpAnswer) -> Answer {
     let (status, is_read) = (answer.status, chain.semantics.is_read);
     let is_first_outcome = is_read || chain.see_other().is_none();
     let is_declared = chain.semantics.declares(status) && is_first_outcome;
@@ -87,7 +91,7 @@ fn unfollowed(chain: &Chain<'_>, mut answer: HttpAnswer) -> Answer {
 
 /// The answer came from where `last` led.
 #[cold]
-fn followed(chain: &Chain<'_>, last: &Hop, mut answer: HttpAnswer) -> Answer {
+fn followed(chain: &RedirectChain<'_>, last: &Hop, mut answer: HttpAnswer) -> Answer {
     let is_read = chain.semantics.is_read;
     let see_other = chain.see_other().filter(|_| !is_read);
     let departure = chain.departure.as_ref().map(|(hop, _)| hop);
@@ -96,7 +100,7 @@ fn followed(chain: &Chain<'_>, last: &Hop, mut answer: HttpAnswer) -> Answer {
     if is_stray_page {
         if let Some(hop) = chain.followed.first().filter(|hop| chain.semantics.declares(hop.status))
         {
-            return hop.answer(answer.is_repeatable).into();
+            return hop.to_answer(answer.is_repeatable).into();
         }
         // With nothing declared, a page of the API's own may be what a read or a 303 has to show.
         let may_be_answer = (is_read || see_other.is_some())
@@ -151,7 +155,7 @@ impl Hop {
     }
 
     /// The redirect itself as the answer.
-    fn answer(&self, is_repeatable: bool) -> HttpAnswer {
+    fn to_answer(&self, is_repeatable: bool) -> HttpAnswer {
         let headers = HeaderMap::from_iter([(header::LOCATION, self.location.clone())]);
         let (body, note) = (Vec::new(), Note::default());
         HttpAnswer {

@@ -41,7 +41,7 @@ impl Upload {
     }
 }
 
-/// Why one sending has no answer.
+/// Why one attempt got no answer.
 pub(super) enum Unanswered {
     /// The protocol says that the server did not act on it, so it may be sent again.
     Unprocessed(Failure),
@@ -62,7 +62,7 @@ impl Outgoing {
         Self { method, url, body, headers, is_sent: false, upload: None }
     }
 
-    /// Whether the server took it for done, though it did not get all of it.
+    /// Whether the server reported success before it had the whole body, and never took the rest.
     pub(super) fn is_cut_short(&self) -> bool {
         self.upload.as_ref().is_some_and(|upload| !upload.is_finished.load(Ordering::Relaxed))
     }

@@ -10,7 +10,7 @@ use http::Uri;
 use thread_local::ThreadLocal;
 use tokio::task::JoinHandle;
 
-use super::dial::{Guard, INVALID_URL, Link, Route};
+use super::dial::{AddressFilter, Dialer, INVALID_URL, Negotiated};
 use super::outgoing::{Outgoing, Unanswered};
 use super::tls::Tls;
 use super::{Failure, http1, http2};
@@ -24,11 +24,11 @@ const STALE_AFTER: Duration = Duration::from_millis(20);
 /// How often an unprocessed request is sent. The later tries get a connection to themselves, so that
 /// an API which retires one after very few requests cannot starve a call.
 const SHARED_TRIES: usize = 2;
-const MOST_TRIES: usize = 4;
+const MAX_TRIES: usize = 4;
 
 pub(super) struct Pool {
     pub tls: Tls,
-    guard: Option<Guard>,
+    filter: Option<AddressFilter>,
     threads: ThreadLocal<Arc<Mutex<Origins>>>,
 }
 
@@ -39,7 +39,7 @@ struct Origins {
 }
 
 struct Origin {
-    route: Route,
+    dialer: Dialer,
     idle: Arc<http1::Idle>,
     shared: Mutex<Option<Arc<http2::Connection>>>,
     speaks_http2: AtomicBool,
@@ -53,12 +53,12 @@ enum Connection {
 }
 
 impl Pool {
-    pub(super) fn new(tls: Tls, guard: Option<Guard>) -> Self {
-        Self { tls, guard, threads: ThreadLocal::new() }
+    pub(super) fn new(tls: Tls, filter: Option<AddressFilter>) -> Self {
+        Self { tls, filter, threads: ThreadLocal::new() }
     }
 
     pub(super) fn is_restricted(&self) -> bool {
-        self.guard.is_some()
+        self.filter.is_some()
     }
 
     /// `api_host` is set for a download from another origin than the API's. With `may_resend` the
@@ -70,8 +70,9 @@ impl Pool {
         may_resend: bool,
     ) -> Result<http::Response<Body>, Failure> {
         let origin = match api_host {
-            // Not kept: a connection with no guard or with a client certificate must not stand in.
-            Some(host) => Origin::new(Route::to_download(request.origin(), host)?),
+            // A download gets a connection of its own, because a pooled one skipped the address
+            // filter and may have shown the client certificate.
+            Some(host) => Origin::new(Dialer::to_download(request.origin(), host)?),
             None => self.origin(request.origin())?,
         };
         // The pool and this call hold it. Any more are this thread's other calls.
@@ -91,7 +92,7 @@ impl Pool {
             request.is_sent = true;
             match origin.send(connection, request).await {
                 Ok(response) => return Ok(response),
-                Err(Unanswered::Unprocessed(_)) if tries < MOST_TRIES => request.is_sent = false,
+                Err(Unanswered::Unprocessed(_)) if tries < MAX_TRIES => request.is_sent = false,
                 Err(Unanswered::Disconnected) if is_reused && may_resend => is_resent = true,
                 Err(Unanswered::Disconnected) => return Err(Failure::Broken),
                 Err(Unanswered::Unprocessed(failure) | Unanswered::Failed(failure)) => {
@@ -107,7 +108,7 @@ impl Pool {
         if let Some(origin) = origins.by_name.get(name) {
             return Ok(Arc::clone(origin));
         }
-        let origin = Origin::new(Route::to_api(name, self.guard.as_ref())?);
+        let origin = Origin::new(Dialer::to_api(name, self.filter.as_ref())?);
         origins.by_name.insert(name.to_owned(), Arc::clone(&origin));
         if origins.sweeper.as_ref().is_none_or(JoinHandle::is_finished) {
             origins.sweeper = Some(tokio::spawn(sweep(Arc::downgrade(of_thread))));
@@ -117,9 +118,9 @@ impl Pool {
 }
 
 impl Origin {
-    fn new(route: Route) -> Arc<Self> {
+    fn new(dialer: Dialer) -> Arc<Self> {
         Arc::new(Self {
-            route,
+            dialer,
             idle: Arc::default(),
             shared: Mutex::default(),
             speaks_http2: AtomicBool::new(false),
@@ -151,11 +152,13 @@ impl Origin {
             if takes_turns && let Some(shared) = self.shared() {
                 return Ok(shared);
             }
-            let link = self.route.dial(tls).await?;
-            self.speaks_http2.store(matches!(link, Link::Http2(_)), Ordering::Relaxed);
+            let link = self.dialer.dial(tls).await?;
+            self.speaks_http2.store(matches!(link, Negotiated::Http2(_)), Ordering::Relaxed);
             Ok(match link {
-                Link::Http1(stream) => Connection::Http1(http1::Connection::new(stream).await?),
-                Link::Http2(stream) => {
+                Negotiated::Http1(stream) => {
+                    Connection::Http1(http1::Connection::new(stream).await?)
+                }
+                Negotiated::Http2(stream) => {
                     let connection = http2::Connection::new(stream).await?;
                     if may_share {
                         *lock(&self.shared) = Some(Arc::clone(&connection));
@@ -175,10 +178,10 @@ impl Origin {
     ) -> Result<http::Response<Body>, Unanswered> {
         match connection {
             Connection::Http1(connection) => {
-                connection.send(&self.route, request, &self.idle).await
+                connection.send(&self.dialer, request, &self.idle).await
             }
             Connection::Http2(connection) => {
-                let sent = connection.send(&self.route, request).await;
+                let sent = connection.send(&self.dialer, request).await;
                 if matches!(sent, Err(Unanswered::Unprocessed(_))) {
                     lock(&self.shared).take_if(|shared| Arc::ptr_eq(shared, &connection));
                 }
@@ -214,8 +217,8 @@ async fn sweep(origins: Weak<Mutex<Origins>>) {
 }
 
 /// The request's whole URL, as HTTP/2 and a proxy take it.
-pub(super) fn absolute(route: &Route, request: &Outgoing) -> Result<Uri, Failure> {
-    let mut parts = route.origin.clone().into_parts();
+pub(super) fn absolute(dialer: &Dialer, request: &Outgoing) -> Result<Uri, Failure> {
+    let mut parts = dialer.origin.clone().into_parts();
     parts.path_and_query = Some(request.target()?);
     Uri::from_parts(parts).map_err(|_| INVALID_URL)
 }

@@ -12,8 +12,8 @@ use hyper::body::Body;
 use super::Failure;
 use toolsmith_engine::blocking::{self, LARGE};
 
-/// So much of a large answer is read before the thread's other calls have their turn.
-pub(super) const TURN: usize = 64 << 10;
+/// After reading this many bytes, the task yields to the thread's other calls.
+pub(super) const YIELD_AFTER: usize = 64 << 10;
 
 /// Reads a body to its end, unless it is over `most` bytes. After a failure, `bytes` holds what came
 /// before it.
@@ -37,7 +37,7 @@ pub async fn read_bounded(
             bytes.extend_from_slice(&data);
         }
         // A quick server always has more to read, and the thread has other callers.
-        if bytes.len() - yielded_at >= TURN && body.size_hint().exact() != Some(0) {
+        if bytes.len() - yielded_at >= YIELD_AFTER && body.size_hint().exact() != Some(0) {
             yielded_at = bytes.len();
             tokio::task::yield_now().await;
         }

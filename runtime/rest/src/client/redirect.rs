@@ -8,7 +8,7 @@ use super::outgoing::Outgoing;
 use super::{Failure, Semantics, USER_AGENT};
 use toolsmith_engine::{Context, Scrubber};
 
-const MOST_HOPS: usize = 5;
+const MAX_HOPS: usize = 5;
 
 /// Why a redirect is not followed, as a clause about the server.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
@@ -41,7 +41,7 @@ pub fn check_redirect(
         301 | 302 if is_read => {}
         _ => return Err(Unfollowed::Status),
     }
-    if followed >= MOST_HOPS {
+    if followed >= MAX_HOPS {
         return Err(Unfollowed::TooMany);
     }
     if to.origin() != from.origin() {
@@ -52,10 +52,10 @@ pub fn check_redirect(
 
 /// How far a request follows redirects.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Reach {
-    Nowhere,
-    Origin,
-    /// A read also goes to another origin, with nothing of its own.
+pub(crate) enum RedirectPolicy {
+    Never,
+    SameOrigin,
+    /// A read may also go to another origin, without its headers.
     Downloads,
 }
 
@@ -67,11 +67,11 @@ pub(super) struct Hop {
 }
 
 /// The redirects of one request.
-pub(super) struct Chain<'a> {
+pub(super) struct RedirectChain<'a> {
     pub semantics: Semantics<'a>,
     pub context: Option<&'a Context>,
-    pub reach: Reach,
-    /// Those of this request alone: a bought token, or a forwarded key.
+    pub policy: RedirectPolicy,
+    /// The secrets of this request alone: a token, a source's credential, or a forwarded key.
     pub secrets: Vec<Scrubber>,
     pub followed: Vec<Hop>,
     /// The request's `Accept`, once a redirect is followed.
@@ -82,15 +82,15 @@ pub(super) struct Chain<'a> {
     pub stopped_by: Option<&'static str>,
 }
 
-impl<'a> Chain<'a> {
+impl<'a> RedirectChain<'a> {
     pub(super) fn new(
         semantics: Semantics<'a>,
         context: Option<&'a Context>,
-        reach: Reach,
+        policy: RedirectPolicy,
     ) -> Self {
         let (followed, accept, departure, stopped_by) = (Vec::new(), None, None, None);
         let secrets = Vec::new();
-        Self { semantics, context, reach, secrets, followed, accept, departure, stopped_by }
+        Self { semantics, context, policy, secrets, followed, accept, departure, stopped_by }
     }
 
     /// The 303 after which the request became a GET.
@@ -105,7 +105,7 @@ impl<'a> Chain<'a> {
         status: StatusCode,
         headers: &HeaderMap,
     ) -> Result<bool, Failure> {
-        if !status.is_redirection() || self.reach == Reach::Nowhere {
+        if !status.is_redirection() || self.policy == RedirectPolicy::Never {
             return Ok(false);
         }
         let Some(location) = headers.get(header::LOCATION) else { return Ok(false) };
@@ -121,7 +121,7 @@ impl<'a> Chain<'a> {
         };
         if leaves {
             let is_bare = becomes_get || (request.method.is_safe() && request.body.is_empty());
-            self.stopped_by = self.bar_to_download(&from, &to, is_bare);
+            self.stopped_by = self.why_not_download(&from, &to, is_bare);
             if self.stopped_by.is_some() {
                 return Ok(false);
             }
@@ -143,13 +143,14 @@ impl<'a> Chain<'a> {
         Ok(true)
     }
 
-    /// What keeps the request from another origin. Its addresses are judged when it is dialled.
-    fn bar_to_download(&self, from: &Url, to: &Url, is_bare: bool) -> Option<&'static str> {
+    /// Why the request may not go to another origin, if so. The addresses are checked later, when
+    /// it is dialled.
+    fn why_not_download(&self, from: &Url, to: &Url, is_bare: bool) -> Option<&'static str> {
         let caller = self.context.and_then(|context| context.caller().held_credential());
         let secrets = self.semantics.secrets.iter().chain(&self.secrets);
         let mut secrets = secrets.chain(caller.map(|held| held.scrubber()));
         let is_held = |secrets: &Scrubber| secrets.text(to.as_str()) != to.as_str();
-        if self.reach != Reach::Downloads || !self.semantics.is_read || !is_bare {
+        if self.policy != RedirectPolicy::Downloads || !self.semantics.is_read || !is_bare {
             Some("it leads to another origin")
         } else if to.scheme() == "http" && from.scheme() == "https" {
             Some("it leads from https to http")

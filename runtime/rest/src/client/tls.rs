@@ -1,4 +1,4 @@
-//! Whom a TLS connection trusts, and who it says that it is.
+//! The certificates that TLS connections trust, and the client's own certificate.
 
 use std::fmt::Display;
 use std::path::Path;
@@ -27,7 +27,7 @@ pub fn install_crypto_provider() {
 }
 
 #[derive(Default)]
-pub(crate) struct Tls {
+pub(super) struct Tls {
     /// Trusted beside the system's own.
     private_roots: Vec<CertificateDer<'static>>,
     identity: Option<Arc<SingleCertAndKey>>,
@@ -51,7 +51,7 @@ impl Tls {
         rustls::crypto::ring::default_provider()
     }
 
-    pub(crate) fn trust(&mut self, file: &Path) -> Result<(), StartError> {
+    pub(super) fn trust(&mut self, file: &Path) -> Result<(), StartError> {
         self.private_roots = certificates("--ca-file", file)?;
         for root in &self.private_roots {
             let added = RootCertStore::empty().add(root.clone());
@@ -61,7 +61,7 @@ impl Tls {
     }
 
     /// With no `key_file`, the key is in the certificate's.
-    pub(crate) fn identify(
+    pub(super) fn identify(
         &mut self,
         certificate_file: &Path,
         key_file: Option<&Path>,
@@ -115,7 +115,10 @@ fn configs(
     let builder = ClientConfig::builder_with_provider(provider)
         .with_safe_default_protocol_versions()?
         .dangerous()
-        .with_custom_certificate_verifier(Arc::new(Trust { platform, private_roots }));
+        .with_custom_certificate_verifier(Arc::new(PrivateRootVerifier {
+            platform,
+            private_roots,
+        }));
     let anonymous = || builder.clone().with_no_client_auth();
     let with_http2 = |mut config: ClientConfig| {
         config.alpn_protocols = vec![b"h2".to_vec(), b"http/1.1".to_vec()];
@@ -132,15 +135,15 @@ fn configs(
     })
 }
 
-/// The platform's verdict, but a server may also show one of the private roots itself. That is what
-/// `openssl req -x509` makes: an authority's certificate, often with no host's name.
+/// Verifies as the platform does, but also accepts a server that presents one of the private roots
+/// itself. `openssl req -x509` makes such a certificate: an authority's, often with no host name.
 #[derive(Debug)]
-struct Trust {
+struct PrivateRootVerifier {
     platform: Verifier,
     private_roots: Vec<CertificateDer<'static>>,
 }
 
-impl ServerCertVerifier for Trust {
+impl ServerCertVerifier for PrivateRootVerifier {
     fn verify_server_cert(
         &self,
         leaf: &CertificateDer<'_>,
@@ -160,7 +163,7 @@ impl ServerCertVerifier for Trust {
             Err(_) if self.private_roots.contains(leaf) => {}
             _ => return verdict,
         }
-        // One that does name hosts is held to them.
+        // If the certificate does name hosts, this host must be one of them.
         match rustls::client::verify_server_name(&ParsedCertificate::try_from(leaf)?, name) {
             Err(Error::InvalidCertificate(NotValidForNameContext { presented, .. }))
                 if presented.is_empty() => {}

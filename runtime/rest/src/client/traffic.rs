@@ -11,7 +11,7 @@ use tokio::io::{AsyncRead, AsyncWrite, ReadBuf};
 use super::dial::Stream;
 use super::pool::lock;
 
-/// Of one exchange.
+/// What has passed over the socket in the current exchange.
 #[derive(Default)]
 pub(super) struct Traffic {
     pub sending: Sending,
@@ -27,8 +27,8 @@ pub(super) enum Sending {
     Failed,
 }
 
-/// It also hides a failed write from hyper, which would give up on the answer. A server may refuse
-/// an upload and close, and its reason can still be read.
+/// A socket that records its traffic. It hides a failed write from hyper, which would give up on
+/// the answer: a server may refuse an upload and close, and its reason can still be read.
 pub(super) struct Monitored {
     stream: Stream,
     traffic: Arc<Mutex<Traffic>>,

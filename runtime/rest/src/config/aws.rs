@@ -1,25 +1,13 @@
 //! Who signs for AWS, and for which service and region.
 
-use std::sync::Arc;
-
 use url::Url;
 
 use super::AwsConfig;
-use crate::credentials::{AwsIdentity, Signer};
+use crate::credentials::AwsIdentity;
 use toolsmith_engine::{Secret, StartError};
 use toolsmith_tables::{Api, AwsSigning};
 
 const NEEDS_KEYS: &str = "AWS Signature V4 needs AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY";
-
-#[cfg(feature = "aws")]
-pub(super) fn signer(identity: AwsIdentity) -> Result<Arc<dyn Signer>, StartError> {
-    Ok(Arc::new(identity))
-}
-
-#[cfg(not(feature = "aws"))]
-pub(super) fn signer(_: AwsIdentity) -> Result<Arc<dyn Signer>, StartError> {
-    Err(StartError::missing_feature("AWS Signature V4", "aws"))
-}
 
 /// `None` unless something asks for signatures: many shells hold AWS keys for other purposes.
 pub(super) fn identity(

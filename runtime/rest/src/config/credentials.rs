@@ -2,33 +2,25 @@
 
 use std::collections::BTreeSet;
 
-use http::HeaderMap;
 use url::Url;
 
-use super::fixed::Fixed;
-use super::{RestConfig, aws, given};
-use crate::credentials::{Credentials, Issued, Key, TokenSource};
-use crate::{Client, Servers, is_loopback};
-use toolsmith_engine::{Arguments, Credential, Scrubber, Secret, StartError};
+use super::fixed::FixedSecrets;
+use super::{Resolved, RestConfig, aws, given};
+use crate::client::Client;
+use crate::credentials::{Credentials, Key, MachineAuth, TokenSource};
+use crate::servers::{Servers, is_loopback};
+use toolsmith_engine::{Credential, Scrubber, Secret, StartError};
 use toolsmith_tables::{Api, Carrier, CredentialPlace, Security};
 
-/// The rest of a deployment, as far as it bears on credentials.
-pub(super) struct Surroundings<'a> {
-    pub base_url: &'a str,
-    pub servers: &'a Servers,
-    pub headers: &'a HeaderMap,
-    pub pins: &'a Arguments,
-    pub client: &'a Client,
-}
-
 /// The credentials, and what finds their secrets in an answer.
-pub(super) fn credentials(
+pub(crate) fn credentials(
     api: &Api,
     config: &RestConfig,
-    around: &Surroundings<'_>,
+    resolved: &Resolved,
+    client: &Client,
 ) -> Result<(Credentials, Scrubber), StartError> {
     let (security, own) = (&api.security, config.own_key.as_ref());
-    let mut fixed = Fixed::among(api, around.headers, around.pins);
+    let mut fixed = FixedSecrets::among(api, &resolved.headers, &resolved.pins);
     let mut keys = Vec::new();
     for (scheme, key) in scheme_keys(security, &config.scheme_keys)? {
         fixed.add_key(scheme, &key);
@@ -37,32 +29,36 @@ pub(super) fn credentials(
     let mut secrets = fixed.secrets();
     secrets.extend(own.into_iter().flat_map(Credential::forms));
 
-    let tokens = token_source(api, config, around)?;
-    let issued = match (tokens, aws::identity(api, &config.aws, around.base_url)?) {
-        (Some(tokens), _) => Some((Issued::Token(tokens), "--api-client-secret")),
+    let tokens = token_source(api, config, &resolved.servers, client)?;
+    let machine_auth = match (tokens, aws::identity(api, &config.aws, resolved.servers.first(api))?)
+    {
+        (Some(tokens), _) => Some((MachineAuth::Token(tokens), "--api-client-secret")),
+        (None, Some(_)) if !cfg!(feature = "aws") => {
+            return Err(StartError::missing_feature("AWS Signature V4", "aws"));
+        }
         (None, Some(identity)) => {
             secrets.extend(identity.session_token.iter().chain([&identity.secret_access_key]));
-            Some((Issued::Signature(aws::signer(identity)?), "the AWS access key"))
+            Some((MachineAuth::Signature(identity), "the AWS access key"))
         }
         (None, None) => None,
     };
 
     let mut held = fixed.places();
-    held.extend(issued.as_ref().map(|_| CredentialPlace::EMPTY));
+    held.extend(machine_auth.as_ref().map(|_| CredentialPlace::EMPTY));
     for name in &config.forwarded {
         let place = CredentialPlace::of_header(name.as_str());
         if security.schemes.iter().any(|scheme| scheme.place.overlaps(&place)) {
             held.push(place);
         }
     }
-    let always_lent = own.map(|_| "--api-key").or(issued.as_ref().map(|(_, name)| *name));
-    let always_lent = always_lent.or(around.client.has_identity().then_some("--client-cert"));
+    let always_lent = own.map(|_| "--api-key").or(machine_auth.as_ref().map(|(_, name)| *name));
+    let always_lent = always_lent.or(client.has_identity().then_some("--client-cert"));
     let lent = fixed.lent(api);
     let credentials = Credentials {
         security: security.clone(),
         place: api.credential.clone(),
         keys,
-        issued: issued.map(|(issued, _)| issued),
+        machine_auth: machine_auth.map(|(machine_auth, _)| machine_auth),
         held,
         secret_headers: fixed.header_names(),
         secret_pins: fixed.pin_names(),
@@ -72,8 +68,7 @@ pub(super) fn credentials(
     };
     let lacking = api.tools.iter().flat_map(|tool| credentials.lacking(&tool.operation));
     for scheme in lacking.collect::<BTreeSet<_>>() {
-        tracing::warn!(target: toolsmith_engine::LOG_TARGET, "some tools need a second key, which is not sent: give --secret {scheme}=VALUE"
-        );
+        tracing::warn!(target: toolsmith_engine::LOG_TARGET, "some tools need a second key, which is not sent: give --secret {scheme}=VALUE");
     }
     Ok((credentials, secrets))
 }
@@ -117,14 +112,15 @@ fn scheme_keys<'s>(
 fn token_source(
     api: &Api,
     config: &RestConfig,
-    around: &Surroundings<'_>,
+    servers: &Servers,
+    client: &Client,
 ) -> Result<Option<TokenSource>, StartError> {
     let Some(given) = &config.client_credentials else { return Ok(None) };
     let url = match &given.token_url {
         Some(url) => url.clone(),
-        None => documents_token_url(api, around)?.into(),
+        None => documents_token_url(api, servers)?.into(),
     };
-    let client = given.client.as_ref().unwrap_or(around.client);
+    let client = given.client.as_ref().unwrap_or(client);
     let source = TokenSource::new(client, &url, given.id.trim(), given.secret.clone())?;
     let mut source = match &given.scope {
         Some(scope) => source.scope(scope.trim()),
@@ -141,18 +137,18 @@ fn token_source(
 
 /// A document alone cannot send the secret over a network in the clear, except where the API is.
 /// A token URL at the API's server moves with it: the secret is for the API that is called.
-fn documents_token_url(api: &Api, around: &Surroundings<'_>) -> Result<Url, StartError> {
+fn documents_token_url(api: &Api, servers: &Servers) -> Result<Url, StartError> {
     let missing = |why: &str| StartError::new(format!("{why}: give --api-token-url"));
     let named = api.security.token_url.get();
     let named =
         named.ok_or_else(|| missing("the document has no token URL for client credentials"))?;
-    let base = Url::parse(&format!("{}/", around.base_url)).ok();
+    let base = Url::parse(&format!("{}/", servers.first(api))).ok();
     let url = Url::options().base_url(base.as_ref()).parse(named).ok();
     let url = url.filter(|_| !named.contains('{'));
     let url =
         url.ok_or_else(|| missing(&format!("the document's token URL, {named}, is not whole")))?;
     let is_absolute = Url::parse(named).is_ok() || named.starts_with("//");
-    if let Some(moved) = around.servers.moved(api, &url).filter(|_| is_absolute) {
+    if let Some(moved) = servers.moved(api, &url).filter(|_| is_absolute) {
         return Ok(moved);
     }
     let is_safe = url.scheme() == "https"

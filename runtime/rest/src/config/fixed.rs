@@ -1,4 +1,5 @@
-//! Which fixed headers, pins and `--secret` keys are credentials, and which of those are lent.
+//! Finds which fixed headers, pins and `--secret` keys are credentials. One is lent if it gives
+//! access to a caller who brings none.
 
 use std::fmt;
 
@@ -10,11 +11,12 @@ use toolsmith_engine::{Arguments, Credential, Scrubber};
 use toolsmith_tables::{Api, Carrier, CredentialPlace, names_credential};
 
 /// The secrets that the server sends, whoever is calling.
-pub(super) struct Fixed(Vec<Held>);
+pub(super) struct FixedSecrets(Vec<FixedSecret>);
 
-pub(super) struct Held {
+pub(super) struct FixedSecret {
     origin: Origin,
-    /// Of the document's scheme that it meets. `None` if only its name makes it a credential.
+    /// The place of the security scheme that it satisfies. `None` if only its name marks it as a
+    /// credential.
     place: Option<CredentialPlace>,
     forms: Vec<String>,
 }
@@ -27,7 +29,7 @@ enum Origin {
     Scheme(String),
 }
 
-impl Fixed {
+impl FixedSecrets {
     pub(super) fn among(api: &Api, headers: &HeaderMap, pins: &Arguments) -> Self {
         let schemes = || api.security.schemes.iter().map(|scheme| &scheme.place);
         let scheme_at =
@@ -44,7 +46,11 @@ impl Fixed {
                     let is_key = place.is_some() || names_credential(cookie);
                     let forms =
                         Vec::from_iter((is_key || value.len() >= 8).then(|| value.to_owned()));
-                    all.push(Held { origin: Origin::Cookie(cookie.to_owned()), place, forms });
+                    all.push(FixedSecret {
+                        origin: Origin::Cookie(cookie.to_owned()),
+                        place,
+                        forms,
+                    });
                 }
                 continue;
             }
@@ -54,7 +60,7 @@ impl Fixed {
                 let mut forms =
                     Credential::from_key(&value).map(|key| key.forms()).unwrap_or_default();
                 forms.push(value.into_owned());
-                all.push(Held { origin: Origin::Header(name.clone()), place, forms });
+                all.push(FixedSecret { origin: Origin::Header(name.clone()), place, forms });
             }
         }
         for (name, value) in pins.iter() {
@@ -63,7 +69,7 @@ impl Fixed {
             if (place.is_some() || names_credential(name)) && !["true", "false"].contains(&value) {
                 let mut forms = Vec::new();
                 texts_within(Raw(value), &mut forms);
-                all.push(Held { origin: Origin::Pin(name.to_owned()), place, forms });
+                all.push(FixedSecret { origin: Origin::Pin(name.to_owned()), place, forms });
             }
         }
         Self(all)
@@ -71,7 +77,7 @@ impl Fixed {
 
     pub(super) fn add_key(&mut self, scheme: &str, key: &Key) {
         let (place, forms) = (Some(key.place.clone()), key.credential.forms());
-        self.0.push(Held { origin: Origin::Scheme(scheme.to_owned()), place, forms });
+        self.0.push(FixedSecret { origin: Origin::Scheme(scheme.to_owned()), place, forms });
     }
 
     pub(super) fn secrets(&self) -> Scrubber {
@@ -83,7 +89,7 @@ impl Fixed {
     }
 
     pub(super) fn header_names(&self) -> Vec<HeaderName> {
-        let name = |held: &Held| match &held.origin {
+        let name = |held: &FixedSecret| match &held.origin {
             Origin::Header(name) => Some(name.clone()),
             Origin::Cookie(_) => Some(header::COOKIE),
             Origin::Pin(_) | Origin::Scheme(_) => None,
@@ -95,13 +101,13 @@ impl Fixed {
         self.0.iter().filter(|held| held.is_pin()).map(|held| held.name().to_owned()).collect()
     }
 
-    /// All but the second keys: those that the document always wants beside one that the server does
-    /// not hold, and those that the config says open nothing alone.
-    pub(super) fn lent(&self, api: &Api) -> Vec<&Held> {
+    /// The secrets that give access by themselves. That leaves out second keys: those that the
+    /// document always requires beside one that the server lacks, and those in `second_keys`.
+    pub(super) fn lent(&self, api: &Api) -> Vec<&FixedSecret> {
         let security = &api.security;
         let held = self.places();
         let own = api.tools.iter().flat_map(|tool| tool.operation.security.iter());
-        let is_lent = |one: &&Held| {
+        let is_lent = |one: &&FixedSecret| {
             let is_vouched_for =
                 security.second_keys.iter().any(|name| name.eq_ignore_ascii_case(one.name()));
             let Some(place) = &one.place else { return !is_vouched_for };
@@ -126,7 +132,7 @@ impl Fixed {
     }
 }
 
-impl Held {
+impl FixedSecret {
     pub(super) fn is_pin(&self) -> bool {
         matches!(self.origin, Origin::Pin(_))
     }
@@ -139,8 +145,8 @@ impl Held {
     }
 }
 
-/// As a message names it.
-impl fmt::Display for Held {
+/// Names the secret in an error, without its value.
+impl fmt::Display for FixedSecret {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let kind = match self.origin {
             Origin::Header(_) => "the fixed header",

@@ -1,4 +1,4 @@
-//! Puts a [`RestApi`] together from an API's tables and what was given at start.
+//! Puts a [`RestApi`](crate::RestApi) together from an API's tables and what was given at start.
 
 mod aws;
 mod credentials;
@@ -10,14 +10,16 @@ use http::header::{self, HeaderMap, HeaderName, HeaderValue};
 use serde_json::Value;
 use toolsmith_engine::json::{self, Raw};
 use toolsmith_engine::{
-    Arguments, Credential, CredentialSource, IDEMPOTENCY_KEY, Secret, StartError, Strictness,
+    Arguments, Credential, CredentialSource, IDEMPOTENCY_KEY, Secret, StartError,
 };
 use toolsmith_tables::Api;
 
-use crate::{Client, Deployment, RestApi, Routes, Servers, encode};
-use credentials::{Surroundings, credentials};
+use crate::client::Client;
+use crate::encode;
+use crate::servers::Servers;
+pub(crate) use credentials::credentials;
 
-/// What a [`RestApi`] is made from. Each value that is set replaces the tables'.
+/// What a [`RestApi`](crate::RestApi) is made from. Each value that is set replaces the tables'.
 #[derive(Clone, Debug, Default)]
 pub struct RestConfig {
     /// The API's URL, in place of every server in the document.
@@ -40,14 +42,18 @@ pub struct RestConfig {
     pub source: Option<Arc<dyn CredentialSource>>,
     /// `SCHEME=VALUE` for each of the document's security schemes that the server has a key for.
     pub scheme_keys: Vec<Secret>,
+    /// The client that gets the API's tokens, if any.
     pub client_credentials: Option<ClientCredentials>,
+    /// The keys that sign requests, if any.
     pub aws: AwsConfig,
 }
 
 /// A client that buys the API's tokens.
 #[derive(Clone, Debug)]
 pub struct ClientCredentials {
+    /// The client's id.
     pub id: String,
+    /// The client's secret.
     pub secret: Secret,
     /// Without it, the document's.
     pub token_url: Option<String>,
@@ -62,47 +68,34 @@ pub struct ClientCredentials {
 /// The keys for AWS Signature V4. They are used only if the tables or `service` ask for signatures.
 #[derive(Clone, Debug, Default)]
 pub struct AwsConfig {
+    /// The service to sign for. Without it, the tables or the API's host say.
     pub service: Option<String>,
+    /// The region to sign for. Without it, the tables or the API's host say.
     pub region: Option<String>,
+    /// The access key's id.
     pub access_key_id: Option<Secret>,
+    /// The access key's secret.
     pub secret_access_key: Option<Secret>,
+    /// The session token of a temporary key.
     pub session_token: Option<Secret>,
 }
 
-impl RestApi {
-    /// Sends the operations of `api` through `client`. It takes a [`RestConfig`], or a program's
-    /// settings that convert into one.
-    pub fn new(
-        api: &Api,
-        config: impl TryInto<RestConfig, Error: Into<StartError>>,
-        client: &Client,
-    ) -> Result<Self, StartError> {
-        let config = config.try_into().map_err(Into::into)?;
+/// The parts of every request that the tables and the config settle between them.
+pub(crate) struct Resolved {
+    pub servers: Servers,
+    pub headers: HeaderMap,
+    pub pins: Arguments,
+}
+
+impl Resolved {
+    pub(crate) fn new(api: &Api, config: &RestConfig, client: &Client) -> Result<Self, StartError> {
         let origin = config.app_origin.as_deref().unwrap_or("http://localhost");
         let origin = client.is_in_process().then_some(origin);
-        let headers = fixed_headers(api, &config)?;
-        let servers = Servers::new(api, config.base_url.as_deref(), &config.server_urls, origin)?;
-        let pins = pins(api, &config)?;
-        let base_url = api.tools.first().map_or("", |tool| servers.of(&tool.operation));
-        let around =
-            Surroundings { base_url, servers: &servers, headers: &headers, pins: &pins, client };
-        let (credentials, secrets) = credentials(api, &config, &around)?;
-        let is_relaxed = config.relaxed.unwrap_or(api.relaxed);
-        let deployment = Deployment {
-            rows: api.tools.clone(),
-            routes: Routes::of(api),
-            servers,
-            client: client.clone(),
-            credentials,
-            source: config.source,
-            fixed_headers: headers,
-            pins,
-            secrets: vec![secrets],
-            honours_idempotency_key: api.idempotency_key,
-            strictness: if is_relaxed { Strictness::Relaxed } else { Strictness::Strict },
-            error_template: api.error_template.clone(),
-        };
-        Ok(Self(deployment.into()))
+        Ok(Self {
+            headers: fixed_headers(api, config)?,
+            servers: Servers::new(api, config.base_url.as_deref(), &config.server_urls, origin)?,
+            pins: pins(api, config)?,
+        })
     }
 }
 

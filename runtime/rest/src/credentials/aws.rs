@@ -11,22 +11,17 @@ use aws_sigv4::sign::v4;
 use http::{HeaderName, HeaderValue, header};
 use url::Url;
 
-use super::{AwsIdentity, Signer};
+use super::AwsIdentity;
 use crate::encode::ApiRequest;
 use toolsmith_engine::Refusal;
 
-impl Signer for AwsIdentity {
-    fn sign(&self, request: &mut ApiRequest) -> Result<(), Refusal> {
+impl AwsIdentity {
+    /// Nothing may change the request afterwards.
+    pub(crate) fn sign(&self, request: &mut ApiRequest) -> Result<(), Refusal> {
         self.try_sign(request)
             .ok_or_else(|| Refusal::invalid("The request cannot be signed for AWS."))
     }
 
-    fn is_for_s3(&self) -> bool {
-        is_s3(&self.service)
-    }
-}
-
-impl AwsIdentity {
     fn try_sign(&self, request: &mut ApiRequest) -> Option<()> {
         let AwsIdentity { access_key_id, secret_access_key, session_token, service, region } = self;
         let keys = Credentials::new(
@@ -42,7 +37,7 @@ impl AwsIdentity {
             .region(region)
             .name(service)
             .time(SystemTime::now())
-            .settings(settings(service));
+            .settings(settings(service, self.is_for_s3()));
         // The signer sets these, and the signature must be of its values.
         for name in ["x-amz-date", "x-amz-content-sha256", "x-amz-security-token"] {
             request.headers.remove(name);
@@ -65,18 +60,13 @@ impl AwsIdentity {
     }
 }
 
-fn is_s3(service: &str) -> bool {
-    service == "s3" || service == "s3express" || service.starts_with("s3-")
-}
-
-fn settings(service: &str) -> SigningSettings {
+fn settings(service: &str, is_s3: bool) -> SigningSettings {
     let mut settings = SigningSettings::default();
-    let is_storage = is_s3(service);
-    if is_storage {
+    if is_s3 {
         settings.percent_encoding_mode = PercentEncodingMode::Single;
         settings.uri_path_normalization_mode = UriPathNormalizationMode::Disabled;
     }
-    if is_storage || ["aoss", "glacier"].contains(&service) {
+    if is_s3 || ["aoss", "glacier"].contains(&service) {
         settings.payload_checksum_kind = PayloadChecksumKind::XAmzSha256;
     }
     settings

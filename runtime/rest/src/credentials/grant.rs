@@ -1,4 +1,4 @@
-//! What all requests to an OAuth server share.
+//! Requests to an OAuth authorization server, for any grant.
 
 use std::time::Duration;
 
@@ -6,8 +6,8 @@ use bytes::Bytes;
 use http::{HeaderMap, HeaderValue, Method, StatusCode, header};
 use serde_json::Value;
 
+use crate::client::{Client, Failure, RedirectPolicy};
 use crate::encode::{ApiRequest, Escape, USER_AGENT};
-use crate::{Bounds, Client, Failure};
 use toolsmith_engine::{Credential, Secret};
 
 /// A GET, or with a form a POST. No redirect is followed, and a body that is not JSON is null.
@@ -30,7 +30,7 @@ pub async fn ask(
         headers.insert(header::CONTENT_TYPE, media_type);
     }
     let request = ApiRequest { method, url: url.to_owned(), headers, body };
-    let answer = client.fetch_once(request, Bounds::small(timeout)).await?;
+    let answer = client.fetch(request, RedirectPolicy::Never, timeout).await?;
     Ok((answer.status, serde_json::from_slice(&answer.body).unwrap_or_default()))
 }
 

@@ -7,36 +7,35 @@ mod place;
 mod token;
 
 use std::borrow::Cow;
-use std::sync::Arc;
 
 use http::{HeaderMap, HeaderName, HeaderValue};
 
 use super::encode::ApiRequest;
 use place::put;
 pub use token::TokenSource;
-use toolsmith_engine::{Arguments, Credential, PLACEHOLDER, Refusal, Scrubber};
+use toolsmith_engine::{Arguments, Credential, PLACEHOLDER, Scrubber};
 use toolsmith_tables::{Carrier, CredentialPlace, Operation, Security, names_credential};
 
 const BEARER: &CredentialPlace = &CredentialPlace::EMPTY;
 
-/// What one deployment sends to be let in.
+/// The credentials that the server holds for one API, and where each goes.
 #[derive(Clone)]
 pub(crate) struct Credentials {
     pub security: Security,
     /// Where the caller's credential goes, unless an operation says.
     pub place: CredentialPlace,
-    /// Those of `--secret`.
+    /// The keys of `--secret`.
     pub keys: Vec<Key>,
-    pub issued: Option<Issued>,
+    pub machine_auth: Option<MachineAuth>,
     /// The schemes' places that are filled without the caller's credential.
     pub held: Vec<CredentialPlace>,
     /// The fixed headers that hold a secret.
     pub secret_headers: Vec<HeaderName>,
     /// The pins that hold a secret.
     pub secret_pins: Vec<String>,
-    /// Names one that opens something for a caller who brings nothing.
+    /// Names a credential that gives access to a caller who brings none.
     pub lent: Option<String>,
-    /// Names a lent one that would go with the key lookup too.
+    /// Names such a credential if the key lookup would carry it too.
     pub lent_to_lookup: Option<String>,
 }
 
@@ -47,18 +46,11 @@ pub(crate) struct Key {
     pub credential: Credential,
 }
 
-/// An `Authorization` value that the server gets or computes as it goes.
+/// How the server authenticates itself, where the value changes from one request to another.
 #[derive(Clone)]
-pub(crate) enum Issued {
+pub(crate) enum MachineAuth {
     Token(TokenSource),
-    Signature(Arc<dyn Signer>),
-}
-
-/// Signs a request that is complete. Nothing may change it afterwards.
-pub(crate) trait Signer: Send + Sync {
-    fn sign(&self, request: &mut ApiRequest) -> Result<(), Refusal>;
-    /// Whether a path value is an object's key, which keeps its slashes.
-    fn is_for_s3(&self) -> bool;
+    Signature(AwsIdentity),
 }
 
 /// A signer's keys, and what it signs for.
@@ -72,12 +64,19 @@ pub(crate) struct AwsIdentity {
     pub region: String,
 }
 
-/// What one request carries.
-pub(super) struct Plan<'a> {
+impl AwsIdentity {
+    /// S3 signs a path as it is, so an object's key keeps its slashes.
+    pub(crate) fn is_for_s3(&self) -> bool {
+        self.service == "s3" || self.service == "s3express" || self.service.starts_with("s3-")
+    }
+}
+
+/// Which credentials one request carries, and where.
+pub(super) struct CredentialPlan<'a> {
     pub credential: Option<&'a Credential>,
     pub place: Cow<'a, CredentialPlace>,
     keys: Vec<&'a Key>,
-    pub issued: Option<&'a Issued>,
+    pub machine_auth: Option<&'a MachineAuth>,
     /// Where a token that the server got goes.
     token_place: &'a CredentialPlace,
 }
@@ -87,9 +86,9 @@ impl Credentials {
         &'a self,
         operation: &'a Operation,
         credential: Option<&'a Credential>,
-    ) -> Plan<'a> {
+    ) -> CredentialPlan<'a> {
         let usual = operation.credential.as_ref().unwrap_or(&self.place);
-        let mut plan = Plan::of(credential, usual);
+        let mut plan = CredentialPlan::of(credential, usual);
         if self.held.is_empty() {
             return plan;
         }
@@ -114,8 +113,8 @@ impl Credentials {
             // Many documents name no scheme for the token that their API takes.
             None => wants_authorization || plan.keys.len() < choice.places.len().max(1),
         };
-        plan.issued = self.issued.as_ref().filter(|_| is_issued);
-        if plan.issued.is_some() && plan.place.is_authorization() {
+        plan.machine_auth = self.machine_auth.as_ref().filter(|_| is_issued);
+        if plan.machine_auth.is_some() && plan.place.is_authorization() {
             plan.credential = None;
         }
         let has_own_place = self.security.is_place_fixed
@@ -166,18 +165,19 @@ impl Credentials {
     }
 }
 
-impl<'a> Plan<'a> {
+impl<'a> CredentialPlan<'a> {
     fn of(credential: Option<&'a Credential>, place: &'a CredentialPlace) -> Self {
         Self {
             credential,
             place: Cow::Borrowed(place),
             keys: Vec::new(),
-            issued: None,
+            machine_auth: None,
             token_place: BEARER,
         }
     }
 
-    /// Puts in all but what is issued.
+    /// Puts in the caller's credential and the keys. A token or a signature is added when the
+    /// request is sent.
     pub(super) fn apply(&self, request: &mut ApiRequest) {
         if let Some(credential) = self.credential {
             put(request, credential, &self.place);
@@ -193,11 +193,11 @@ impl<'a> Plan<'a> {
         request
     }
 
-    /// Shows where what is issued would go.
+    /// Puts a placeholder where the token or the signature would go.
     pub(super) fn apply_placeholder(&self, request: &mut ApiRequest) {
-        let (text, place) = match self.issued {
-            Some(Issued::Token(_)) => (PLACEHOLDER.to_owned(), self.token_place),
-            Some(Issued::Signature(_)) => (format!("AWS4-HMAC-SHA256 {PLACEHOLDER}"), BEARER),
+        let (text, place) = match self.machine_auth {
+            Some(MachineAuth::Token(_)) => (PLACEHOLDER.to_owned(), self.token_place),
+            Some(MachineAuth::Signature(_)) => (format!("AWS4-HMAC-SHA256 {PLACEHOLDER}"), BEARER),
             None => return,
         };
         if let Some(placeholder) = Credential::from_key(&text) {

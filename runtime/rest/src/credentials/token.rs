@@ -10,7 +10,8 @@ use tokio::sync::Mutex;
 use tokio::time::{Instant, timeout_at};
 
 use super::grant;
-use crate::{Client, Failure, http_url};
+use crate::client::{Client, Failure};
+use crate::servers::http_url;
 use toolsmith_engine::{Answer, Code, Context, Credential, Refusal, Scrubber, Secret, StartError};
 
 const TIMEOUT: Duration = Duration::from_secs(10);
@@ -60,8 +61,8 @@ struct Grant {
 struct State {
     token: Option<Token>,
     failure: Option<(Refusal, Instant)>,
-    /// How the last token was got.
-    manner: Manner,
+    /// The style that the issuer last accepted.
+    style: RequestStyle,
 }
 
 struct Token {
@@ -71,7 +72,7 @@ struct Token {
 }
 
 #[derive(Clone, Copy, Default)]
-struct Manner {
+struct RequestStyle {
     is_secret_in_form: bool,
     omits_scope: bool,
 }
@@ -171,7 +172,8 @@ impl TokenSource {
         Ok(answer.hiding(token.scrubber()).hiding(&self.grant.scrubber))
     }
 
-    /// The token to use. Calls that were `refused` the same one share its successor.
+    /// The token to use. `refused` is one that the API answered 401 to: all calls that name it
+    /// share one replacement.
     async fn current(&self, refused: Option<&Arc<Credential>>) -> Result<Arc<Credential>, Refusal> {
         let state = &mut *self.state.lock().await;
         state.token.take_if(|held| refused.is_some_and(|one| Arc::ptr_eq(one, &held.credential)));
@@ -180,7 +182,7 @@ impl TokenSource {
         }
         let refusal = match state.failure.as_ref().filter(|(_, at)| at.elapsed() < FAILURE_LIFE) {
             Some((refusal, _)) => refusal.clone(),
-            None => match self.grant.fetch(&mut state.manner).await {
+            None => match self.grant.fetch(&mut state.style).await {
                 Ok(token) => return Ok(Arc::clone(&state.token.insert(token).credential)),
                 Err(refusal) => {
                     tracing::warn!(target: toolsmith_engine::LOG_TARGET, why = refusal.message, "no token could be got for the API");
@@ -196,43 +198,43 @@ impl TokenSource {
 
 impl Grant {
     /// Issuers take the secret either as HTTP Basic or in the form, and do not say which.
-    async fn fetch(&self, known: &mut Manner) -> Result<Token, Refusal> {
-        let (mut manner, started) = (*known, Instant::now());
-        let mut answer = self.ask(manner).await?;
+    async fn fetch(&self, known: &mut RequestStyle) -> Result<Token, Refusal> {
+        let (mut style, started) = (*known, Instant::now());
+        let mut answer = self.ask(style).await?;
         let is_about_scope = |answer: &(StatusCode, Value)| answer.1["error"] == "invalid_scope";
         let is_refused = matches!(answer.0.as_u16(), 200 | 400 | 401 | 403 | 422)
             && answer.1.get("access_token").is_none();
         if is_refused && !is_about_scope(&answer) {
-            manner.is_secret_in_form = !manner.is_secret_in_form;
-            let second = self.ask(manner).await?;
+            style.is_secret_in_form = !style.is_secret_in_form;
+            let second = self.ask(style).await?;
             // Otherwise the first reason is the one that says more.
             if second.1["error"] != "invalid_client" {
                 answer = second;
             }
         }
-        if is_about_scope(&answer) && self.is_scope_assumed && !manner.omits_scope {
-            manner.omits_scope = true;
-            answer = self.ask(manner).await?;
+        if is_about_scope(&answer) && self.is_scope_assumed && !style.omits_scope {
+            style.omits_scope = true;
+            answer = self.ask(style).await?;
         }
         let (status, body) = answer;
         let Some((credential, life)) = grant::granted(&body).filter(|_| status.is_success()) else {
             return Err(self.refusal(status, &body));
         };
-        *known = manner;
+        *known = style;
         let life = life.filter(|life| !life.is_zero()).unwrap_or(ASSUMED_LIFE).min(LONGEST_LIFE);
         let ends_at = started + life;
         let renew_at = ends_at - EARLIEST_RENEWAL.min(life / 5);
         Ok(Token { credential: Arc::new(credential), renew_at, ends_at })
     }
 
-    async fn ask(&self, manner: Manner) -> Result<(StatusCode, Value), Refusal> {
+    async fn ask(&self, style: RequestStyle) -> Result<(StatusCode, Value), Refusal> {
         let mut form = vec![("grant_type", "client_credentials")];
-        if !self.scope.is_empty() && !manner.omits_scope {
+        if !self.scope.is_empty() && !style.omits_scope {
             form.push(("scope", &self.scope));
         }
         form.extend(self.parameters.iter().map(|(name, value)| (name.as_str(), value.as_str())));
         let mut basic = None;
-        if manner.is_secret_in_form {
+        if style.is_secret_in_form {
             form.extend([("client_id", self.id.as_str()), ("client_secret", self.secret.expose())]);
         } else {
             basic = grant::basic(&self.id, &self.secret);

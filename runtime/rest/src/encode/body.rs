@@ -23,7 +23,7 @@ pub(super) type Member<'a> = (Cow<'a, Parameter>, Cow<'a, str>);
 pub(super) fn encode(body: &Body, inputs: Inputs<'_>) -> Result<Option<Encoded>, Refusal> {
     let given = |member| Some((Cow::Borrowed(member), inputs.value(member)?));
     let Some(argument) = body.argument.get() else {
-        // What the server fills does not call an optional body into being.
+        // An optional body is not sent for the sake of a pin alone.
         let is_wanted = body.required
             || body.members.iter().any(|member| match member.source {
                 Source::Argument => inputs.arguments.contains(member.key()),

@@ -6,7 +6,7 @@ use toolsmith_engine::Refusal;
 use toolsmith_engine::json::Raw;
 use toolsmith_tables::{Parameter, Source};
 
-/// A read may do without an object's members, and without a list that is optional.
+/// A read is let through if the parameter is optional, or if what is empty is not a list.
 pub(super) fn guard(
     parameter: &Parameter,
     value: Raw<'_>,
@@ -41,7 +41,8 @@ enum Empty {
     Null,
 }
 
-/// With its place, such as `[or][0][id]`. The depth of arguments is bounded.
+/// The first empty value and its place, such as `[or][0][id]`. Checked arguments have a bounded
+/// depth, so the recursion is safe.
 fn first_empty(value: Raw<'_>, only_lists: bool) -> Option<(String, Empty)> {
     let within = |step: &dyn Fn() -> String, inner| {
         let (place, empty) = first_empty(inner, only_lists)?;

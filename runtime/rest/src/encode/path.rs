@@ -10,7 +10,7 @@ use toolsmith_engine::json::Raw;
 use toolsmith_engine::short::split_at_byte;
 use toolsmith_tables::{Location, Operation, Parameter, Slashes};
 
-const MOST_DECODINGS: usize = 4;
+const MAX_DECODINGS: usize = 4;
 const NO_DOTS: &str = "is part of the path, so no segment of it can be `.` or `..`";
 
 /// A `{name}` of a route.
@@ -99,7 +99,7 @@ fn has_dot_segment(path: &[u8]) -> bool {
 /// A lone `%2e%2e` is no path: it is a name, and goes with its `%` escaped.
 fn hides_dotted_path(segment: &[u8]) -> bool {
     let mut path = Cow::Borrowed(segment);
-    for _ in 0..MOST_DECODINGS {
+    for _ in 0..MAX_DECODINGS {
         let Cow::Owned(again) = decoded(&path) else { break };
         path = again.into();
     }

@@ -17,11 +17,12 @@ use std::time::{Duration, Instant};
 use rquickjs::context::EvalOptions;
 use rquickjs::{Context, Ctx, Error, Function, Object, Persistent, Runtime, Value};
 
-use super::console::{LONGEST_LINE, MOST_LINES};
+use super::console::{LONGEST_LINE, MAX_LINES};
 use super::pipe::{self, Ending, Job, Message, Reply};
-use super::run::FILE_NAME;
 use toolsmith_engine::json::string_end;
 
+/// The name that a stack trace has for the script.
+pub(super) const FILE_NAME: &str = "script";
 /// Half of what the system gives a program's first thread.
 const STACK_BYTES: usize = if cfg!(windows) { 512 << 10 } else { 4 << 20 };
 
@@ -70,7 +71,8 @@ fn run(job: &Job) -> Result<Infallible, String> {
         if clock.is_spent() {
             end(Ending::OutOfCpu { stack });
         }
-        // Only a lack of memory keeps it from saying what was thrown.
+        // The prelude's `fail` reports what was thrown, and itself fails only when memory has run
+        // out.
         match host.get::<_, Function>("fail").and_then(|fail| fail.call::<_, ()>((thrown,))) {
             Ok(()) => std::process::exit(0),
             Err(_) => end(Ending::OutOfMemory { stack }),
@@ -109,7 +111,7 @@ fn prepare(
             let _ = io::stdout().write_all((line + "\n").as_bytes());
         })?;
         let install: Function = ctx.eval(include_str!("prelude.js"))?;
-        let host: Object = install.call((send, job.calls_at_once, MOST_LINES, LONGEST_LINE))?;
+        let host: Object = install.call((send, job.calls_at_once, MAX_LINES, LONGEST_LINE))?;
         let on_rejection: Function = host.get("onRejection")?;
         Ok::<_, Error>((Persistent::save(&ctx, host), Persistent::save(&ctx, on_rejection)))
     })?;
@@ -126,7 +128,7 @@ fn prepare(
     Ok((context, host))
 }
 
-/// The event loop. It returns once the script's last word is sent.
+/// The event loop. It returns once the script's `End` is sent.
 fn drive<'js>(
     ctx: &Ctx<'js>,
     host: &Object<'js>,
@@ -153,8 +155,8 @@ fn drive<'js>(
         let wait = Duration::try_from_secs_f64(milliseconds / 1000.0).unwrap_or(Duration::MAX);
         match clock.paused(|| replies.recv_timeout(wait)) {
             Ok(Reply { id, kind, text }) => {
-                let is_delicate = has_long_number(text.as_bytes());
-                deliver.call::<_, ()>((id, format!("{kind:?}"), text, is_delicate))?;
+                let needs_exact_numbers = has_long_number(text.as_bytes());
+                deliver.call::<_, ()>((id, format!("{kind:?}"), text, needs_exact_numbers))?;
             }
             Err(RecvTimeoutError::Timeout) => {}
             Err(RecvTimeoutError::Disconnected) => return Ok(()),

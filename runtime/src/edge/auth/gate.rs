@@ -9,7 +9,7 @@ use toolsmith_engine::{Authenticator, Credential, Denied, Principal};
 use toolsmith_tables::CredentialPlace;
 
 use super::LoopbackRule;
-use crate::edge::response::{failure, with_header};
+use crate::edge::response::{error_response, with_header};
 
 pub(crate) struct Gate {
     pub authenticator: Arc<dyn Authenticator>,
@@ -23,7 +23,7 @@ impl Gate {
     /// The caller of an HTTP request, or the response that turns it away.
     pub(crate) async fn admit_request(&self, request: &Parts) -> Result<Arc<Principal>, Response> {
         if let Err(why) = self.loopback_rule.check_request(request) {
-            return Err(failure(StatusCode::FORBIDDEN, why));
+            return Err(error_response(StatusCode::FORBIDDEN, why));
         }
         let presented = Credential::from_request(&request.headers, &self.place);
         let had_credential = presented.is_some();
@@ -31,11 +31,11 @@ impl Gate {
             tracing::debug!(reason = %denied, "denied");
             match denied {
                 Denied::Unauthorized(message) => with_header(
-                    failure(StatusCode::UNAUTHORIZED, &message),
+                    error_response(StatusCode::UNAUTHORIZED, &message),
                     header::WWW_AUTHENTICATE,
                     &self.challenge(had_credential),
                 ),
-                _ => failure(StatusCode::SERVICE_UNAVAILABLE, &denied.to_string()),
+                _ => error_response(StatusCode::SERVICE_UNAVAILABLE, &denied.to_string()),
             }
         })
     }

@@ -10,13 +10,13 @@ use crate::edge::hosts::host_of;
 use toolsmith_engine::StartError;
 use toolsmith_rest::is_loopback;
 
-/// A proxy adds one of these, and is itself on loopback.
+/// A local proxy connects from loopback, so only these headers show that the client is remote.
 const PROXY_HEADERS: [&str; 4] = ["forwarded", "x-forwarded-for", "x-real-ip", "via"];
 
 /// Why the rule holds for this server, if it does.
 pub(crate) enum LoopbackRule {
     Off,
-    /// Names the credential.
+    /// The server sends a credential of its own. The text names it.
     Lends(String),
     SharesFolder,
 }
@@ -26,7 +26,7 @@ impl LoopbackRule {
         !matches!(self, Self::Off)
     }
 
-    /// For a server that runs alone, before it listens.
+    /// Checks the address that a standalone server is about to listen on.
     pub(crate) fn check_address(&self, address: SocketAddr) -> Result<(), StartError> {
         let why = match self {
             Self::Off => return Ok(()),
@@ -44,7 +44,8 @@ impl LoopbackRule {
         Err(StartError::new(why))
     }
 
-    /// An embedded server cannot know where it listens, and no server knows what is in front of it.
+    /// Each request is checked too: an embedded server cannot know where it listens, and any server
+    /// may be behind a proxy.
     pub(super) fn check_request(&self, request: &Parts) -> Result<(), &'static str> {
         let is_direct = || {
             peer_of(request).is_some_and(|peer| is_local(peer.ip()))

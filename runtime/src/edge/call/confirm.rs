@@ -1,5 +1,6 @@
-//! Asks the person before a call. A stateless client gets an input request, and sends the call again
-//! with the answer and a sealed state. An earlier one is sent a request, and the call waits.
+//! Asks the person to confirm a call. A stateless client gets an input request, and repeats the
+//! call with the answer and a signed state. A client with a session gets `elicitation/create`, and
+//! the call waits for its answer.
 
 use futures_util::future::BoxFuture;
 use rmcp::model::ClientCapabilities;
@@ -16,7 +17,7 @@ use toolsmith_engine::{Arguments, Code, Context, Output, Refusal, Tool};
 const REQUEST: &str = "confirm";
 
 /// Sends the client an `elicitation/create` with these parameters, and gives its answer's `action`.
-pub(in crate::edge) type Asker =
+pub(in crate::edge) type Elicitor =
     Box<dyn FnOnce(Value) -> BoxFuture<'static, Option<String>> + Send + Sync>;
 
 /// What a client sends back with a call that it repeats.
@@ -29,7 +30,7 @@ pub(in crate::edge) struct Retry {
 #[expect(clippy::large_enum_variant, reason = "there is one for each request")]
 pub(super) enum Round {
     Complete(Output),
-    /// The result that asks.
+    /// The `input_required` result, which carries the question.
     InputRequired(Value),
 }
 
@@ -40,25 +41,25 @@ pub(super) async fn call(
     arguments: Arguments,
     meta: &Meta,
     retry: Retry,
-    asker: Option<Asker>,
+    elicitor: Option<Elicitor>,
 ) -> Round {
     let refuse = |context: &Context, why: &str| {
         let message = format!("{} was not called: {why}", tool.name());
         Round::Complete(context.refuse(Refusal::new(Code::NotConfirmed, message)))
     };
     let seal = Seal::of(&context, tool, &arguments);
-    let is_confirmed = match answer_of(&retry, &seal) {
+    let is_confirmed = match is_confirmed_by(&retry, &seal) {
         Ok(is_confirmed) => is_confirmed,
         Err(why) => return refuse(&context, why),
     };
     let consent = Consent::new(is_confirmed.then(|| tool.effect()));
     context = context.with_consent(consent.clone());
-    let asker = asker.filter(|_| !meta.is_stateless()).map(|ask| (ask, arguments.clone()));
+    let elicitor = elicitor.filter(|_| !meta.is_stateless()).map(|ask| (ask, arguments.clone()));
     let output = context.clone().call_tool(tool, arguments).await;
     let Some(message) = consent.question() else { return Round::Complete(output) };
     let mut params =
         json!({"message": message, "requestedSchema": {"type": "object", "properties": {}}});
-    if let Some((ask, arguments)) = asker {
+    if let Some((ask, arguments)) = elicitor {
         let action = timeout(LIFETIME, ask(params)).await.ok().flatten();
         return match is_yes(action.as_deref()) {
             Ok(true) => {
@@ -72,7 +73,8 @@ pub(super) async fn call(
             Err(why) => refuse(&context, why),
         };
     }
-    if !meta.is_stateless() || !meta.capabilities.as_deref().is_some_and(takes_forms) {
+    if !meta.is_stateless() || !meta.capabilities.as_deref().is_some_and(supports_form_elicitation)
+    {
         let why = "a person must confirm it, and this client cannot ask. That takes the capability \
                    `elicitation` for forms, and over HTTP also MCP 2026-07-28 or later.";
         return refuse(&context, why);
@@ -85,8 +87,9 @@ pub(super) async fn call(
     }))
 }
 
-/// Whether the person said yes. With no answer they are asked; the error is why the call ends here.
-fn answer_of(retry: &Retry, seal: &Seal) -> Result<bool, &'static str> {
+/// Whether a repeated call carries the person's yes. `false` means that they have yet to be asked,
+/// and an error says why the call is refused.
+fn is_confirmed_by(retry: &Retry, seal: &Seal) -> Result<bool, &'static str> {
     let Some(state) = &retry.state else { return Ok(false) };
     let ticket = seal.check(state)?;
     let response = retry.responses.as_deref().and_then(|responses| Raw(responses).get(REQUEST));
@@ -107,6 +110,6 @@ fn is_yes(action: Option<&str>) -> Result<bool, &'static str> {
 }
 
 /// A capability that names no mode means forms.
-pub(in crate::edge) fn takes_forms(client: &ClientCapabilities) -> bool {
+pub(in crate::edge) fn supports_form_elicitation(client: &ClientCapabilities) -> bool {
     client.elicitation.as_ref().is_some_and(|modes| modes.form.is_some() || modes.url.is_none())
 }

@@ -8,7 +8,7 @@ use toolsmith_engine::json::{self, Raw};
 use toolsmith_engine::{Arguments, Tool};
 
 const ANNOTATION: &str = "x-mcp-header";
-/// A hub shows schemas that other servers wrote.
+/// Bounds the recursion, since a hub serves schemas that other servers wrote.
 const DEEPEST: usize = 64;
 
 /// The name of a header that is missing, malformed or untrue, if one is.
@@ -42,7 +42,7 @@ fn within(
     }
     let depth = depth.checked_sub(1)?;
     schema.get("properties")?.entries().find_map(|(name, member)| {
-        // Of a name that is given twice, a reader may take either.
+        // If a key is repeated, parsers differ in which value they take, so each must match.
         let name = name.name();
         let values = value.into_iter().flat_map(Raw::entries).filter(|(key, _)| key.name() == name);
         let mut values = values.map(|(_, value)| value);

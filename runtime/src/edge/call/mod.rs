@@ -20,14 +20,14 @@ use rmcp::ErrorData;
 use rmcp::model::{ProgressToken, RequestId};
 use tokio::sync::mpsc;
 
-pub(super) use confirm::{Asker, takes_forms};
+pub(super) use confirm::{Elicitor, supports_form_elicitation};
 use confirm::{Retry, Round};
-pub(super) use parse::{Message, Unreadable, read, request_id};
+pub(super) use parse::{Message, Rejected, read, request_id};
 pub(super) use result::error;
-pub(super) use revision::{Meta, names_stateless};
+pub(super) use revision::{Meta, is_stateless_request};
 use toolsmith_engine::{Arguments, Content, Context, Output, Refusal, blocking};
 
-/// Reports that a slow client has not taken yet. Further ones are dropped.
+/// How many progress reports may wait for a slow client. Further ones are dropped.
 const REPORTS_HELD: usize = 256;
 
 pub(super) struct ToolCall {
@@ -36,8 +36,8 @@ pub(super) struct ToolCall {
     pub arguments: Result<Arguments, Refusal>,
     pub meta: Meta,
     pub retry: Retry,
-    /// Set if the transport can put a question to a client of an earlier revision.
-    pub asker: Option<Asker>,
+    /// Set if the transport can send `elicitation/create` to a client that has a session.
+    pub elicitor: Option<Elicitor>,
 }
 
 /// One JSON-RPC message for the client.
@@ -52,19 +52,19 @@ impl ToolCall {
         &self,
         context: &Context,
         headers: &HeaderMap,
-    ) -> Result<(), Unreadable> {
+    ) -> Result<(), Rejected> {
         let arguments = self.arguments.as_ref().ok().filter(|_| self.meta.is_stateless());
         let mismatch = arguments.and_then(|arguments| {
             mirror::mismatch(context.view().find(&self.name)?, arguments, headers)
         });
         let Some(header) = mismatch else { return Ok(()) };
         let why = format!("Header mismatch: {header} does not say what the call's arguments do.");
-        Err(Unreadable(Some(self.id.clone()), Box::new(ErrorData::header_mismatch(why, None))))
+        Err(Rejected(Some(self.id.clone()), Box::new(ErrorData::header_mismatch(why, None))))
     }
 
     /// Makes the call, and gives its JSON-RPC response.
-    pub(super) async fn answer(self, mut context: Context) -> Vec<u8> {
-        let Self { id, name, arguments, mut meta, retry, asker } = self;
+    pub(super) async fn execute(self, mut context: Context) -> Vec<u8> {
+        let Self { id, name, arguments, mut meta, retry, elicitor } = self;
         let is_stateless = meta.is_stateless();
         for (name, value) in meta.trace_context.drain(..) {
             context.forwarded_mut().insert(name, value);
@@ -86,7 +86,7 @@ impl ToolCall {
                     arguments,
                     &meta,
                     retry,
-                    asker,
+                    elicitor,
                 ))
                 .await
                 {
@@ -101,8 +101,8 @@ impl ToolCall {
         if size < blocking::LARGE { write() } else { Box::pin(blocking::run(write)).await }
     }
 
-    /// [`answer`](Self::answer), with the call's progress before it. Dropping the stream ends the call.
-    pub(super) fn answer_with_progress(
+    /// [`execute`](Self::execute), with the call's progress before it. Dropping the stream ends the call.
+    pub(super) fn execute_with_progress(
         self,
         mut context: Context,
         token: ProgressToken,
@@ -112,7 +112,8 @@ impl ToolCall {
         context = context.reporting_to(Some(Arc::new(move |progress| {
             let _ = reports.try_send(Outgoing::Progress(result::progress(&token, &progress)));
         })));
-        let call = async move { sender.send(Outgoing::Response(self.answer(context).await)).await };
+        let call =
+            async move { sender.send(Outgoing::Response(self.execute(context).await)).await };
         let (mut call, mut has_ended) = (Box::pin(call.fuse()), false);
         stream::poll_fn(move |task| {
             if has_ended {
@@ -125,8 +126,8 @@ impl ToolCall {
         })
     }
 
-    /// What gives this call's response, should it be given up.
-    pub(super) fn abandonment(&self) -> impl FnOnce(Output) -> Vec<u8> + use<> {
+    /// A function that writes this call's response from an output, for when the call is abandoned.
+    pub(super) fn responder(&self) -> impl FnOnce(Output) -> Vec<u8> + use<> {
         let (id, is_stateless) = (self.id.clone(), self.meta.is_stateless());
         move |output| result::response(&id, "", is_stateless, output, 0)
     }

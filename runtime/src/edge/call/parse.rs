@@ -20,15 +20,16 @@ pub(in crate::edge) enum Message {
 }
 
 /// A message that is refused here, with its id if that can be told.
-pub(in crate::edge) struct Unreadable(pub Option<RequestId>, pub Box<ErrorData>);
+pub(in crate::edge) struct Rejected(pub Option<RequestId>, pub Box<ErrorData>);
 
-/// `allows` judges a well-formed call by what its transport knows: its name, and its `_meta`.
+/// Parses one message. `allows` gets a well-formed call's name and `_meta`, and says whether they
+/// fit the transport's headers or session.
 pub(in crate::edge) fn read(
     bytes: &[u8],
     allows: impl FnOnce(&str, &Meta) -> bool,
-) -> Result<Message, Unreadable> {
+) -> Result<Message, Rejected> {
     let text = compact(bytes).map_err(|why| {
-        Unreadable(None, Box::new(ErrorData::parse_error(format!("Parse error: {why}"), None)))
+        Rejected(None, Box::new(ErrorData::parse_error(format!("Parse error: {why}"), None)))
     })?;
     let message = Raw(&text);
     let envelope = Envelope::of(message);
@@ -44,7 +45,7 @@ pub(in crate::edge) fn read(
     if pieces.iter().map(|piece| piece.len()).sum::<usize>() > LARGEST_OTHER_MESSAGE {
         let why = format!("Only a tool's arguments may be over {LARGEST_OTHER_MESSAGE} bytes.");
         let error = ErrorData::invalid_request(why, None);
-        return Err(Unreadable(envelope.id.and_then(request_id), Box::new(error)));
+        return Err(Rejected(envelope.id.and_then(request_id), Box::new(error)));
     }
     Ok(Message::Other(pieces.concat().into_bytes()))
 }
@@ -75,7 +76,7 @@ fn lone_surrogate(bytes: &[u8]) -> Option<usize> {
     }
 }
 
-/// A string or an integer, as a progress token is too.
+/// Reads a request id or a progress token: a string or an integer.
 pub(in crate::edge) fn request_id(raw: Raw<'_>) -> Option<RequestId> {
     match raw.0.parse() {
         Ok(number) => Some(RequestId::Number(number)),
@@ -84,7 +85,7 @@ pub(in crate::edge) fn request_id(raw: Raw<'_>) -> Option<RequestId> {
     }
 }
 
-/// Keeps a member, and tells whether it is the first of its name.
+/// Stores a member's value. Returns `false` if the member was already given.
 fn keep<'a>(member: &mut Option<Raw<'a>>, value: Raw<'a>) -> bool {
     member.replace(value).is_none()
 }
@@ -161,7 +162,7 @@ impl Params<'_> {
             name: name.into_owned(),
             arguments: self.arguments.map_or_else(|| Ok(Arguments::new()), Arguments::of),
             meta,
-            asker: None,
+            elicitor: None,
             retry: Retry {
                 responses: self.input_responses.map(|raw| raw.0.into()),
                 state: self.request_state.and_then(Raw::as_str).map(Cow::into_owned),

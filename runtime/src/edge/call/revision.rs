@@ -12,7 +12,7 @@ use toolsmith_engine::json::Raw;
 
 /// From this revision on there is no `initialize`, and each request says all about its client.
 const FIRST_STATELESS: &str = "2026-07-28";
-/// Capabilities are read into a value, which takes many times their size.
+/// Parsing capabilities takes many times their size in memory, so larger ones are ignored.
 const LARGEST_CAPABILITIES: usize = 64 << 10;
 
 static VERSION: HeaderName = HeaderName::from_static("mcp-protocol-version");
@@ -26,7 +26,8 @@ pub(in crate::edge) struct Meta {
     version: Option<String>,
     pub capabilities: Option<Box<ClientCapabilities>>,
     pub progress_token: Option<ProgressToken>,
-    /// As headers for the API. Standard input has nowhere else for it.
+    /// `traceparent` and `tracestate`, to forward as headers. On stdio a client can send them only
+    /// here.
     pub trace_context: Vec<(HeaderName, HeaderValue)>,
 }
 
@@ -97,7 +98,7 @@ fn is_known(version: &str) -> bool {
 }
 
 /// Whether an HTTP request names a revision that has no `initialize`.
-pub(in crate::edge) fn names_stateless(headers: &HeaderMap) -> bool {
+pub(in crate::edge) fn is_stateless_request(headers: &HeaderMap) -> bool {
     headers.get(&VERSION).is_some_and(|said| said.as_bytes() >= FIRST_STATELESS.as_bytes())
 }
 

@@ -17,24 +17,24 @@ use toolsmith_tables::{WRITES, script_tool_name};
 
 /// How long the person has to answer.
 pub(super) const LIFETIME: Duration = Duration::from_secs(600);
-/// About 5 MB of them.
-const MOST_SPENT: usize = 100_000;
+/// This many tickets take about 5 MB.
+const MAX_SPENT: usize = 100_000;
 
 static SPENT: Mutex<Spent> = Mutex::new(Spent::NONE);
 
 pub(super) struct Seal(Hmac<Sha256>);
 
-/// Tells one question from every other. The oldest sorts first.
+/// Identifies one confirmation. The oldest sorts first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) struct Ticket {
     expiry: u64,
     nonce: u128,
 }
 
-/// The tickets whose yes this process has taken.
+/// The tickets that this process has already accepted, so that none confirms two calls.
 struct Spent {
     tickets: BTreeSet<Ticket>,
-    /// The last one that was forgotten. It and all before it count as spent.
+    /// The newest ticket that was evicted. It and all older ones count as spent.
     floor: Option<Ticket>,
 }
 
@@ -60,7 +60,7 @@ impl Seal {
         format!("{}.{:x}.{}", ticket.expiry, ticket.nonce, URL_SAFE_NO_PAD.encode(tag))
     }
 
-    /// The error is for the model.
+    /// Verifies a state that the client sent back. The error is worded for the model.
     pub(super) fn check(&self, state: &str) -> Result<Ticket, &'static str> {
         let ticket = state.split_once('.').and_then(|(expiry, rest)| {
             let (nonce, tag) = rest.split_once('.')?;
@@ -100,10 +100,10 @@ fn routes(context: &Context, tool: &Tool, arguments: &Arguments) -> String {
 }
 
 impl Ticket {
-    /// Takes its yes, which this process does once.
+    /// Marks the ticket as used. It fails if this process has accepted it before.
     pub(super) fn spend(self) -> Result<(), &'static str> {
         let mut spent = SPENT.lock().unwrap_or_else(PoisonError::into_inner);
-        match spent.insert(self, MOST_SPENT) {
+        match spent.insert(self, MAX_SPENT) {
             true => Ok(()),
             false => {
                 Err("the confirmation has served a call already. If you mean to make another, \

@@ -9,17 +9,17 @@ use rmcp::model::{
 use serde::Deserialize;
 use tokio::sync::mpsc;
 
-use crate::edge::call::{self, Message, ToolCall, Unreadable};
+use crate::edge::call::{self, Message, Rejected, ToolCall};
 use toolsmith_engine::json::Raw;
 
 pub(super) enum Incoming {
     Call(Box<ToolCall>),
     Other(Box<ClientJsonRpcMessage>),
-    Unreadable(Unreadable),
+    Rejected(Rejected),
     End,
 }
 
-/// What an error needs to know of the message that it answers.
+/// The id of a message, which the error response to it must repeat.
 #[derive(Default, Deserialize)]
 struct Head {
     id: Option<RequestId>,
@@ -59,7 +59,7 @@ fn parse(line: &[u8], is_initialized: bool) -> Option<Incoming> {
     let text = match call::read(line, |_, meta| meta.fits_session(is_initialized)) {
         Ok(Message::Call(call)) => return Some(Incoming::Call(Box::new(call))),
         Ok(Message::Other(text)) => text,
-        Err(unreadable) => return Some(Incoming::Unreadable(unreadable)),
+        Err(rejected) => return Some(Incoming::Rejected(rejected)),
     };
     let why = match serde_json::from_slice(&text) {
         Ok(message) => return Some(Incoming::Other(message)),
@@ -73,16 +73,17 @@ fn parse(line: &[u8], is_initialized: bool) -> Option<Incoming> {
     }
     let id = member("id").and_then(call::request_id);
     let error = ErrorData::invalid_request(format!("Invalid request: {why}"), None);
-    Some(Incoming::Unreadable(Unreadable(id, Box::new(error))))
+    Some(Incoming::Rejected(Rejected(id, Box::new(error))))
 }
 
-/// Reads to the line's end without keeping it. Many clients write the id last.
+/// Skips the rest of an oversized line, but looks for its id on the way: many clients write that
+/// last.
 fn too_long(start: &[u8], input: &mut impl BufRead, limit: usize) -> Incoming {
     let mut line = BufReader::new(start.chain(RestOfLine { input, has_ended: false }));
     let head = serde_json::from_reader::<_, Head>(&mut line).unwrap_or_default();
     let _ = io::copy(&mut line, &mut io::sink());
     let why = format!("The request is over the limit of {limit} bytes.");
-    Incoming::Unreadable(Unreadable(head.id, Box::new(ErrorData::invalid_request(why, None))))
+    Incoming::Rejected(Rejected(head.id, Box::new(ErrorData::invalid_request(why, None))))
 }
 
 struct RestOfLine<R> {

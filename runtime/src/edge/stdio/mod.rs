@@ -1,7 +1,7 @@
 //! MCP on standard input and output, one message a line.
 
+mod elicitations;
 mod input;
-mod questions;
 
 use std::collections::HashMap;
 use std::io::{self, Write};
@@ -16,10 +16,10 @@ use tokio::sync::mpsc;
 use tokio::task::{AbortHandle, JoinSet};
 
 use super::Server;
-use super::call::{self, Outgoing, ToolCall, Unreadable};
+use super::call::{self, Outgoing, Rejected, ToolCall};
 use super::mcp::Mcp;
+use elicitations::Elicitations;
 use input::Incoming;
-use questions::Questions;
 use toolsmith_engine::{Code, Refusal, shutdown};
 
 /// How long a call may go on once the server is shutting down.
@@ -47,8 +47,8 @@ pub(crate) async fn serve_stdio(
     let library = tokio::spawn(serve_others(server.clone(), channels));
 
     let mut stop = std::pin::pin!(stop);
-    let mut reloads = server.0.endpoint.successors().get().cloned();
-    let (questions, mut has_session, mut can_be_asked) = (Questions::default(), false, false);
+    let mut reloads = server.0.endpoint.0.reloads.get().cloned();
+    let (elicitations, mut has_session, mut can_be_asked) = (Elicitations::default(), false, false);
     let mut calls = JoinSet::new();
     let mut running: HashMap<RequestId, AbortHandle> = HashMap::new();
     loop {
@@ -70,9 +70,9 @@ pub(crate) async fn serve_stdio(
         };
         match message {
             Incoming::Call(mut call) => {
-                call.asker = can_be_asked.then(|| questions.asker(&output));
+                call.elicitor = can_be_asked.then(|| elicitations.elicitor(&output));
                 let id = call.id.clone();
-                running.insert(id, calls.spawn(answer(server.clone(), *call, output.clone())));
+                running.insert(id, calls.spawn(run_call(server.clone(), *call, output.clone())));
             }
             Incoming::Other(message)
                 if matches!(
@@ -80,18 +80,19 @@ pub(crate) async fn serve_stdio(
                     ClientJsonRpcMessage::Response(_) | ClientJsonRpcMessage::Error(_)
                 ) =>
             {
-                questions.answer(&message);
+                elicitations.resolve(&message);
             }
             Incoming::Other(message) => {
                 if let Some(capabilities) = input::initializes(&message) {
-                    (has_session, can_be_asked) = (true, call::takes_forms(capabilities));
+                    (has_session, can_be_asked) =
+                        (true, call::supports_form_elicitation(capabilities));
                 }
                 if let Some(call) = input::cancelled(&message).and_then(|id| running.remove(id)) {
                     call.abort();
                 }
                 let _ = to_library.send(*message).await;
             }
-            Incoming::Unreadable(Unreadable(id, error)) => {
+            Incoming::Rejected(Rejected(id, error)) => {
                 let _ = output.send(call::error(id.as_ref(), &error)).await;
             }
             Incoming::End => break,
@@ -101,22 +102,22 @@ pub(crate) async fn serve_stdio(
     drop((to_library, output));
     while calls.join_next().await.is_some() {}
     let outcome = library.await.map_err(|error| error.to_string())?;
-    // A client that reads no more must not keep the process.
+    // A client that has stopped reading must not keep the process alive.
     let _ = tokio::time::timeout(GRACE, written).await;
     outcome
 }
 
-async fn answer(server: Server, mut call: ToolCall, output: Lines) {
-    let abandon = call.abandonment();
+async fn run_call(server: Server, mut call: ToolCall, output: Lines) {
+    let abandon = call.responder();
     let answered = async {
         let context = match Mcp::Stdio(server.clone()).context().await {
             Ok(context) => context,
             Err(error) => return Some(call::error(Some(&call.id), &error)),
         };
         let Some(token) = call.meta.progress_token.take() else {
-            return Some(call.answer(context).await);
+            return Some(call.execute(context).await);
         };
-        let mut messages = call.answer_with_progress(context, token);
+        let mut messages = call.execute_with_progress(context, token);
         loop {
             match messages.next().await? {
                 Outgoing::Progress(line) => output.send(line).await.ok()?,
@@ -157,7 +158,7 @@ async fn serve_others(server: Server, channels: Channels) -> Result<(), String> 
     }
 }
 
-/// The protocol library's share of the input and the output.
+/// The transport that rmcp gets. It carries every message except tool calls and elicitations.
 struct Channels {
     received: mpsc::Receiver<ClientJsonRpcMessage>,
     output: Option<Lines>,

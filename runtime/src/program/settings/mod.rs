@@ -9,8 +9,7 @@ use std::path::PathBuf;
 
 pub use credentials::CredentialSettings;
 use toolsmith_engine::Secret;
-use toolsmith_tables::Effect;
-use toolsmith_tables::{self as tables, each_limit};
+use toolsmith_tables::{self as tables, Effect, each_limit};
 
 /// Whether callers get the tools that run scripts.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
@@ -75,22 +74,12 @@ each_limit!(settings! {
     #[arg(long, env = "TOOLSMITH_BASE_URL", value_name = "URL", help_heading = "The API")]
     pub base_url: Option<String>,
     /// Another URL for one of the document's servers; it wins over --base-url
-    #[arg(
-        long,
-        env = "TOOLSMITH_SERVER_URL",
-        value_name = "FROM=TO",
-        value_delimiter = ',',
-        help_heading = "The API"
-    )]
+    #[arg(long, env = "TOOLSMITH_SERVER_URL", value_name = "FROM=TO")]
+    #[arg(value_delimiter = ',', help_heading = "The API")]
     pub server_url: Vec<String>,
     /// The server's own credential: a key, or a whole Authorization value
-    #[arg(
-        long,
-        env = "TOOLSMITH_API_KEY",
-        value_name = "KEY",
-        hide_env_values = true,
-        help_heading = "The API"
-    )]
+    #[arg(long, env = "TOOLSMITH_API_KEY", value_name = "KEY")]
+    #[arg(hide_env_values = true, help_heading = "The API")]
     pub api_key: Option<Secret>,
     /// A file that holds --api-key
     #[arg(long, env = "TOOLSMITH_API_KEY_FILE", value_name = "FILE", help_heading = "The API")]
@@ -99,33 +88,16 @@ each_limit!(settings! {
     #[command(flatten)]
     pub credentials: CredentialSettings,
     /// A header for every call; in the variable, one a line
-    #[arg(
-        long,
-        env = "TOOLSMITH_HEADER",
-        value_name = "NAME: VALUE",
-        value_delimiter = '\n',
-        hide_env_values = true,
-        help_heading = "The API"
-    )]
+    #[arg(long, env = "TOOLSMITH_HEADER", value_name = "NAME: VALUE")]
+    #[arg(value_delimiter = '\n', hide_env_values = true, help_heading = "The API")]
     pub header: Vec<Secret>,
     /// The value of a pinned argument; in the variable, one a line
-    #[arg(
-        long,
-        env = "TOOLSMITH_PIN",
-        value_name = "NAME=VALUE",
-        value_delimiter = '\n',
-        hide_env_values = true,
-        help_heading = "The API"
-    )]
+    #[arg(long, env = "TOOLSMITH_PIN", value_name = "NAME=VALUE")]
+    #[arg(value_delimiter = '\n', hide_env_values = true, help_heading = "The API")]
     pub pin: Vec<Secret>,
     /// A header to pass on from the MCP request
-    #[arg(
-        long,
-        env = "TOOLSMITH_FORWARD_HEADER",
-        value_name = "NAME",
-        value_delimiter = ',',
-        help_heading = "The API"
-    )]
+    #[arg(long, env = "TOOLSMITH_FORWARD_HEADER", value_name = "NAME")]
+    #[arg(value_delimiter = ',', help_heading = "The API")]
     pub forward_header: Vec<String>,
     /// PEM certificates to trust beside the system's own
     #[arg(long, env = "TOOLSMITH_CA_FILE", value_name = "FILE", help_heading = "The API")]
@@ -144,31 +116,16 @@ each_limit!(settings! {
     #[arg(long, env = "TOOLSMITH_PUBLIC_URL", value_name = "URL", help_heading = "HTTP")]
     pub public_url: Option<String>,
     /// A host whose requests are redirected to the public URL
-    #[arg(
-        long,
-        env = "TOOLSMITH_FORMER_HOST",
-        value_name = "HOST",
-        value_delimiter = ',',
-        help_heading = "HTTP"
-    )]
+    #[arg(long, env = "TOOLSMITH_FORMER_HOST", value_name = "HOST")]
+    #[arg(value_delimiter = ',', help_heading = "HTTP")]
     pub former_host: Vec<String>,
     /// A Host to accept beside loopback and the public URL's, or * for any
-    #[arg(
-        long,
-        env = "TOOLSMITH_ALLOW_HOST",
-        value_name = "HOST",
-        value_delimiter = ',',
-        help_heading = "HTTP"
-    )]
+    #[arg(long, env = "TOOLSMITH_ALLOW_HOST", value_name = "HOST")]
+    #[arg(value_delimiter = ',', help_heading = "HTTP")]
     pub allow_host: Vec<String>,
     /// A web origin whose pages may call this server
-    #[arg(
-        long,
-        env = "TOOLSMITH_ALLOW_ORIGIN",
-        value_name = "ORIGIN",
-        value_delimiter = ',',
-        help_heading = "HTTP"
-    )]
+    #[arg(long, env = "TOOLSMITH_ALLOW_ORIGIN", value_name = "ORIGIN")]
+    #[arg(value_delimiter = ',', help_heading = "HTTP")]
     pub allow_origin: Vec<String>,
     /// Whether /openapi.json, which names every operation, is served to anyone [default: false]
     #[arg(long, env = "TOOLSMITH_SERVE_DOCUMENT", value_name = "BOOL", help_heading = "HTTP")]
@@ -181,23 +138,12 @@ each_limit!(settings! {
     #[arg(long, env = "TOOLSMITH_SCRIPTS", value_name = "MODE", help_heading = "Tools")]
     pub scripts: Option<Scripts>,
     /// Ask the person before each call of these effects: write, delete
-    #[arg(
-        long,
-        env = "TOOLSMITH_CONFIRM",
-        value_name = "EFFECT",
-        value_delimiter = ',',
-        value_parser = effect_named,
-        help_heading = "Tools"
-    )]
+    #[arg(long, env = "TOOLSMITH_CONFIRM", value_name = "EFFECT")]
+    #[arg(value_delimiter = ',', value_parser = effect_named, help_heading = "Tools")]
     pub confirm: Vec<Effect>,
     /// The key that seals confirmations and `_resume`, for replicas to share [default: a random one]
-    #[arg(
-        long,
-        env = "TOOLSMITH_CONFIRM_KEY",
-        value_name = "KEY",
-        hide_env_values = true,
-        help_heading = "Tools"
-    )]
+    #[arg(long, env = "TOOLSMITH_CONFIRM_KEY", value_name = "KEY")]
+    #[arg(hide_env_values = true, help_heading = "Tools")]
     pub confirm_key: Option<Secret>,
     /// A file that holds --confirm-key
     #[arg(long, env = "TOOLSMITH_CONFIRM_KEY_FILE", value_name = "FILE", help_heading = "Tools")]
@@ -210,39 +156,23 @@ each_limit!(settings! {
     pub files: Option<PathBuf>,
 
     /// How long a key's lookup or a token's introspection is reused [default: 5]
-    #[arg(
-        long,
-        env = "TOOLSMITH_AUTH_CACHE_SECONDS",
-        value_name = "SECONDS",
-        help_heading = "Callers"
-    )]
+    #[arg(long, env = "TOOLSMITH_AUTH_CACHE_SECONDS", value_name = "SECONDS")]
+    #[arg(help_heading = "Callers")]
     pub auth_cache_seconds: Option<u64>,
     /// The OAuth issuer
     #[arg(long, env = "TOOLSMITH_OAUTH_ISSUER", value_name = "URL", help_heading = "Callers")]
     pub oauth_issuer: Option<String>,
     /// The audience that tokens must have [default: the MCP endpoint's public URL]
-    #[arg(
-        long,
-        env = "TOOLSMITH_OAUTH_AUDIENCE",
-        value_name = "AUDIENCE",
-        help_heading = "Callers"
-    )]
+    #[arg(long, env = "TOOLSMITH_OAUTH_AUDIENCE", value_name = "AUDIENCE")]
+    #[arg(help_heading = "Callers")]
     pub oauth_audience: Option<String>,
     /// The resource that an exchanged token is asked for
-    #[arg(
-        long,
-        env = "TOOLSMITH_OAUTH_EXCHANGE_RESOURCE",
-        value_name = "URL",
-        help_heading = "Callers"
-    )]
+    #[arg(long, env = "TOOLSMITH_OAUTH_EXCHANGE_RESOURCE", value_name = "URL")]
+    #[arg(help_heading = "Callers")]
     pub oauth_exchange_resource: Option<String>,
     /// The audience that an exchanged token is asked for
-    #[arg(
-        long,
-        env = "TOOLSMITH_OAUTH_EXCHANGE_AUDIENCE",
-        value_name = "AUDIENCE",
-        help_heading = "Callers"
-    )]
+    #[arg(long, env = "TOOLSMITH_OAUTH_EXCHANGE_AUDIENCE", value_name = "AUDIENCE")]
+    #[arg(help_heading = "Callers")]
     pub oauth_exchange_audience: Option<String>,
     /// The scope that an exchanged token is asked for
     #[arg(long, env = "TOOLSMITH_OAUTH_EXCHANGE_SCOPE", value_name = "SCOPES")]
@@ -259,31 +189,17 @@ each_limit!(settings! {
     #[arg(long, env = "TOOLSMITH_OAUTH_CLIENT_ID", value_name = "ID", help_heading = "Callers")]
     pub oauth_client_id: Option<String>,
     /// That client's secret
-    #[arg(
-        long,
-        env = "TOOLSMITH_OAUTH_CLIENT_SECRET",
-        value_name = "SECRET",
-        hide_env_values = true,
-        help_heading = "Callers"
-    )]
+    #[arg(long, env = "TOOLSMITH_OAUTH_CLIENT_SECRET", value_name = "SECRET")]
+    #[arg(hide_env_values = true, help_heading = "Callers")]
     pub oauth_client_secret: Option<Secret>,
     /// A file that holds --oauth-client-secret
-    #[arg(
-        long,
-        env = "TOOLSMITH_OAUTH_CLIENT_SECRET_FILE",
-        value_name = "FILE",
-        help_heading = "Callers"
-    )]
+    #[arg(long, env = "TOOLSMITH_OAUTH_CLIENT_SECRET_FILE", value_name = "FILE")]
+    #[arg(help_heading = "Callers")]
     pub oauth_client_secret_file: Option<PathBuf>,
 
     /// The Redis in which replicas share their rate limits (cargo feature `redis`)
-    #[arg(
-        long,
-        env = "TOOLSMITH_REDIS_URL",
-        value_name = "URL",
-        hide_env_values = true,
-        help_heading = "Limits"
-    )]
+    #[arg(long, env = "TOOLSMITH_REDIS_URL", value_name = "URL")]
+    #[arg(hide_env_values = true, help_heading = "Limits")]
     pub redis_url: Option<Secret>,
     /// A file that holds --redis-url
     #[arg(long, env = "TOOLSMITH_REDIS_URL_FILE", value_name = "FILE", help_heading = "Limits")]

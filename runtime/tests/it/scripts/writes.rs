@@ -2,10 +2,12 @@
 
 use axum::http::StatusCode;
 use axum::response::IntoResponse;
+use nix::sys::signal::{Signal, kill};
+use nix::unistd::Pid;
 use serde_json::json;
 
 use super::{message, note, read, serve, write};
-use crate::support::{assert_has, json_reply, typed};
+use crate::support::{Launch, Mock, assert_has, json_reply, typed};
 
 fn change(ids: &str) -> String {
     format!("for (const id of {ids}) await call('things_change', {{id, note: 'n'}})")
@@ -111,6 +113,26 @@ async fn a_signal_stops_a_script_which_answers_with_its_ledger() {
         (&json!(1), &json!("slow"))
     );
     assert!(server.exit().await.success());
+    assert_eq!(api.count("/things/never"), 0);
+}
+
+#[tokio::test]
+async fn ctrl_c_on_the_call_command_still_prints_the_ledger() {
+    let api = Mock::start().await;
+    api.hold("/things/slow");
+    let arguments =
+        json!({"script": change("['a', 'slow', 'never']"), "writes": {"things_change": 3}});
+    let mut launch = Launch::command("call", "")
+        .args(&["toolsmith.toml", "run_write_script", &arguments.to_string()])
+        .env("TOOLSMITH_BASE_URL", &api.url);
+    let child = launch.spawn_unread();
+    api.until_holding(1).await;
+    kill(Pid::from_raw(child.id().unwrap().cast_signed()), Signal::SIGINT).unwrap();
+
+    let output = child.wait_with_output().await.unwrap();
+    assert_eq!(output.status.code(), Some(1));
+    let said = String::from_utf8(output.stderr).unwrap();
+    assert_has(&said, r#""done":1,"failed":[],"unknown":[{"tool":"things_change""#);
     assert_eq!(api.count("/things/never"), 0);
 }
 

@@ -1,16 +1,16 @@
 //! What a token says about its holder, from a JWT or from introspection.
 
+mod dialects;
+
 use std::borrow::Cow;
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
 use serde_json::Value;
 use sha2::{Digest as _, Sha256};
 
-use toolsmith_auth::names;
-use toolsmith_engine::Denied;
-use toolsmith_engine::{Caller, Principal};
-use toolsmith_tables::template;
-use toolsmith_tables::{CallerKind, OAuth};
+use toolsmith_auth::name_list;
+use toolsmith_engine::{Caller, Denied, Principal};
+use toolsmith_tables::{CallerKind, OAuth, template};
 
 pub(super) struct Claims(pub Value);
 
@@ -23,7 +23,7 @@ impl Claims {
         spellings.iter().find_map(|name| self.0.get(name).filter(|value| !value.is_null()))
     }
 
-    /// Empty if it names none.
+    /// The id of the client that got the token, or an empty string.
     pub(super) fn client(&self) -> Cow<'_, str> {
         let spellings = ["client_id", "azp", "cid", "appid"];
         self.first(&spellings).map(template::text_of).unwrap_or_default()
@@ -34,7 +34,8 @@ impl Claims {
         Some(expiry.saturating_sub(SystemTime::now().duration_since(UNIX_EPOCH).ok()?))
     }
 
-    /// An issuer signs, and calls active, the tokens of every resource and of every purpose.
+    /// Requires an access token for this server. A signature or `active` does not show that, since
+    /// an issuer also vouches for its other tokens.
     pub(super) fn check_purpose(
         &self,
         config: &OAuth,
@@ -57,7 +58,7 @@ impl Claims {
         Ok(())
     }
 
-    /// What a JWT's verification has checked already.
+    /// Checks an introspected token's issuer and expiry. For a JWT, verification does that.
     pub(super) fn check_introspected(&self, issuer: &str) -> Result<(), Denied> {
         if self.first(&["iss"]).is_some_and(|named| named != issuer) {
             return Err(refused("is from another issuer"));
@@ -77,7 +78,7 @@ impl Claims {
         if subject.is_empty() {
             return Err(refused("names neither a subject nor a client"));
         }
-        let granted = self.granted().and_then(names).unwrap_or_default();
+        let granted = self.granted().and_then(name_list).unwrap_or_default();
         let unprefixed = granted
             .into_iter()
             .map(|scope| scope.strip_prefix(&*config.scope_prefix).unwrap_or(scope));
@@ -88,7 +89,7 @@ impl Claims {
                 config
                     .integrations_claim
                     .get()
-                    .and_then(|claim| names(&self.0[claim]))
+                    .and_then(|claim| name_list(&self.0[claim]))
                     .unwrap_or_default(),
             );
         if let Some(claim) = config.organization_claim.get() {

@@ -3,7 +3,7 @@
 use percent_encoding::percent_decode_str;
 
 /// Each proxy on the way may decode a path once more.
-const MOST_DECODINGS: usize = 4;
+const MAX_DECODINGS: usize = 4;
 /// Some frameworks take `/users/all.json` for `/users/all`.
 const FORMATS: [&str; 4] = [".json", ".xml", ".csv", ".html"];
 /// Stands for a value that no route spells out.
@@ -11,12 +11,12 @@ const ANY_VALUE: &str = "\0";
 
 fn decoded(text: &str) -> String {
     let mut text = text.to_owned();
-    for _ in 0..MOST_DECODINGS {
+    for _ in 0..MAX_DECODINGS {
         if text.contains('%') {
             text = percent_decode_str(&text).decode_utf8_lossy().into_owned();
         }
     }
-    // By way of upper case, as routers that ignore case compare `ſ` and `s`.
+    // Going through upper case folds `ſ` to `s`, as case-insensitive routers do.
     text.to_uppercase().to_lowercase()
 }
 
@@ -59,7 +59,7 @@ fn without_parameters(segment: &str) -> &str {
 
 /// A route, from what [`route_shape`](toolsmith_tables::route_shape) writes.
 pub(super) struct Shape {
-    /// Each is its literal pieces, which have a value between them.
+    /// Each segment's literal pieces. A value stands between each two.
     segments: Vec<Vec<String>>,
     /// The first segment whose value may hold slashes.
     spanning: Option<usize>,
@@ -84,7 +84,7 @@ impl Shape {
         self.fits_segments(&path.segments, true)
     }
 
-    /// Whether it fits `other` whatever its values are.
+    /// Whether this route matches every path of `other`.
     pub(super) fn covers(&self, other: &Self) -> bool {
         let segments: Vec<_> = other.segments.iter().map(|pieces| pieces.join(ANY_VALUE)).collect();
         self.fits_segments(&segments, false)

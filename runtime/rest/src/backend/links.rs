@@ -1,4 +1,5 @@
-//! A next URL as this operation's own request. The URL itself is never fetched.
+//! Turns the URL of a next page into arguments of the same operation. The URL itself is never
+//! fetched.
 //!
 //! Its declared parameters become arguments, and are checked as any are. The others travel in the
 //! continuation, under a seal, and may name nothing that the server sets.
@@ -8,10 +9,9 @@ use serde_json::Value;
 use url::Url;
 
 use super::RestCall;
-use super::encode::Escape;
-use toolsmith_engine::json;
+use crate::encode::Escape;
 use toolsmith_engine::paging::{Change, Followed, Links, changed};
-use toolsmith_engine::{Arguments, Context, REDACTED, Refusal, Tool, abridged};
+use toolsmith_engine::{Arguments, Context, REDACTED, Refusal, Tool, abridged, json};
 use toolsmith_tables::paging::letters;
 use toolsmith_tables::{
     Location, Operation, Paging, Parameter, Slot, Source, Style, names_credential,
@@ -23,7 +23,7 @@ const OVERRIDES: [&str; 7] =
 
 /// Few servers take more, and each parameter is compared with every other.
 const LONGEST_URL: usize = 8 << 10;
-const MOST_PARAMETERS: usize = 200;
+const MAX_PARAMETERS: usize = 200;
 
 type Pairs = Vec<(String, String)>;
 
@@ -35,8 +35,8 @@ impl Links for RestCall {
         arguments: &Arguments,
         url: &str,
     ) -> Result<Followed, String> {
-        if url.len() > LONGEST_URL || url.split('&').count() > MOST_PARAMETERS {
-            return Err(format!("is over 8 KiB, or has over {MOST_PARAMETERS} parameters"));
+        if url.len() > LONGEST_URL || url.split('&').count() > MAX_PARAMETERS {
+            return Err(format!("is over 8 KiB, or has over {MAX_PARAMETERS} parameters"));
         }
         let (api, operation) = (&*self.api.0, self.operation());
         let sent = self.url(context, arguments)?;
@@ -44,7 +44,7 @@ impl Links for RestCall {
         if next.origin() != sent.origin() {
             return Err("is at another origin".into());
         }
-        // Some APIs write it from their base URL on.
+        // Some APIs give a path that is relative to their base URL, and not to the host.
         let from_base = Url::parse(&format!("{}{url}", api.servers.of(operation))).ok();
         let from_base = from_base.filter(|_| url.starts_with('/'));
         let is_own = from_base.iter().chain([&next]).any(|next| route(next) == route(&sent));
@@ -77,7 +77,7 @@ impl Links for RestCall {
             followed.changes.extend(self.position(name).map(Change::without));
             followed.query.extend(values.into_iter().map(|value| (name.clone(), value.to_owned())));
         }
-        self.leave_out_the_rest(&next, is_opaque, &mut followed);
+        self.drop_omitted_parameters(&next, is_opaque, &mut followed);
 
         let kept = pairs(&self.url(context, &changed(arguments, &followed.changes))?);
         match followed.query.iter().find(|(name, _)| !self.may_add(name, &kept)) {
@@ -126,7 +126,7 @@ impl RestCall {
     fn url(&self, context: &Context, arguments: &Arguments) -> Result<Url, &'static str> {
         let (api, row) = (&*self.api.0, &self.api.0.rows[self.position]);
         let request =
-            api.encode(context, row, arguments, &api.unsent_plan(context, &row.operation));
+            api.encode(context, row, arguments, &api.preview_plan(context, &row.operation));
         let url = request.ok().and_then(|request| Url::parse(&request.url).ok());
         url.ok_or("is a request that this tool refuses")
     }
@@ -245,9 +245,10 @@ impl RestCall {
         })
     }
 
-    /// A URL with a token is the whole request. One that only counts is often written with no
-    /// regard for the filters and the size that were asked for, so those stay.
-    fn leave_out_the_rest(&self, next: &Pairs, is_opaque: bool, followed: &mut Followed) {
+    /// Drops the optional arguments that the next URL leaves out, if it has an opaque token: such a
+    /// URL is the whole request. A URL with only a page number often omits the filters, so those
+    /// are kept.
+    fn drop_omitted_parameters(&self, next: &Pairs, is_opaque: bool, followed: &mut Followed) {
         for input in self.operation().parameters.iter() {
             let is_optional = input.location == Location::Query
                 && input.source == Source::Argument

@@ -9,28 +9,28 @@ use tokio::sync::oneshot;
 use uuid::Uuid;
 
 use super::Lines;
-use crate::edge::call::Asker;
+use crate::edge::call::Elicitor;
 use toolsmith_engine::shutdown;
 
-/// The questions that wait for an answer, by their requests' ids. Clones share them.
+/// The elicitations that wait for an answer, by their requests' ids. Clones share them.
 #[derive(Clone, Default)]
-pub(super) struct Questions(Arc<Mutex<HashMap<String, oneshot::Sender<Value>>>>);
+pub(super) struct Elicitations(Arc<Mutex<HashMap<String, oneshot::Sender<Value>>>>);
 
-/// Withdraws a question when it is dropped, unless that was answered.
-struct Asked {
+/// Dropping it cancels the elicitation, unless the client has answered.
+struct PendingElicitation {
     id: String,
-    questions: Questions,
+    elicitations: Elicitations,
     output: Lines,
 }
 
-impl Questions {
+impl Elicitations {
     fn waiting(&self) -> MutexGuard<'_, HashMap<String, oneshot::Sender<Value>>> {
         self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    pub(super) fn asker(&self, output: &Lines) -> Asker {
-        let (questions, output) = (self.clone(), output.clone());
-        Box::new(move |params| Box::pin(questions.ask(output, params)))
+    pub(super) fn elicitor(&self, output: &Lines) -> Elicitor {
+        let (elicitations, output) = (self.clone(), output.clone());
+        Box::new(move |params| Box::pin(elicitations.ask(output, params)))
     }
 
     async fn ask(self, output: Lines, params: Value) -> Option<String> {
@@ -38,7 +38,7 @@ impl Questions {
         let request =
             json!({"jsonrpc": "2.0", "id": id, "method": "elicitation/create", "params": params});
         self.waiting().insert(id.clone(), sender);
-        let asked = Asked { id, questions: self, output };
+        let asked = PendingElicitation { id, elicitations: self, output };
         asked.output.send(request.to_string().into()).await.ok()?;
         tokio::select! {
             biased;
@@ -47,8 +47,9 @@ impl Questions {
         }
     }
 
-    /// Hands over a response or an error. The protocol library asks nothing, so each is ours.
-    pub(super) fn answer(&self, message: &ClientJsonRpcMessage) {
+    /// Passes the client's response to the call that waits for it. rmcp sends no requests, so every
+    /// response is to an elicitation.
+    pub(super) fn resolve(&self, message: &ClientJsonRpcMessage) {
         let message = serde_json::to_value(message).unwrap_or_default();
         if let Some(waiting) = message["id"].as_str().and_then(|id| self.waiting().remove(id)) {
             let _ = waiting.send(message);
@@ -56,9 +57,9 @@ impl Questions {
     }
 }
 
-impl Drop for Asked {
+impl Drop for PendingElicitation {
     fn drop(&mut self) {
-        if self.questions.waiting().remove(&self.id).is_some() {
+        if self.elicitations.waiting().remove(&self.id).is_some() {
             let (method, params) = ("notifications/cancelled", json!({"requestId": self.id}));
             let withdrawal = json!({"jsonrpc": "2.0", "method": method, "params": params});
             let _ = self.output.try_send(withdrawal.to_string().into());

@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use super::claims::Claims;
+use super::Claims;
 
 /// Words in the type of a token that opens no API.
 const OTHER_PURPOSES: [&str; 4] = ["id", "refresh", "offline", "logout"];
