@@ -10,7 +10,7 @@ use serde_json::{Map, Value};
 use tokio::sync::{Mutex, OwnedMutexGuard};
 use url::Url;
 
-use super::jwt::SigningKey;
+use super::signature::SigningKey;
 use toolsmith_engine::{Denied, Secret, StartError};
 use toolsmith_rest::{Client, grant, http_url, is_loopback};
 

@@ -8,6 +8,7 @@ mod exchange;
 mod issuer;
 mod jwt;
 mod resource;
+mod signature;
 
 pub use resource::{ResourceConfig, ResourceServer};
 
