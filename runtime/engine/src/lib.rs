@@ -36,7 +36,6 @@ mod refusal;
 mod scrub;
 pub mod search;
 mod shape;
-pub mod short;
 pub mod shutdown;
 pub mod telemetry;
 mod word;

@@ -59,16 +59,7 @@ impl Cors {
 
 /// Checks Host and Origin. `Err` is the response to send: a 403, or the answer to a CORS preflight.
 pub(super) fn check(site: &Site, request: &Parts) -> Result<Cors, Response> {
-    let host = request.headers.get(header::HOST);
-    let has_origin = request.headers.contains_key(header::ORIGIN);
-    if !has_origin && host.is_some() && host == site.usual_host.get() {
-        return Ok(Cors(None));
-    }
     check_names(site, request).map_err(|why| error_response(StatusCode::FORBIDDEN, why))?;
-    // The bytes are copied, because a clone would keep the connection's read buffer alive.
-    if let Some(Ok(host)) = host.map(|host| HeaderValue::from_bytes(host.as_bytes())) {
-        let _ = site.usual_host.set(host);
-    }
     let cors = Cors(named_origin(site, request));
     if cors.0.is_some() && request.method == Method::OPTIONS {
         return Err(cors.add_headers(preflight(request)));

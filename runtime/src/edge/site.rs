@@ -1,8 +1,5 @@
 //! The names and paths under which the server is reached.
 
-use std::sync::OnceLock;
-
-use http::HeaderValue;
 use http::uri::Authority;
 use url::Url;
 
@@ -14,9 +11,6 @@ pub(crate) struct Site {
     pub former_hosts: Vec<Authority>,
     pub hosts: Vec<Authority>,
     pub origins: Vec<String>,
-    /// The first Host that passed the checks. Nearly every request repeats it, and so needs no
-    /// parsing.
-    pub usual_host: OnceLock<HeaderValue>,
 }
 
 impl Site {

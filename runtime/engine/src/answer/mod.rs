@@ -7,7 +7,6 @@ use http::{HeaderMap, HeaderName, StatusCode, header};
 use serde::de::IgnoredAny;
 use serde_json::{Map, Value, json};
 
-use crate::short::holds;
 use crate::{Code, Content, Note, Output, Refusal, Scrubber, scrub};
 pub use partial::Delivery;
 use toolsmith_tables::{Definition, Json, media};
@@ -320,7 +319,7 @@ fn is_always_shown(name: &str) -> bool {
         "operation-location" | "azure-asyncoperation" => true,
         // A model needs what is left and until when. The other headers repeat the policy on every
         // answer.
-        _ if holds(name, b"ratelimit") || holds(name, b"rate-limit") => {
+        _ if name.contains("ratelimit") || name.contains("rate-limit") => {
             !matches!(name.rsplit('-').next(), Some("policy" | "used" | "resource" | "bucket"))
         }
         _ => false,

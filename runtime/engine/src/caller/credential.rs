@@ -11,7 +11,6 @@ use base64::engine::general_purpose::STANDARD;
 use http::{HeaderMap, HeaderValue, header};
 use sha2::{Digest as _, Sha256};
 
-use crate::short::split_at_byte;
 use crate::{REDACTED, Scrubber};
 use toolsmith_tables::{Carrier, CredentialPlace};
 
@@ -38,7 +37,7 @@ impl Credential {
     /// Reads an `Authorization` value. `None` if it holds no secret.
     pub fn from_authorization(value: &str) -> Option<Self> {
         let text = value.trim();
-        let secret = split_at_byte(text, b' ').map_or(text, |(_, secret)| secret.trim_start());
+        let secret = text.split_once(' ').map_or(text, |(_, secret)| secret.trim_start());
         let is_empty = secret.is_empty() || text.eq_ignore_ascii_case("bearer");
         (!is_empty).then(|| Self {
             text: text.to_owned(),

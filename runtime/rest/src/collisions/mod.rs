@@ -7,7 +7,6 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, OnceLock};
 
 use shape::{Path, Shape};
-use toolsmith_engine::short::split_at_byte;
 use toolsmith_engine::{Context, OperationId, Refusal};
 use toolsmith_tables::{
     self as tables, Api, Effect, List, Location, Operation, Slashes, Source, Texts, route_shape,
@@ -67,7 +66,7 @@ impl RouteTable {
             return Ok(());
         }
         let target = url.get(base_url.len()..).unwrap_or_default();
-        let path = split_at_byte(target, b'?').map_or(target, |(path, _)| path);
+        let path = target.split_once('?').map_or(target, |(path, _)| path);
         let refuse = |problem: &str| {
             let names: Vec<_> = arguments.clone().map(|one| format!("`{}`", one.key())).collect();
             Refusal::invalid(format!("The value of {} {problem}", names.join(" or ")))

@@ -7,7 +7,6 @@ use percent_encoding::percent_decode;
 use super::{Escape, Inputs, refuse, serialised, style};
 use toolsmith_engine::Refusal;
 use toolsmith_engine::json::Raw;
-use toolsmith_engine::short::split_at_byte;
 use toolsmith_tables::{Location, Operation, Parameter, Slashes};
 
 const MAX_DECODINGS: usize = 4;
@@ -137,8 +136,8 @@ fn substitute<'t>(
     };
     let mut opened = 0;
     let mut rest = template;
-    while let Some((literal, after)) = split_at_byte(rest, b'{')
-        && let Some((name, tail)) = split_at_byte(after, b'}')
+    while let Some((literal, after)) = rest.split_once('{')
+        && let Some((name, tail)) = after.split_once('}')
     {
         let mut in_path = operation.parameters.iter().filter(|one| one.location == Location::Path);
         let parameter = in_path.find(|one| *one.name == *name);

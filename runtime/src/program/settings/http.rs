@@ -40,7 +40,6 @@ pub(in crate::program) fn site(config: &Http, settings: &Settings) -> Result<Sit
         Ok(base_url(&format!("the allowed origin {text:?}"), text)?.origin().ascii_serialization())
     };
     Ok(Site {
-        usual_host: Default::default(),
         path: mcp_path(settings.path.as_deref().or(config.path.get()).unwrap_or("/mcp"))?,
         public_url,
         former_hosts,
