@@ -38,7 +38,6 @@ pub mod search;
 mod shape;
 pub mod shutdown;
 pub mod telemetry;
-mod word;
 
 pub use abridge::abridged;
 pub use answer::{Answer, Delivery, HttpAnswer, caution, media_type};

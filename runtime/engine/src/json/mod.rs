@@ -8,7 +8,6 @@ use std::borrow::Cow;
 
 use serde::de::IgnoredAny;
 
-use crate::word;
 pub(crate) use exact::{Exact, has_many_digits};
 use toolsmith_tables::records::{Structure, ValueKind};
 
@@ -42,15 +41,6 @@ pub fn compact(text: &str) -> serde_json::Result<Cow<'_, str>> {
 /// The position after the string that opens at `start`.
 pub fn string_end(bytes: &[u8], start: usize) -> usize {
     let mut at = start + 1;
-    // Most strings end before a search for long ones would have started.
-    for _ in 0..5 {
-        let Some(next) = bytes.get(at..).and_then(<[u8]>::first_chunk) else { break };
-        let marks = word::quotes_and_backslashes(*next);
-        at += word::first(marks);
-        if marks != 0 && bytes[at] == b'"' {
-            return at + 1;
-        }
-    }
     while let Some(found) = bytes.get(at..).and_then(|rest| memchr::memchr2(b'"', b'\\', rest)) {
         if bytes[at + found] == b'"' {
             return at + found + 1;

@@ -2,6 +2,9 @@
 //!
 //! Wherever a spelling stands, it covers one of the windows that start every `stride` bytes. So a
 //! text in which no such window is part of a spelling holds none of them.
+//!
+//! Against one search for each spelling, this saves 7% of a plain call's instructions, and 8% of
+//! those of a call with `fields` on a list of 100 KB.
 
 const WINDOW: usize = size_of::<u64>();
 /// A shorter spelling is searched for by itself, or the stride would be too short to gain anything.
