@@ -6,7 +6,7 @@
 
 use std::sync::LazyLock;
 
-use serde_json::Value;
+use serde::de::IgnoredAny;
 use toolsmith_runtime::tables::{Carrier, Location, Operation};
 use toolsmith_runtime::{Api, Arguments, Code, Server, Settings};
 use url::Url;
@@ -52,8 +52,9 @@ libfuzzer_sys::fuzz_target!(|text: &str| {
         &url,
         &String::from_utf8_lossy(header("cookie").unwrap_or_default()),
     );
+    // A number keeps its digits, so it may be one that no float holds.
     if header("content-type") == Some(b"application/json") {
-        serde_json::from_slice::<Value>(request.body()).unwrap();
+        serde_json::from_slice::<IgnoredAny>(request.body()).unwrap();
     }
 });
 
