@@ -11,6 +11,8 @@ use crate::{Code, Content, Note, Output, Refusal, Scrubber, scrub};
 pub use partial::Delivery;
 use toolsmith_tables::{Definition, Json, media};
 
+/// The most bytes of headers that a note shows.
+const MOST_HEADER_BYTES: usize = 3 << 10;
 /// An error page is quoted up to this many bytes.
 const LONGEST_ERROR_TEXT: usize = 4096;
 
@@ -201,7 +203,10 @@ impl Decoded {
                 let refused = Output::refused(refusal, template);
                 (output.content, output.refusal) = (refused.content, refused.refusal);
             }
-        } else if let Some(location) = shown.get("location").filter(|_| status.is_redirection()) {
+        } else if let Some(location) =
+            output.headers.get(header::LOCATION).filter(|_| status.is_redirection())
+        {
+            let location = String::from_utf8_lossy(location.as_bytes());
             let text = json!({"status": status.as_u16(), "location": location}).to_string();
             output.content[0] = Content::Text(text);
         } else if is_empty {
@@ -334,11 +339,18 @@ fn shown_headers(headers: &HeaderMap, status: StatusCode, tool: &Definition) -> 
             || status == StatusCode::PARTIAL_CONTENT && name == header::CONTENT_RANGE
             || declared.iter().any(|declared| declared.eq_ignore_ascii_case(name.as_str()))
     };
-    let mut shown = Map::new();
+    // A note is outside the budget, so its headers have a bound of their own.
+    let (mut shown, mut room) = (Map::new(), MOST_HEADER_BYTES);
     for name in headers.keys().filter(|name| is_shown(name)) {
         let values = headers.get_all(name).iter();
         let texts: Vec<_> = values.map(|value| String::from_utf8_lossy(value.as_bytes())).collect();
-        shown.insert(name.to_string(), texts.join(", ").into());
+        let mut text = texts.join(", ");
+        if text.len() > room {
+            text = format!("[{} bytes, left out]", text.len());
+        }
+        let Some(left) = room.checked_sub(name.as_str().len()) else { break };
+        room = left.saturating_sub(text.len());
+        shown.insert(name.to_string(), text.into());
     }
     shown
 }

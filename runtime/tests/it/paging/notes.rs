@@ -44,6 +44,15 @@ async fn the_note_says_what_the_document_says_of_the_status() {
 }
 
 #[tokio::test]
+async fn a_header_that_would_fill_the_note_gives_only_its_size() {
+    let link = format!("<?at={}>; rel=next", "x".repeat(20_000));
+    let answer =
+        move |_: &Asked| with_header(with_header(ok(json!([1])), "link", &link), "etag", "a");
+    let note = Rows::start(&get("", ""), "", answer).await.call(json!({})).await.note();
+    assert_eq!(note["headers"], json!({"link": "[20016 bytes, left out]", "etag": "a"}));
+}
+
+#[tokio::test]
 async fn text_that_does_not_decode_is_said_not_to() {
     let rows =
         Rows::start(&get("", ""), "", |_| typed(200, "text/plain; charset=utf-8", &b"caf\xe9"[..]))
