@@ -50,7 +50,10 @@ fn change_by_a_read(
 
 /// Whether its name has a verb that reads, or one that does more. `None` if it has no verb.
 pub(super) fn is_named_as_a_read(operation: &Operation<'_>) -> Option<bool> {
-    Some(meaning(operation)? == Meaning::Reads)
+    // In `transferEventList` the first word is a noun.
+    let id = names(operation).0;
+    let lists = id.last_word().is_some_and(|last| matches!(last.word, "list" | "search"));
+    Some(meaning(operation)? == Meaning::Reads || lists && id.verb().is_some_and(Verb::may_be_noun))
 }
 
 /// Whether it is a POST that only adds. The summary speaks for a name with no verb, and can take

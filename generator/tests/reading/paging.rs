@@ -51,6 +51,16 @@ fn arguments_page_by_their_names_types_and_descriptions() {
 }
 
 #[test]
+fn a_post_is_counted_through_only_if_its_name_does_not_change_things() {
+    let parameters = format!("{LIMIT}, {{name: offset, in: query, schema: {{type: integer}}}}");
+    for (id, found) in [("transferEventList", "- - - offset"), ("updateEventList", "none")] {
+        let operation =
+            format!("operationId: {id}, x-mcp: {{name: a}}, parameters: [{parameters}]");
+        assert_eq!(slots(&format!("paths: {{/a: {{post: {{{operation}}}}}}}")), found, "{id}");
+    }
+}
+
+#[test]
 fn a_stated_rule_wins_over_an_extension_and_that_over_a_name() {
     let parameters = "{name: page, in: query}, {name: a, in: query}, {name: b, in: query}";
     let fern = "x-fern-pagination: true";

@@ -23,7 +23,7 @@ use url::{Position, Url};
 
 use super::Failure;
 use super::address::{is_public, resolve};
-use super::no_proxy::{is_exempt, port_of};
+use super::proxy_exemptions::{is_exempt, port_of};
 use super::tls::Tls;
 
 pub(super) const INVALID_URL: Failure = Failure::Unreachable("its URL is not valid");
