@@ -6,7 +6,10 @@ use super::definitions::{DEFAULT_LIMIT, MOST_MATCHES};
 use super::query::Vocabulary;
 use super::{named, rank, suggest};
 use crate::{Answering, Arguments, Backend, Content, Context, Output, Refusal, Tool, View};
-use toolsmith_tables::index::{self, Index};
+use toolsmith_tables::index::{self, Detail, Index};
+
+/// The wanted tool is nearly always among this many first matches, so the later ones are brief.
+const FULL_MATCHES: usize = 3;
 
 pub(super) struct Search;
 
@@ -79,7 +82,11 @@ impl<'a> Scope<'a> {
                 )));
             }
         };
-        let cards: Vec<_> = positions.into_iter().filter_map(|at| self.index.card(at)).collect();
+        let card = |(rank, position)| {
+            self.index
+                .card(position, if rank < FULL_MATCHES { Detail::Full } else { Detail::Brief })
+        };
+        let cards: Vec<_> = positions.into_iter().enumerate().filter_map(card).collect();
         let hint = hint.map(|hint| format!(r#","hint":{}"#, Value::from(hint))).unwrap_or_default();
         Ok(Content::Json([r#"{"tools":["#, &cards.join(","), "]", &hint, "}"].concat()).into())
     }

@@ -7,6 +7,7 @@
 use super::query::{Meaning, Vocabulary};
 use super::thesaurus;
 use crate::Tool;
+use toolsmith_tables::Effect;
 
 const TITLE_BOOST: f32 = 0.6;
 const PATH_BOOST: f32 = 0.6;
@@ -49,16 +50,23 @@ pub(super) fn rank<'a>(
 
     let mut best: Vec<(f32, usize)> = Vec::with_capacity(limit + 1);
     let mut to_beat = 0.0;
+    // A model tends to take the first match, so a query that asks to read never gets a delete there.
+    let asks_to_read = thesaurus::asks_to_read(query);
+    let mut best_harmless = (0.0_f32, None);
     let intended = thesaurus::intended_effect(query);
     let word_boost = WORDS_BOOST / words.len().max(1) as f32;
     for (position, total) in totals.iter().enumerate() {
         let mut score = total.score * (1.0 + total.coverage) * (1.0 + word_boost * total.words);
-        if score <= to_beat || !visible.contains(position) {
+        let least = if asks_to_read { best_harmless.0.min(to_beat) } else { to_beat };
+        if score <= least || !visible.contains(position) {
             continue;
         }
         let Some(tool) = candidate(position) else { continue };
         if intended.is_some_and(|effect| effect != tool.effect()) {
             score *= OTHER_EFFECT;
+        }
+        if score > best_harmless.0 && tool.effect() != Effect::Delete {
+            best_harmless = (score, Some(position));
         }
         if score > to_beat {
             best.insert(best.partition_point(|(better, _)| *better >= score), (score, position));
@@ -66,7 +74,14 @@ pub(super) fn rank<'a>(
             to_beat = best.get(limit.saturating_sub(1)).map_or(0.0, |(last, _)| *last);
         }
     }
-    best.into_iter().map(|(_, position)| position).collect()
+    let ranked = best.into_iter().map(|(_, position)| position);
+    match best_harmless.1 {
+        _ if !asks_to_read => ranked.collect(),
+        Some(first) => {
+            [first].into_iter().chain(ranked.filter(|&at| at != first)).take(limit).collect()
+        }
+        None => Vec::new(),
+    }
 }
 
 /// Gives each tool the evidence of the meaning that suits it best, so that a word counts once.

@@ -156,3 +156,29 @@ pub(super) fn intended_effect(query: &str) -> Option<Effect> {
         verb => STATE_CHANGES.split(' ').any(|change| change == verb).then_some(Effect::Write),
     }
 }
+
+/// Verbs that ask for data, and words that start a question about it.
+const READS: &str = "backup browse check count describe display download dump enumerate export \
+    extract fetch filter find get inspect list look lookup print query read retrieve search see \
+    show view what which who";
+
+/// Verbs that a delete may answer.
+const REMOVALS: &str = "abort cancel clear delete destroy detach disable disconnect discard drop \
+    erase forget kill leave prune purge remove reset revoke stop terminate unassign unblock unfollow \
+    uninstall unlink unpin unregister unstar unsubscribe unwatch wipe";
+
+/// Whether a query asks to read or to export. The verb that comes first decides, so `cancel export`
+/// does not, and `list deleted files` does.
+pub(super) fn asks_to_read(query: &str) -> bool {
+    let is_among = |list: &str, word: &str| list.split(' ').any(|listed| listed == word);
+    let words: Vec<_> = split(query).collect();
+    let verb = words.iter().find(|word| is_among(READS, word) || is_among(REMOVALS, word));
+    let also_removes = words.windows(2).any(|pair| match [&*pair[0], &*pair[1]] {
+        ["get", "rid"] => true,
+        ["and" | "or" | "then", second] => is_among(REMOVALS, second),
+        _ => false,
+    });
+    // A query may name the thing first, as in `export delete`.
+    let ends_in_removal = words.last().is_some_and(|word| is_among("delete remove", word));
+    verb.is_some_and(|verb| is_among(READS, verb)) && !also_removes && !ends_in_removal
+}

@@ -1,4 +1,4 @@
-//! The index's bytes: sorted terms, the tools that mention each, and each tool's card.
+//! The index's bytes: sorted terms, the tools that mention each, and each tool's cards.
 
 mod card;
 mod signature;
@@ -11,19 +11,28 @@ use super::{Blob, Definition};
 use table::Table;
 pub use terms::Mention;
 
+/// How much a card shows. Both kinds have the same members, and every required argument.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Detail {
+    Full,
+    Brief,
+}
+
 /// Indexes these tools by their positions. The same tools always give the same bytes.
 pub fn build<'a>(tools: impl IntoIterator<Item = &'a Definition>) -> Blob {
     let mut postings = BTreeMap::<String, Vec<u8>>::new();
-    let mut cards = Vec::new();
+    let (mut cards, mut briefs) = (Vec::new(), Vec::new());
     for (position, tool) in tools.into_iter().enumerate() {
         let input = tool.input_schema.parse().unwrap_or_default();
         for (term, mention) in terms::mentions(tool, &input) {
             postings.entry(term).or_default().extend(posting(position, mention));
         }
-        cards.push(card::write(tool, &input));
+        cards.push(card::write(tool, &input, Detail::Full));
+        briefs.push(card::write(tool, &input, Detail::Brief));
     }
     let (terms, postings): (Vec<_>, Vec<_>) = postings.into_iter().unzip();
-    table::write(&[table::write(&terms), table::write(&postings), table::write(&cards)]).into()
+    let [terms, cards, briefs] = [terms, cards, briefs].map(|texts| table::write(&texts));
+    table::write(&[terms, table::write(&postings), cards, briefs]).into()
 }
 
 /// A tool's position, then a mention's three numbers in a byte each.
@@ -41,12 +50,14 @@ pub struct Index<'a> {
     terms: Table<'a>,
     postings: Table<'a>,
     cards: Table<'a>,
+    briefs: Table<'a>,
 }
 
 impl<'a> Index<'a> {
     pub fn read(bytes: &'a [u8]) -> Self {
-        let [terms, postings, cards] = [0, 1, 2].map(|n| Table::read(Table::read(bytes).get(n)));
-        Self { terms, postings, cards }
+        let [terms, postings, cards, briefs] =
+            [0, 1, 2, 3].map(|n| Table::read(Table::read(bytes).get(n)));
+        Self { terms, postings, cards, briefs }
     }
 
     pub fn tool_count(self) -> usize {
@@ -54,8 +65,9 @@ impl<'a> Index<'a> {
     }
 
     /// The JSON object that shows a tool as a match.
-    pub fn card(self, position: usize) -> Option<&'a str> {
-        str::from_utf8(self.cards.get(position)).ok().filter(|card| !card.is_empty())
+    pub fn card(self, position: usize, detail: Detail) -> Option<&'a str> {
+        let cards = if detail == Detail::Full { self.cards } else { self.briefs };
+        str::from_utf8(cards.get(position)).ok().filter(|card| !card.is_empty())
     }
 
     pub fn postings(self, term: &str) -> Option<Postings<'a>> {

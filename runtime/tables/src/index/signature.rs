@@ -2,19 +2,27 @@
 
 use serde_json::Value;
 
+use super::Detail;
 use crate::words::within;
 use crate::{Definition, FIELDS, uploads};
 
 /// Optional arguments are shown with their types up to here, and by name alone for a while more.
 const TYPED_BYTES: usize = 240;
 const NAMED_BYTES: usize = 140;
+/// The same two limits in a brief card.
+const BRIEF_TYPED_BYTES: usize = 50;
+const BRIEF_NAMED_BYTES: usize = 40;
 /// Required ones are always shown, within reason.
 const REQUIRED_BYTES: usize = 600;
 /// A type that is longer spelt out is shown by its plain name.
 const TYPE_BYTES: usize = 64;
 const TYPE_DEPTH: usize = 4;
 
-pub(super) fn write(tool: &Definition, input: &Value) -> String {
+pub(super) fn write(tool: &Definition, input: &Value, detail: Detail) -> String {
+    let (typed_bytes, named_bytes) = match detail {
+        Detail::Full => (TYPED_BYTES, NAMED_BYTES),
+        Detail::Brief => (BRIEF_TYPED_BYTES, BRIEF_NAMED_BYTES),
+    };
     let mut arguments: Vec<_> = arguments(tool, input).collect();
     arguments.sort_by_key(|(name, _)| !is_required(input, name));
     let optional = |name| if is_required(input, name) { "" } else { "?" };
@@ -23,7 +31,7 @@ pub(super) fn write(tool: &Definition, input: &Value) -> String {
     for (name, schema) in &arguments {
         let argument = format!("{name}{}: {}", optional(name), type_of(schema, input, TYPE_DEPTH));
         bytes += argument.len() + ", ".len();
-        if bytes > if is_required(input, name) { REQUIRED_BYTES } else { TYPED_BYTES } {
+        if bytes > if is_required(input, name) { REQUIRED_BYTES } else { typed_bytes } {
             break;
         }
         shown.push(argument);
@@ -31,7 +39,7 @@ pub(super) fn write(tool: &Definition, input: &Value) -> String {
     let rest = &arguments[shown.len()..];
     if !rest.is_empty() {
         let names = rest.iter().map(|(name, _)| format!("{name}{}", optional(name)));
-        let names: Vec<_> = within(NAMED_BYTES, names).collect();
+        let names: Vec<_> = within(named_bytes, names).collect();
         let unnamed = (names.len() < rest.len()).then(|| "…".to_owned());
         let names: Vec<_> = names.into_iter().chain(unnamed).collect();
         shown.push(format!("… {} more: {}", rest.len(), names.join(" ")));
@@ -163,7 +171,7 @@ mod tests {
             },
         });
         assert_eq!(
-            write(&Definition::EMPTY, &input),
+            write(&Definition::EMPTY, &input, Detail::Full),
             r#"(id: string, state?: "open"|"closed", labels?: (string|integer)[], owner?: {name, mail?}, loop?: any)"#
         );
     }
@@ -175,7 +183,7 @@ mod tests {
             "dependentRequired": {"note": ["how"]},
         });
         assert_eq!(
-            write(&Definition::EMPTY, &input),
+            write(&Definition::EMPTY, &input, Detail::Full),
             format!(r#"(how: "{}"|…, note?: string)"#, "a".repeat(40))
         );
     }
@@ -187,7 +195,7 @@ mod tests {
             "dependentRequired": {"color": ["name", "size"], "note": ["color"], "name": ["color"], "size": ["color"]},
         });
         assert_eq!(
-            write(&Definition::EMPTY, &input),
+            write(&Definition::EMPTY, &input, Detail::Full),
             "(color: any, name: any, size: any, note?: any)"
         );
     }
@@ -202,8 +210,24 @@ mod tests {
             "e": {"type": "boolean", "description": "Whether it is base64."},
         }});
         assert_eq!(
-            write(&Definition::EMPTY, &input),
+            write(&Definition::EMPTY, &input, Detail::Full),
             "(a?: string(base64), b?: string(base64), c?: string(base64), d?: string, e?: boolean)"
+        );
+    }
+
+    #[test]
+    fn a_brief_signature_keeps_every_required_argument_with_its_type() {
+        let many: Map<_, _> =
+            (10..30).map(|n| (format!("argument{n}"), json!({"type": "string"}))).collect();
+        let required = ["argument27", "argument28", "argument29"];
+        assert_eq!(
+            write(
+                &Definition::EMPTY,
+                &json!({"properties": many, "required": required}),
+                Detail::Brief
+            ),
+            "(argument27: string, argument28: string, argument29: string, \
+             … 17 more: argument10? argument11? argument12? …)"
         );
     }
 
@@ -211,8 +235,11 @@ mod tests {
     fn a_long_signature_counts_what_it_leaves_out() {
         let many: Map<_, _> =
             (0..50).map(|n| (format!("a{n}"), json!({"type": "string"}))).collect();
-        let signature =
-            write(&Definition::EMPTY, &json!({"properties": many, "required": ["a49"]}));
+        let signature = write(
+            &Definition::EMPTY,
+            &json!({"properties": many, "required": ["a49"]}),
+            Detail::Full,
+        );
         let more = 50 - signature.matches(": string").count();
         assert!(signature.starts_with("(a49: string, a0?: string"), "{signature}");
         assert!(signature.contains(&format!(", … {more} more: a{}? a", 49 - more)), "{signature}");

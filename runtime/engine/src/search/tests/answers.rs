@@ -35,6 +35,48 @@ fn the_best_match_comes_first() {
 }
 
 #[test]
+fn a_delete_is_never_first_for_a_query_that_asks_to_read() {
+    let mut tools = tools();
+    tools[3] = tools[3].clone().keywords(&["all archives", "export", "dump"]);
+    let api = Seen::all_of(tools);
+    let found = |query: &str, limit: usize| {
+        let found = api.ask(&json!({"query": query, "limit": limit})).unwrap();
+        let found: Value = serde_json::from_str(&found).unwrap();
+        Vec::from_iter(found["tools"].as_array().unwrap().iter().map(|tool| tool["effect"].clone()))
+    };
+    for query in
+        ["export all order archives", "please dump order archives", "order archives export"]
+    {
+        assert_ne!(found(query, 1), ["delete"], "{query}");
+        assert_eq!(found(query, 2)[1], "delete", "{query}");
+    }
+    assert!(found("dump", 5).is_empty());
+    for query in
+        ["cancel export", "export delete", "get rid of archives", "find and delete archives"]
+    {
+        assert_eq!(found(query, 1), ["delete"], "{query}");
+    }
+}
+
+#[test]
+fn later_matches_are_brief_and_keep_every_member() {
+    let text = json!({"type": "string"});
+    let input = json!({"required": ["id"], "properties": {
+        "id": text, "colour": text, "pattern": text, "material": text,
+    }});
+    let tool = |name| Definition {
+        input_schema: (&input).into(),
+        ..Definition::EMPTY.name(name).description("Get a hat")
+    };
+    let api = Seen::all_of(["a", "b", "c", "d"].map(tool).into());
+    let found: Value = serde_json::from_str(&api.ask(&json!({"query": "hat"})).unwrap()).unwrap();
+    let card = |name, signature| json!({"name": name, "effect": "read", "runner": "run_read_tool", "description": "Get a hat", "signature": signature});
+    let typed = "(id: string, colour?: string, pattern?: string,";
+    assert_eq!(found["tools"][2], card("c", format!("{typed} material?: string)")));
+    assert_eq!(found["tools"][3], card("d", format!("{typed} … 1 more: material?)")));
+}
+
+#[test]
 fn keywords_find_a_tool() {
     let mut tools = tools();
     tools[3] = tools[3].clone().keywords(&["void purchase"]);
