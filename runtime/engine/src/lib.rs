@@ -41,7 +41,7 @@ pub mod telemetry;
 
 pub use abridge::abridged;
 pub use answer::{Answer, Delivery, HttpAnswer, caution, media_type};
-pub use arguments::{Arguments, Strictness};
+pub use arguments::{Arguments, Strictness, answer_faults};
 pub use builder::CatalogBuilder;
 pub use call::{
     Answering, Backend, Catalog, Context, Engine, EngineConfig, IDEMPOTENCY_KEY, MetaTool,

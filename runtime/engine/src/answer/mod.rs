@@ -77,6 +77,14 @@ impl Answer {
             if answer.status == StatusCode::UNAUTHORIZED && !answer.is_after_write)
     }
 
+    /// The status and the headers, if it is an HTTP answer. The headers are not scrubbed yet.
+    pub fn head(&self) -> Option<(StatusCode, &HeaderMap)> {
+        match &*self.body {
+            Body::Http(answer) => Some((answer.status, &answer.headers)),
+            _ => None,
+        }
+    }
+
     /// The MCP content, if that is what it is.
     pub(super) fn output_mut(&mut self) -> Option<&mut Output> {
         match &mut *self.body {

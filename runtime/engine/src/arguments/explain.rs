@@ -13,6 +13,14 @@ pub(super) const MOST_NAMES: usize = 40;
 const LONGEST_PROBLEM: usize = 1000;
 const LONGEST_PATH: usize = 200;
 
+/// What is being checked.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Subject {
+    Arguments,
+    /// Its paths show no position in a list, and no name that the schema does not have.
+    Answer,
+}
+
 struct Problem {
     /// As `items[0].price`. Empty for the arguments as a whole.
     path: String,
@@ -20,9 +28,10 @@ struct Problem {
 }
 
 impl Problem {
-    fn clause(&self) -> String {
+    fn clause(&self, subject: Subject) -> String {
         let text = abridged(&self.text, LONGEST_PROBLEM);
         match self.path.as_str() {
+            "" if subject == Subject::Answer => format!("The answer {text}"),
             "" => format!("The arguments object {text}"),
             path => format!("`{path}` {text}"),
         }
@@ -31,9 +40,15 @@ impl Problem {
 
 #[cold]
 pub(super) fn refusal(validator: &Validator<'_>, arguments: Value<'_>) -> Refusal {
-    let mut explainer = Explainer::new(validator, MOST_PROBLEMS, true);
+    let mut explainer = Explainer::new(validator, Subject::Arguments, MOST_PROBLEMS, true);
     explainer.node(NodeRef::new(0), arguments, "");
     refusal_of(&explainer.problems)
+}
+
+pub(super) fn answer_faults(validator: &Validator<'_>, answer: Value<'_>) -> Vec<String> {
+    let mut explainer = Explainer::new(validator, Subject::Answer, MOST_PROBLEMS, true);
+    explainer.node(NodeRef::new(0), answer, "");
+    explainer.clauses()
 }
 
 pub(super) fn refusal_at(path: &str, text: &str) -> Refusal {
@@ -41,7 +56,8 @@ pub(super) fn refusal_at(path: &str, text: &str) -> Refusal {
 }
 
 fn refusal_of(problems: &[Problem]) -> Refusal {
-    let sentences: Vec<_> = problems.iter().map(|problem| problem.clause() + ".").collect();
+    let sentences: Vec<_> =
+        problems.iter().map(|problem| problem.clause(Subject::Arguments) + ".").collect();
     let paths: Vec<_> = problems.iter().map(|problem| problem.path.as_str()).collect();
     Refusal::invalid(sentences.join(" ")).with("paths", paths)
 }
@@ -108,6 +124,7 @@ fn is_tag(validator: &Validator<'_>, id: Id) -> bool {
 
 struct Explainer<'v> {
     validator: &'v Validator<'v>,
+    subject: Subject,
     problems: Vec<Problem>,
     most: usize,
     /// Whether equally close branches are each explained. Within one of them only the first is, or
@@ -116,8 +133,12 @@ struct Explainer<'v> {
 }
 
 impl<'v> Explainer<'v> {
-    fn new(validator: &'v Validator<'v>, most: usize, lists_forms: bool) -> Self {
-        Self { validator, problems: Vec::new(), most, lists_forms }
+    fn new(validator: &'v Validator<'v>, subject: Subject, most: usize, lists_forms: bool) -> Self {
+        Self { validator, subject, problems: Vec::new(), most, lists_forms }
+    }
+
+    fn clauses(&self) -> Vec<String> {
+        self.problems.iter().map(|problem| problem.clause(self.subject)).collect()
     }
 
     fn has_room(&self) -> bool {
@@ -185,6 +206,14 @@ impl<'v> Explainer<'v> {
                     self.add(&child(path, step), text);
                     last_unknown = self.problems.len().checked_sub(1);
                 }
+                Segment::Item(_) if self.subject == Subject::Answer => {
+                    self.node(NodeRef::new(id), inner, &format!("{path}[]"));
+                }
+                Segment::Member(name)
+                    if self.subject == Subject::Answer && !known.contains(&name) =>
+                {
+                    self.node(NodeRef::new(id), inner, &child(path, Segment::Member("*")));
+                }
                 _ => self.node(NodeRef::new(id), inner, &child(path, step)),
             }
             self.has_room()
@@ -212,9 +241,9 @@ impl<'v> Explainer<'v> {
             [first, ..] if !self.lists_forms => self.node(at.then(first), value, path),
             ref several => {
                 let needs = several.iter().take(MOST_PROBLEMS).map(|&id| {
-                    let mut form = Explainer::new(validator, 3, false);
+                    let mut form = Explainer::new(validator, self.subject, 3, false);
                     form.node(at.then(id), value, path);
-                    form.problems.iter().map(Problem::clause).collect::<Vec<_>>().join(" and ")
+                    form.clauses().join(" and ")
                 });
                 let needs = needs.collect::<Vec<_>>().join("; or ");
                 self.add(path, format!("fits none of its forms: either {needs}"));

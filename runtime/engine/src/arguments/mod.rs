@@ -1,5 +1,6 @@
 //! A call's arguments, and their check against the tool's schema.
 
+mod answers;
 mod check;
 mod compile;
 mod convert;
@@ -19,6 +20,7 @@ use serde_json::{Map, Number, Value};
 
 use crate::Refusal;
 use crate::json::{self, Raw};
+pub use answers::answer_faults;
 pub(crate) use check::Checker;
 pub use check::Strictness;
 use decimal::Decimal;

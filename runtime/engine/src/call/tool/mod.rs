@@ -12,7 +12,7 @@ use crate::files::{Folder, show_file_forms};
 use crate::paging::{self, Links};
 use crate::{Answer, Arguments, Backend, Output, Refusal, Scrubber, Strictness, blocking};
 use toolsmith_tables::{
-    Access, Column, Definition, EFFECT_META, Effect, Json, Text, loose, resume_name,
+    Access, Column, Definition, EFFECT_META, Effect, Json, Paging, Text, loose, resume_name,
 };
 
 /// One tool of a [`Catalog`](crate::Catalog). Clones share it, and it may be in many catalogs.
@@ -166,6 +166,17 @@ impl Tool {
     #[must_use]
     pub fn answered_by(self, backend: Arc<dyn Backend>) -> Self {
         self.modified(|parts| parts.backend = backend)
+    }
+
+    /// The same tool with another rule for its pages.
+    #[must_use]
+    pub fn paged_by(self, rule: Paging) -> Self {
+        self.modified(|parts| parts.definition.paging = Some(rule))
+    }
+
+    /// What answers it, for another backend to wrap.
+    pub fn backend(&self) -> Arc<dyn Backend> {
+        Arc::clone(&self.parts.backend)
     }
 
     /// Says which operation it stands for, and what turns that operation's next URLs into calls.
