@@ -34,20 +34,13 @@ pub use model::{Model, Skipped};
 /// Reads an OpenAPI document or a `toolsmith.toml`. `name` wins over the config's; with neither,
 /// the name comes from the config's folder or the document's title.
 pub fn read(source: &Path, name: Option<&str>) -> Result<Model, Diagnostic> {
-    read_publishing(source, name, None)
+    let config = load::config(source, &[])?;
+    model_of(overlaid(load::document(&config)?, &config)?, &config, name)
 }
 
-/// [`read`], where `--serve-document` wins over the config's `openapi_json`.
-fn read_publishing(
-    source: &Path,
-    name: Option<&str>,
-    serve_document: Option<bool>,
-) -> Result<Model, Diagnostic> {
-    let mut config = load::config(source)?;
-    config.http.openapi_json = serve_document.unwrap_or(config.http.openapi_json);
-    let mut document = load::document(&config)?;
+fn overlaid(mut document: Document, config: &Config) -> Result<Document, Diagnostic> {
     overlay::apply_all(&config.overlays, &mut document)?;
-    model_of(document, &config, name)
+    Ok(document)
 }
 
 /// Reads an OpenAPI document from its text, and no file or URL. Diagnostics call it `label`.

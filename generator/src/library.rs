@@ -10,7 +10,7 @@ use toolsmith_runtime::tables::{Column, Definition, EFFECT_META, Json, Tool};
 use crate::config::{Config, explain};
 use crate::diff::{Contract, Format, Report};
 use crate::lower::shown::mend;
-use crate::{Diagnostic, Model, load, model_of, overlay};
+use crate::{Diagnostic, Model, load, model_of, overlaid};
 
 /// One finding of `toolsmith diff` about a tool.
 #[derive(Clone, Debug, PartialEq, Eq, Deserialize)]
@@ -29,11 +29,9 @@ pub struct ToolDifference {
 /// The document of a `toolsmith.toml` as one tree, with its other files and its overlays worked in,
 /// and that config as JSON. [`read_configured`] takes both.
 pub fn bundle(source: &Path) -> Result<(Value, Value), Diagnostic> {
-    let config = load::config(source)?;
-    let mut document = load::document(&config)?;
-    overlay::apply_all(&config.overlays, &mut document)?;
-    let config = if config.spec == source { String::new() } else { load::text(source)? };
-    Ok((document.root, parse_config(&config)?))
+    let config = load::config(source, &[])?;
+    let document = overlaid(load::document(&config)?, &config)?;
+    Ok((document.root, if load::is_config(source) { config.to_json()? } else { json!({}) }))
 }
 
 /// The text of a `toolsmith.toml` as JSON.

@@ -8,13 +8,14 @@ use toolsmith_runtime::tables::{OWN_TOOLS, SEARCH_TOOL, script_tool_name};
 use toolsmith_runtime::{Api, Arguments, Caller, Code, Content, Effect, Output, Server, Settings};
 
 use super::fetch::{self, DocumentFlags};
+use super::source::Overrides;
 use super::{Source, base_url, status, terminal};
 use crate::{Diagnostic, load};
 
 #[derive(Debug, clap::Args)]
 #[command(mut_args = hide_unless_it_bears_on_a_call)]
 pub(super) struct Call {
-    /// An OpenAPI document, its URL, or a toolsmith.toml
+    /// An OpenAPI document, its URL or that of its docs page, or a toolsmith.toml
     source: PathBuf,
     /// The tool's name; also search_tools, a runner or a script tool
     tool: String,
@@ -25,6 +26,8 @@ pub(super) struct Call {
     #[arg(long)]
     dry_run: bool,
     #[command(flatten)]
+    overrides: Overrides,
+    #[command(flatten)]
     document: DocumentFlags,
     #[command(flatten)]
     settings: Settings,
@@ -32,7 +35,7 @@ pub(super) struct Call {
 
 impl Call {
     pub(super) fn run(mut self) -> Result<ExitCode, Diagnostic> {
-        let source = Source::of(&self.source);
+        let source = Source::of(&self.source, &self.overrides);
         let place = source.label();
         let mut api = source.read(&self.document.fetcher(&self.settings))?.api;
         base_url::warn_of_dropped_prefix(&api, &self.settings);

@@ -111,14 +111,16 @@ impl Fetcher {
         let mut status = StatusCode::OK;
         for offset in 0..attempts.len() {
             let position = (self.key_place.get() + offset) % attempts.len();
-            let fetched = self.send(&address, attempts[position].clone()).map_err(|why| {
-                let problem = problem(format!("cannot fetch the document: {why}"));
-                if why.contains("not trusted") {
-                    problem.help("name it with --ca-file")
-                } else {
-                    problem
-                }
-            })?;
+            let fetched = self
+                .send(&address, attempts[position].clone(), file == document)
+                .map_err(|why| {
+                    let problem = problem(format!("cannot fetch the document: {why}"));
+                    if why.contains("not trusted") {
+                        problem.help("name it with --ca-file")
+                    } else {
+                        problem
+                    }
+                })?;
             status = fetched.status;
             if status.is_success() {
                 self.key_place.set(position);
@@ -131,6 +133,9 @@ impl Fetcher {
         }
         let problem = problem(format!("cannot fetch the document: the server answered {status}"));
         Err(match status {
+            _ if status.is_redirection() && file != document => {
+                problem.help("a document's files must all be at its own origin")
+            }
             StatusCode::UNAUTHORIZED | StatusCode::FORBIDDEN if self.may_send_key(file) => {
                 problem.help("check TOOLSMITH_API_KEY, or name its header: --document-header 'NAME: VALUE'")
             }
@@ -179,12 +184,22 @@ impl Fetcher {
                     attempts.push(headers);
                 }
             }
+            if let Some(pair) = key.iter().map(Secret::expose).find(|key| key.contains(':')) {
+                let mut headers = plain.clone();
+                add(
+                    &mut headers,
+                    AUTHORIZATION.as_str(),
+                    &format!("Basic {}", STANDARD.encode(pair)),
+                )?;
+                attempts.push(headers);
+            }
         }
         attempts.push(plain);
         Ok(attempts)
     }
 
-    fn send(&self, url: &Url, headers: HeaderMap) -> Result<Fetched, String> {
+    /// Only the URL that the user named may redirect to another origin.
+    fn send(&self, url: &Url, headers: HeaderMap, is_named: bool) -> Result<Fetched, String> {
         let connection = self.connection.get_or_init(|| {
             let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();
             // A client certificate is a credential too.
@@ -196,7 +211,12 @@ impl Fetcher {
             Ok((runtime.map_err(|error| error.to_string())?, client))
         });
         let (runtime, client) = connection.as_ref().map_err(String::clone)?;
-        let fetched = runtime.block_on(client.get(url.as_str(), headers, MAX_BYTES, TIMEOUT));
+        let fetched = match is_named {
+            true => runtime.block_on(client.get(url.as_str(), headers, MAX_BYTES, TIMEOUT)),
+            false => {
+                runtime.block_on(client.get_at_origin(url.as_str(), headers, MAX_BYTES, TIMEOUT))
+            }
+        };
         fetched.map_err(|failure| failure.to_string())
     }
 }

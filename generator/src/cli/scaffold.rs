@@ -8,6 +8,7 @@ use url::Url;
 
 use super::fetch::Fetcher;
 use super::source::Snapshot;
+use crate::config::Config;
 use crate::load::remote::without_secrets;
 use crate::{Diagnostic, Model};
 
@@ -38,9 +39,12 @@ impl Scaffold {
         folder: &Path,
         fetcher: &Fetcher,
     ) -> Result<Self, Diagnostic> {
-        let Snapshot { bytes, model } = Snapshot::of(url, name, &|file| fetcher.get(url, file))?;
+        let Snapshot { url, bytes, document } = Snapshot::of(url, &|file| fetcher.get(url, file))?;
+        let mut config = Config::default();
+        config.spec_url = Some(without_secrets(&url).into());
+        let model = crate::model_of(document, &config, name)?;
         let spec = usual_name(&bytes);
-        Ok(Self::of((spec.clone(), vec![(spec, bytes)], model), Some(url), folder))
+        Ok(Self::of((spec.clone(), vec![(spec, bytes)], model), Some(&url), folder))
     }
 
     fn of((spec, mut files, model): Document, url: Option<&Url>, folder: &Path) -> Self {

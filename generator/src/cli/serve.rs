@@ -65,6 +65,7 @@ impl Serve {
         };
         let mut command = vec!["serve".to_owned(), source];
         command.extend(self.source.name.as_ref().map(|name| format!("--name={name}")));
+        command.extend(self.source.overrides.set.iter().map(|one| format!("--set={}", one.line())));
         command.extend(self.document.send_key.then(|| "--send-key".to_owned()));
         command.extend(self.watch.then(|| "--watch".to_owned()));
         command

@@ -9,7 +9,7 @@ use url::Url;
 
 use super::destinations::Destinations;
 use super::fetch::FetchFlags;
-use super::source::{Snapshot, Source};
+use super::source::{Overrides, Snapshot, Source};
 use super::{CONFIG_FILE, status, terminal};
 use crate::config::Config;
 use crate::diff::{Contract, Format, Report};
@@ -34,18 +34,21 @@ pub(super) struct Update {
     #[arg(long, value_enum, default_value_t)]
     format: Format,
     #[command(flatten)]
+    overrides: Overrides,
+    #[command(flatten)]
     fetch: FetchFlags,
 }
 
 impl Update {
     pub(super) fn run(self) -> Result<ExitCode, Diagnostic> {
-        let config = load::config(&self.config)?;
+        let config = load::config(&self.config, &self.overrides.set)?;
         let (url, fetcher) = (self.url(&config)?, self.fetch.fetcher());
         // The copy is replaced only by a document that the config fits.
-        let new = Snapshot::configured(&url, &config, None, &|file| fetcher.get(&url, file))?;
-        terminal::warn(&new.model);
-        let old = Source::of(&self.config).read(&fetcher);
-        self.check_servers(&config, old.as_ref().ok(), &new.model)?;
+        let new = Snapshot::of(&url, &|file| fetcher.get(&url, file))?;
+        let model = crate::model_of(crate::overlaid(new.document, &config)?, &config, None)?;
+        terminal::warn(&model);
+        let old = self.source().read(&fetcher);
+        self.check_servers(&config, old.as_ref().ok(), &model)?;
         let old = match old {
             Ok(old) => Contract::of_model(&old)?,
             Err(error) => {
@@ -53,7 +56,7 @@ impl Update {
                 Contract::default()
             }
         };
-        let report = Report::new(&old, &Contract::of_model(&new.model)?);
+        let report = Report::new(&old, &Contract::of_model(&model)?);
 
         let copy = config.spec.display();
         let is_current = fs::read(&config.spec).is_ok_and(|bytes| bytes == new.bytes);
@@ -69,6 +72,10 @@ impl Update {
             (false, false) => format!("{copy} is updated"),
         });
         Ok(status(is_current || !self.check && !report.is_breaking()))
+    }
+
+    fn source(&self) -> Source {
+        Source::of(&self.config, &self.overrides)
     }
 
     /// Whoever can change the document must not thereby get the credential.
@@ -107,10 +114,9 @@ impl Update {
                 .ok_or_else(|| Diagnostic::new("--from", "this is no http or https URL"));
         }
         match config.spec_url.as_deref().and_then(url_of) {
-            None => Err(Diagnostic::new(Source::of(&self.config).label(), "no `spec_url` is set")
-                .help(
-                    "set it in toolsmith.toml to the document's URL, as `toolsmith init URL` does",
-                )),
+            None => Err(Diagnostic::new(self.source().label(), "no `spec_url` is set").help(
+                "set it in toolsmith.toml to the document's URL, as `toolsmith init URL` does",
+            )),
             Some(url) if url.query_pairs().any(|(_, value)| value == WITHHELD) => Err((config
                 .problem(&["spec_url"], "the URL had a secret, which was not kept"))
             .help("give the whole URL with --from")),

@@ -14,7 +14,7 @@ use super::fetch::Fetcher;
 use super::source::Source;
 use super::terminal;
 use crate::wording::count;
-use crate::{Diagnostic, Model, load};
+use crate::{Diagnostic, Model};
 
 const FILE_INTERVAL: Duration = Duration::from_millis(500);
 const LOOPBACK_INTERVAL: Duration = Duration::from_secs(2);
@@ -56,12 +56,11 @@ impl Watch {
             self.fetcher.get(document, file)
         })?;
         self.inputs = fetched.into_inner();
-        if self.source.url().is_none() {
-            let config = load::config(&self.source.source)?;
-            let prompts = config.prompts.iter().filter_map(|prompt| prompt.read_from.as_ref());
-            let files = model.files.iter().chain(&config.overlays).chain(prompts);
-            self.inputs = files.chain([&self.source.source]).cloned().map(Input::File).collect();
-        }
+        let config = self.source.config()?;
+        let prompts = config.prompts.iter().filter_map(|prompt| prompt.read_from.as_ref());
+        let own = model.files.iter().chain([&self.source.source]);
+        let own = own.filter(|_| self.source.url().is_none());
+        self.inputs.extend(own.chain(&config.overlays).chain(prompts).cloned().map(Input::File));
         Ok(model)
     }
 

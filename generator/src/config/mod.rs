@@ -3,6 +3,7 @@
 mod access;
 mod content;
 mod origin;
+mod overrides;
 mod serving;
 mod tools;
 
@@ -14,10 +15,12 @@ use serde::Deserialize;
 use serde_json::Value;
 use toolsmith_runtime::Effect;
 
+use crate::diagnostic::Diagnostic;
 pub(crate) use access::{Auth, Credential, OAuth, ScopeRules, Upstream};
 pub(crate) use content::{Prompt, Resource};
 use origin::Origin;
 pub(crate) use origin::explain;
+pub(crate) use overrides::Override;
 pub(crate) use serving::{Http, Limits};
 pub(crate) use tools::{Caller, Filter, PagingSettings, SchemaStyle, ToolSettings};
 
@@ -117,9 +120,13 @@ pub(crate) struct Config {
 }
 
 impl Config {
-    /// The defaults, for a document given without a config.
-    pub(crate) fn for_document(spec: PathBuf) -> Self {
-        Self { spec, ..Self::default() }
+    /// The defaults and the flags, for a document given without a config.
+    pub(crate) fn for_document(spec: PathBuf, overrides: &[Override]) -> Result<Self, Diagnostic> {
+        let config = Self::parse("--set".to_owned(), "spec = ''".to_owned(), overrides)?;
+        if !config.spec.as_os_str().is_empty() {
+            return Err(config.problem(&["spec"], "the source is a document already"));
+        }
+        Ok(Self { spec, ..config })
     }
 }
 

@@ -2,6 +2,7 @@
 
 mod bundle;
 mod digits;
+pub(crate) mod docs_page;
 mod document;
 mod flow_depth;
 mod parse;
@@ -22,7 +23,7 @@ pub(crate) use parse::tree;
 pub(crate) use position::{ANY_METHOD, METHODS};
 pub(crate) use site::{Site, scalar_text};
 
-use crate::config::Config;
+use crate::config::{Config, Override};
 use crate::diagnostic::Diagnostic;
 use resolver::Resolver;
 
@@ -33,15 +34,24 @@ pub(crate) const MAX_DEPTH: usize = 128;
 
 /// The config at `source`, with its paths made usable and its prompts' files read. A document
 /// gets the default one.
-pub(crate) fn config(source: &Path) -> Result<Config, Diagnostic> {
-    if !source.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("toml")) {
-        return Ok(Config::for_document(source.into()));
+pub(crate) fn config(source: &Path, overrides: &[Override]) -> Result<Config, Diagnostic> {
+    if !is_config(source) {
+        return with_files(Config::for_document(source.into(), overrides)?, Path::new(""));
     }
-    let mut config = Config::parse(source.display().to_string(), text(source)?)?;
+    let mut config = Config::parse(source.display().to_string(), text(source)?, overrides)?;
     let folder = source.parent().unwrap_or(Path::new(""));
     let real_folder = folder.join(".").canonicalize().unwrap_or_default();
     config.folder_name = real_folder.file_name().map(|name| name.to_string_lossy().into_owned());
+    with_files(config, folder)
+}
 
+/// Whether the source is a `toolsmith.toml`, and not a document.
+pub(crate) fn is_config(source: &Path) -> bool {
+    source.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("toml"))
+        && source.to_str().and_then(remote::url_of).is_none()
+}
+
+fn with_files(mut config: Config, folder: &Path) -> Result<Config, Diagnostic> {
     let paths = config.overlays.iter_mut().chain(&mut config.reference_root);
     for path in paths.chain([&mut config.spec]) {
         *path = folder.join(&path);

@@ -55,12 +55,6 @@ pub(crate) fn without_secrets(url: &Url) -> Url {
 pub(crate) fn document(root: &Download, fetch: Fetch<'_>) -> Result<Document, Diagnostic> {
     let label = without_secrets(&root.url).to_string();
     let text = decode(&label, &root.bytes)?;
-    if text.trim_start().starts_with('<') {
-        return Err(Diagnostic::new(label, "this is a web page, not an OpenAPI document").help(
-            "a docs page links to its document, often /openapi.json. For a login page, give \
-             TOOLSMITH_API_KEY and --send-key, or --document-header",
-        ));
-    }
     let mut resolver = Resolver::for_text(&label, &text);
     resolver.remote = Some(Remote { fetch, urls: [root.url.clone()].into() });
     bundle::bundle(resolver)

@@ -19,8 +19,8 @@ pub(super) struct Credentials<'o> {
     security: Security,
     /// For an operation that names no scheme.
     pub usual: CredentialPlace,
-    /// What the document says goes before a key in `Authorization`.
-    told_prefix: Option<String>,
+    /// By scheme, what the document says goes before its key.
+    told_prefixes: &'o IndexMap<&'o str, String>,
 }
 
 /// What an input has to do with the credential.
@@ -44,8 +44,8 @@ impl<'o> Credentials<'o> {
             second_keys: config.credential.second_keys.iter().collect(),
             ..Security::EMPTY
         };
-        let told_prefix = outline.key_prefix.clone().filter(|_| configured.is_none());
-        let mut this = Self { config, security, told_prefix, usual: CredentialPlace::EMPTY };
+        let told_prefixes = &outline.key_prefixes;
+        let mut this = Self { config, security, told_prefixes, usual: CredentialPlace::EMPTY };
 
         let mut counts: IndexMap<Vec<Vec<&str>>, usize> = IndexMap::new();
         for request in outline.operations.iter().filter_map(|one| one.request.as_ref().ok()) {
@@ -56,7 +56,7 @@ impl<'o> Credentials<'o> {
         let each_alone = || this.security.schemes.iter().map(|one| vec![&*one.name]).collect();
         this.security.requirements = rows(commonest.map_or_else(each_alone, |(names, _)| names));
         let place = configured.as_ref().map(place_of).or_else(|| this.choose(&[]).callers.cloned());
-        this.usual = this.prefixed(place.unwrap_or(CredentialPlace::EMPTY));
+        this.usual = this.prefixed(place.unwrap_or(CredentialPlace::EMPTY), &[]);
         Ok(this)
     }
 
@@ -101,8 +101,24 @@ impl<'o> Credentials<'o> {
         self.security.choose(requirements, is_sent, true)
     }
 
-    fn prefixed(&self, place: CredentialPlace) -> CredentialPlace {
-        let told = self.told_prefix.as_deref().filter(|_| place.carrier == Carrier::Authorization);
+    /// What the document puts before a key in this place, for an operation with these `own`
+    /// requirements. Nothing if its schemes for that place disagree.
+    fn told_prefix(&self, place: &CredentialPlace, own: &[Requirement]) -> Option<&str> {
+        let told = |scheme: &str| self.told_prefixes.get(scheme).map(String::as_str);
+        if self.security.is_place_fixed {
+            return told(self.config.credential.scheme.as_deref()?);
+        }
+        let requirements = if own.is_empty() { &self.security.requirements } else { own };
+        let mut prefixes = (self.security.schemes.iter())
+            .filter(|scheme| scheme.place == *place)
+            .filter(|scheme| requirements.iter().any(|one| one.schemes.contains(&scheme.name)))
+            .map(|scheme| told(&scheme.name));
+        let first = prefixes.next()??;
+        prefixes.all(|other| other == Some(first)).then_some(first)
+    }
+
+    fn prefixed(&self, place: CredentialPlace, own: &[Requirement]) -> CredentialPlace {
+        let told = self.told_prefix(&place, own);
         CredentialPlace { prefix: text(self.config.credential.prefix.as_deref().or(told)), ..place }
     }
 
@@ -110,7 +126,7 @@ impl<'o> Credentials<'o> {
     /// carries it.
     pub(super) fn of(&self, own: &[Requirement]) -> CredentialPlace {
         match self.choose(own).callers {
-            Some(place) if !self.security.is_place_fixed => self.prefixed(place.clone()),
+            Some(place) if !self.security.is_place_fixed => self.prefixed(place.clone(), own),
             _ => self.usual.clone(),
         }
     }

@@ -47,8 +47,8 @@ pub(crate) struct Outline<'a> {
     pub api_version: Option<Cow<'a, str>>,
     pub server: Option<openapiv3::Server>,
     pub schemes: IndexMap<&'a str, Scheme>,
-    /// What goes before a key in `Authorization`, with its space, if the schemes say.
-    pub key_prefix: Option<String>,
+    /// What goes before the key, with its space, for each scheme that says.
+    pub key_prefixes: IndexMap<&'a str, String>,
     pub grants: grants::Grants<'a>,
     /// In the document's order.
     pub operations: Vec<Operation<'a>>,
@@ -91,7 +91,7 @@ pub(crate) fn outline(document: &Document) -> Result<Outline<'_>, Diagnostic> {
     let info = root.get("info");
     Ok(Outline {
         document,
-        key_prefix: security::key_prefix(&root),
+        key_prefixes: security::key_prefixes(&root),
         version,
         title: info.as_ref().and_then(|info| info.text("title")),
         api_version: info.as_ref().and_then(|info| info.text("version")),

@@ -44,7 +44,10 @@ pub(super) fn schemes<'a>(
     let read = |(name, site): (&'a str, Site<'a>)| {
         let scheme = site.follow().ok().and_then(|site| scheme(&site)).unwrap_or_else(|| {
             let message = format!("a security scheme is not understood, and is not used: `{name}`");
-            warnings.push(site.problem(message).help("say where it goes under `[credential]`"));
+            warnings.push(
+                site.problem(message)
+                    .help("say where it goes, as in --set 'credential.header=\"NAME\"'"),
+            );
             Scheme::Unusable
         });
         (name, scheme)
@@ -52,19 +55,26 @@ pub(super) fn schemes<'a>(
     declared(root).map(read).collect()
 }
 
-/// OpenAPI has no field for it, so drf-spectacular writes `with required prefix "Token"`. Nothing if
-/// another scheme in that header wants no such prefix.
-pub(super) fn key_prefix(root: &Site<'_>) -> Option<String> {
-    let declared = root.get("components")?.members_of("securitySchemes");
-    let sites = declared.filter_map(|(_, site)| site.follow().ok());
-    let mut prefixes =
-        sites.filter(|site| scheme(site) == Some(Scheme::Authorization)).map(|site| {
-            let description = site.text("description")?;
-            let (word, _) = description.split_once("required prefix \"")?.1.split_once('"')?;
-            is_token(word).then(|| format!("{word} "))
-        });
-    let first = prefixes.next()??;
-    prefixes.all(|other| other.as_ref() == Some(&first)).then_some(first)
+/// By scheme, what goes before its key.
+pub(super) fn key_prefixes<'a>(root: &Site<'a>) -> IndexMap<&'a str, String> {
+    let stated =
+        |(name, site): (&'a str, Site<'a>)| Some((name, key_prefix(&site.follow().ok()?)?));
+    declared(root).filter_map(stated).collect()
+}
+
+/// OpenAPI has no field for it. Fern has an extension, and drf-spectacular writes
+/// `with required prefix "Token"`.
+fn key_prefix(site: &Site<'_>) -> Option<String> {
+    if let Some(prefix) = site.get("x-fern-header").and_then(|fern| fern.text("prefix")) {
+        // A word is followed by a space, whether or not that is written. `key=` is not.
+        let space = if prefix.ends_with(char::is_alphanumeric) { " " } else { "" };
+        return (!prefix.contains(char::is_control))
+            .then(|| format!("{}{space}", prefix.trim_start()));
+    }
+    let description =
+        site.text("description").filter(|_| scheme(site) == Some(Scheme::Authorization))?;
+    let (word, _) = description.split_once("required prefix \"")?.1.split_once('"')?;
+    is_token(word).then(|| format!("{word} "))
 }
 
 fn scheme(site: &Site<'_>) -> Option<Scheme> {

@@ -1,3 +1,4 @@
+use axum::response::IntoResponse;
 use serde_json::json;
 
 use crate::site::{Site, ok, page, status};
@@ -34,22 +35,57 @@ fn a_lost_prefix_is_named_and_only_harmless_reads_are_made() {
     }
 }
 
+/// The `--set` flags in the advice, as a shell would read them.
+fn advised(printed: &Printed) -> Vec<String> {
+    let line = printed.stdout.lines().find_map(|line| line.strip_prefix("  = help: give "));
+    shlex::split(line.unwrap()).unwrap()
+}
+
 #[test]
-fn the_printed_lines_mend_a_credential_in_the_wrong_place_or_without_its_prefix() {
-    for (header, value) in
-        [("authorization", format!("Token {KEY}")), ("x-api-key", KEY.to_owned())]
-    {
+fn the_printed_flags_mend_a_credential_in_the_wrong_place_or_without_its_prefix() {
+    for (header, value, challenge) in [
+        ("authorization", format!("Token {KEY}"), ""),
+        ("x-api-key", KEY.to_owned(), ""),
+        ("authorization", format!("Sesame {KEY}"), r#"Digest realm="a, Basic", Sesame"#),
+        // The key, as the user name with no password.
+        ("authorization", "Basic a2V5LTAxMjM0NTY3ODlhYmNkZWY6".to_owned(), r#"basic realm="pets""#),
+    ] {
         let site = Site::start(move |seen| match seen.header(header) == value {
             true => ok(&json!([])),
-            false => status(401),
+            false => ([("www-authenticate", challenge)], status(401)).into_response(),
         });
         let (folder, base_url) = (Folder::with(&pets()), format!("--base-url {}", site.url));
         folder.run(&format!("doctor openapi.json {base_url}"), 1).prints("set TOOLSMITH_API_KEY");
-        let printed = doctor(&folder, &format!("openapi.json {base_url}"), 1);
-        let lines: Vec<_> =
-            printed.stdout.lines().filter_map(|line| line.strip_prefix("      ")).collect();
-        folder.write("toolsmith.toml", format!("spec = 'openapi.json'\n{}", lines.join("\n")));
-        doctor(&folder, &base_url, 0);
+        folder.write(
+            "toolsmith.toml",
+            "spec = 'openapi.json'\ncredential = { cookie = 'id', prefix = 'v1-' }",
+        );
+        for source in ["openapi.json", "toolsmith.toml"] {
+            let flags = advised(&doctor(&folder, &format!("{source} {base_url}"), 1));
+            let mut mended = folder.command(&format!("doctor {source} {base_url}"));
+            finish(mended.args(flags).env("TOOLSMITH_API_KEY", KEY), 0);
+        }
+    }
+}
+
+#[test]
+fn a_key_goes_behind_the_prefix_that_its_own_scheme_states() {
+    let mut document = pets();
+    let key = |name, prefix| json!({"type": "apiKey", "in": "header", "name": name, "x-fern-header": {"prefix": prefix}});
+    document["paths"]["/pets"]["get"]["security"] = json!([{"key": []}]);
+    for (scheme, sent) in [
+        (key("Authorization", "Token "), "authorization: Token "),
+        (key("X-Key", "Meter"), "x-key: Meter "),
+        (key("X-Key", "key="), "x-key: key="),
+    ] {
+        document["components"]["securitySchemes"]["key"] = scheme;
+        let folder = Folder::with(&document);
+        let call = |tool: &str| {
+            folder.run(&format!("call openapi.json {tool} --dry-run --api-key {KEY}"), 0)
+        };
+        call("pets_list").prints(sent);
+        call("pets_list --set credential.scheme=key").prints(sent);
+        call(r#"pets_create {"name":"Rex"}"#).prints("authorization: Bearer ");
     }
 }
 

@@ -9,10 +9,13 @@ mod call;
 mod diff;
 mod diff_server;
 #[cfg(feature = "serve")]
+mod docs_pages;
+#[cfg(feature = "serve")]
 mod doctor;
 mod generate;
 mod init;
 mod inspect;
+mod overrides;
 mod program;
 #[cfg(feature = "serve")]
 mod serve;

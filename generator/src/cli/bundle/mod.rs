@@ -12,9 +12,8 @@ use zip::write::SimpleFileOptions;
 use zip::{CompressionMethod, ZipWriter};
 
 use super::fetch::FetchFlags;
-use super::source::{Snapshot, Source};
+use super::source::Source;
 use super::{CONFIG_FILE, terminal};
-use crate::load::remote::without_secrets;
 use crate::wording::count;
 use crate::{Diagnostic, load};
 use descriptions::Described;
@@ -102,24 +101,23 @@ impl Bundle {
     /// The document as one file, a config that names no other, and the server's name.
     fn self_contained(&self) -> Result<(Vec<u8>, Value, String), Diagnostic> {
         let (source, fetcher) = (&self.source, self.fetch.fetcher());
-        if let Some(url) = source.url() {
-            let copy = Snapshot::of(&url, source.name.as_deref(), &|file| fetcher.get(&url, file))?;
-            let config = serde_json::json!({"spec_url": without_secrets(&url).as_str()});
-            return Ok((copy.bytes, config, copy.model.api.name.to_string()));
+        let mut read = source.config()?;
+        let document = source.document(&mut read, &|url, file| fetcher.get(url, file))?;
+        let bytes = document.root.to_string().into_bytes();
+        let name = crate::model_of(document, &read, source.name.as_deref())?.api.name.to_string();
+        let mut config = read.to_json()?;
+        if let Some(url) = &read.spec_url {
+            config["spec_url"] = url.as_str().into();
         }
-        let name = source.read(&fetcher)?.api.name.to_string();
-        let (document, mut config) = crate::bundle(&source.source)?;
         if let Some(keys) = config.as_object_mut() {
             keys.retain(|key, _| !["overlays", "reference_root"].contains(&key.as_str()));
         }
         let prompts = config.get_mut("prompts").and_then(Value::as_array_mut).into_iter().flatten();
-        for (prompt, read) in
-            prompts.flat_map(Value::as_object_mut).zip(load::config(&source.source)?.prompts)
-        {
+        for (prompt, read) in prompts.flat_map(Value::as_object_mut).zip(read.prompts) {
             prompt.shift_remove("file");
             prompt.insert("text".to_owned(), read.text.into());
         }
-        Ok((document.to_string().into_bytes(), config, name))
+        Ok((bytes, config, name))
     }
 
     /// Each file is whole before any takes its name.

@@ -23,25 +23,33 @@ const MOST_TRIES: usize = 9;
 pub(super) async fn diagnose(setup: &Setup, tool: &Tool, outcome: &Outcome) -> Finding {
     let (api, settings) = (&setup.api, &setup.settings);
     let read = format!("GET {} gets {outcome}", tool.operation.path);
-    if !matches!(settings.key(), Ok(Some(_))) {
+    let challenges = match outcome {
+        Outcome::Status(.., challenges) => challenges.as_slice(),
+        _ => &[],
+    };
+    let asks_for_basic = challenges.iter().any(|scheme| scheme.eq_ignore_ascii_case("basic"));
+    let Ok(Some(key)) = settings.key() else {
         let remedy = match (&settings.credentials.api_client_id, api.security.token_url.get()) {
             (Some(_), _) => "check the client's rights, --api-scope and --api-token-parameter",
             (None, Some(_)) => {
                 "set TOOLSMITH_API_KEY, or TOOLSMITH_API_CLIENT_ID and TOOLSMITH_API_CLIENT_SECRET"
             }
+            (None, None) if asks_for_basic => "set TOOLSMITH_API_KEY to USER:PASSWORD",
             (None, None) => "set TOOLSMITH_API_KEY",
         };
         return Finding::new(format!("{read}, and no key is given"), remedy);
-    }
+    };
+    let is_pair = key.expose().contains(':');
     let used = tool.operation.credential.as_ref().unwrap_or(&api.credential);
-    for place in candidates(api, used).into_iter().take(MOST_TRIES) {
+    for place in candidates(api, used, challenges, is_pair).into_iter().take(MOST_TRIES) {
         if probe::retry(&with_place(api, tool, &place), settings, tool).await
             == Some(Outcome::Works)
         {
+            let remedy = format!("give {}", flags(&place, used));
             let (used, wanted) = (credential_place(used), credential_place(&place));
             return Finding::new(
                 format!("the key is sent in {used}, but the API takes it in {wanted}"),
-                format!("add to toolsmith.toml, which `toolsmith init` makes:\n{}", config(&place)),
+                remedy,
             );
         }
     }
@@ -53,17 +61,35 @@ pub(super) async fn diagnose(setup: &Setup, tool: &Tool, outcome: &Outcome) -> F
         Some(scheme) => {
             format!("it needs a second key too: set TOOLSMITH_SECRET=\"{}=VALUE\"", scheme.name)
         }
-        None => {
-            "check that TOOLSMITH_API_KEY is current and has the rights, or name its place under \
-            `[credential]` in toolsmith.toml"
-                .to_owned()
+        None if asks_for_basic && !is_pair => {
+            "the API asks for Basic: set TOOLSMITH_API_KEY to USER:PASSWORD".to_owned()
         }
+        None if asks_for_basic => "check the user and the password in TOOLSMITH_API_KEY".to_owned(),
+        None => format!(
+            "check that TOOLSMITH_API_KEY is current and has the rights, or name its place, as in {}",
+            flag("header", "NAME")
+        ),
     };
     Finding::new(format!("{read}, wherever the key is put"), remedy)
 }
 
-/// The document's other schemes, the same place with a prefix, and the usual places.
-fn candidates(api: &Api, used: &CredentialPlace) -> Vec<CredentialPlace> {
+/// What the API asks for, Basic for a key that `is_pair`, the document's other schemes, the same place
+/// with a prefix, and the usual places.
+fn candidates(
+    api: &Api,
+    used: &CredentialPlace,
+    challenges: &[String],
+    is_pair: bool,
+) -> Vec<CredentialPlace> {
+    let basic = CredentialPlace { carrier: Carrier::Basic, ..CredentialPlace::EMPTY };
+    let asked = challenges.iter().filter_map(|scheme| match scheme.to_ascii_lowercase().as_str() {
+        "basic" => Some(basic.clone()),
+        // These take more than a key.
+        "digest" | "negotiate" | "ntlm" => None,
+        _ => {
+            Some(CredentialPlace { prefix: format!("{scheme} ").into(), ..CredentialPlace::EMPTY })
+        }
+    });
     let declared = api.security.schemes.iter().map(|scheme| scheme.place.clone());
     let prefixed = ["Bearer ", "Token "].into_iter().filter(|_| used.carrier == Carrier::Header);
     let prefixed = prefixed.map(|prefix| CredentialPlace { prefix: prefix.into(), ..used.clone() });
@@ -73,7 +99,9 @@ fn candidates(api: &Api, used: &CredentialPlace) -> Vec<CredentialPlace> {
         prefix: prefix.into(),
     });
     let mut places = Vec::new();
-    for place in declared.chain(prefixed).chain(usual) {
+    for place in
+        asked.chain(is_pair.then(|| basic.clone())).chain(declared).chain(prefixed).chain(usual)
+    {
         if place != *used && !places.contains(&place) {
             places.push(place);
         }
@@ -90,16 +118,24 @@ fn with_place(api: &Api, tool: &Tool, place: &CredentialPlace) -> Api {
     api
 }
 
-fn config(place: &CredentialPlace) -> String {
-    let text = |text: &str| toml::Value::from(text);
-    let mut lines = vec!["[credential]".to_owned()];
-    lines.push(match place.carrier {
-        Carrier::Header => format!("header = {}", text(&place.name)),
-        Carrier::Query => format!("query = {}", text(&place.name)),
-        Carrier::Cookie => format!("cookie = {}", text(&place.name)),
-        Carrier::Basic => "scheme = \"basic\"".to_owned(),
-        Carrier::Authorization | Carrier::Parameters => "scheme = \"bearer\"".to_owned(),
-    });
-    lines.extend(place.prefix.get().map(|prefix| format!("prefix = {}", text(prefix))));
-    lines.join("\n")
+/// The flags that move the key from where it is `used` to `place`.
+fn flags(place: &CredentialPlace, used: &CredentialPlace) -> String {
+    let moved = match place.carrier {
+        Carrier::Header => flag("header", &place.name),
+        Carrier::Query => flag("query", &place.name),
+        Carrier::Cookie => flag("cookie", &place.name),
+        Carrier::Basic => flag("scheme", "basic"),
+        Carrier::Authorization | Carrier::Parameters => flag("scheme", "bearer"),
+    };
+    match place.prefix.is_empty() && used.prefix.is_empty() {
+        true => moved,
+        false => format!("{moved} {}", flag("prefix", &place.prefix)),
+    }
+}
+
+/// Sets a key of `[credential]`, quoted for a shell.
+fn flag(key: &str, value: &str) -> String {
+    let setting = format!("credential.{key}={}", toml::Value::from(value));
+    // Only a NUL cannot be quoted, and TOML has escaped those.
+    format!("--set {}", shlex::try_quote(&setting).unwrap_or_default())
 }

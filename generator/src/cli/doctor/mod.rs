@@ -61,7 +61,7 @@ impl Doctor {
         let findings = runtime.block_on(setup.examine())?;
         for Finding { problem, remedy } in &findings {
             terminal::print(format!("\nfinding: {}\n", printable(problem)))?;
-            terminal::print(format!("  = help: {}\n", remedy.replace('\n', "\n      ")))?;
+            terminal::print(format!("  = help: {}\n", printable(remedy)))?;
         }
         terminal::print(match findings.len() {
             0 => "\nNothing wrong was found.\n".to_owned(),
@@ -113,11 +113,11 @@ impl Setup {
         {
             return Some(self.unreachable(why));
         }
-        if let Some((tool, outcome)) = first(|one| matches!(one, Outcome::Status(401, _))) {
+        if let Some((tool, outcome)) = first(|one| matches!(one, Outcome::Status(401, ..))) {
             return Some(credential::diagnose(self, tool, outcome).await);
         }
         let works = first(|one| matches!(one, Outcome::Works)).is_some();
-        let is_forbidden = |one: &Outcome| matches!(one, Outcome::Status(403, _));
+        let is_forbidden = |one: &Outcome| matches!(one, Outcome::Status(403, ..));
         // One key seldom opens everything, but an open operation says nothing of the key.
         let is_key_good =
             || tried.iter().any(|(tool, one)| *one == Outcome::Works && !probe::is_public(tool));
@@ -136,7 +136,7 @@ impl Setup {
                 format!("a read gets a web page, such as a login page: {}", finding.problem);
             return Some(Finding { problem, ..finding });
         }
-        Some(match first(|one| !matches!(one, Outcome::Status(404 | 405, _))) {
+        Some(match first(|one| !matches!(one, Outcome::Status(404 | 405, ..))) {
             None => Finding::new(
                 "the API knows none of these paths",
                 "give --base-url the URL that the document's paths follow, with its path prefix",

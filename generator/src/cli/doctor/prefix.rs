@@ -28,7 +28,7 @@ pub(super) async fn diagnose(setup: &Setup, tried: &[(&Tool, Outcome)]) -> Optio
         }
     }
     let is_lost = |outcome: &Outcome| {
-        matches!(outcome, Outcome::Status(404 | 405, _)) || outcome.may_be_a_login()
+        matches!(outcome, Outcome::Status(404 | 405, ..)) || outcome.may_be_a_login()
     };
     let (tool, _) = tried.iter().find(|(_, outcome)| is_lost(outcome))?;
     let (origin, given) = (base.origin().ascii_serialization(), base.path().trim_end_matches('/'));
@@ -42,14 +42,14 @@ pub(super) async fn diagnose(setup: &Setup, tried: &[(&Tool, Outcome)]) -> Optio
                 answering = Some(url);
                 break;
             }
-            Some(Outcome::Status(401 | 403, _)) => answering = answering.or(Some(url)),
+            Some(Outcome::Status(401 | 403, ..)) => answering = answering.or(Some(url)),
             _ => {}
         }
     }
     let url = answering?;
     Some(Finding::new(
         format!("the document's paths are not under {origin}{given}, but under {url}"),
-        format!("give --base-url {url}, or set `base_url` in toolsmith.toml"),
+        format!("give --base-url {url}"),
     ))
 }
 

@@ -5,6 +5,8 @@ use std::fmt;
 use std::time::Duration;
 
 use heck::ToSnakeCase;
+use http::HeaderMap;
+use http::header::WWW_AUTHENTICATE;
 use serde_json::json;
 use toolsmith_runtime::tables::Tool;
 use toolsmith_runtime::{Api, Caller, Client, Code, Effect, Output, Server, Settings};
@@ -30,8 +32,9 @@ pub(super) enum Outcome {
     Page,
     /// A redirect that was not followed, and where it leads.
     Redirect(String),
-    /// With the start of the answer, which has no credential in it.
-    Status(u16, String),
+    /// With the start of the answer, which has no credential in it, and the authentication schemes
+    /// that it asks for.
+    Status(u16, String, Vec<String>),
     Unreachable(String),
     Failed(String),
 }
@@ -59,10 +62,11 @@ impl Outcome {
                 Self::Redirect(location.split(['?', '#']).next().unwrap_or_default().to_owned())
             }
             (Some(status @ 400..), refusal) if is_html || refusal.is_some() => {
-                Self::Status(status, String::new())
+                Self::Status(status, String::new(), challenges(&output.headers))
             }
             (Some(status @ 400..), _) => {
-                Self::Status(status, start.split_whitespace().collect::<Vec<_>>().join(" "))
+                let start = start.split_whitespace().collect::<Vec<_>>().join(" ");
+                Self::Status(status, start, challenges(&output.headers))
             }
             (_, Some(refusal)) => Self::Failed(refusal.message.clone()),
             _ if is_html && !tool.operation.accept.contains("html") => Self::Page,
@@ -77,10 +81,24 @@ impl fmt::Display for Outcome {
             Self::Works => f.write_str("ok"),
             Self::Page => f.write_str("a web page"),
             Self::Redirect(location) => write!(f, "a redirect to {location}"),
-            Self::Status(status, text) => f.write_str(format!("{status} {text}").trim_end()),
+            Self::Status(status, text, _) => f.write_str(format!("{status} {text}").trim_end()),
             Self::Unreachable(why) | Self::Failed(why) => f.write_str(why),
         }
     }
+}
+
+/// The schemes in `WWW-Authenticate`, as in `Bearer realm="a, b", Basic`.
+fn challenges(headers: &HeaderMap) -> Vec<String> {
+    let values = headers.get_all(WWW_AUTHENTICATE).iter().filter_map(|value| value.to_str().ok());
+    let mut schemes = Vec::new();
+    for value in values {
+        let unquoted: String = value.replace("\\\"", "").split('"').step_by(2).collect();
+        let words = unquoted.split(',').filter_map(|element| element.split_whitespace().next());
+        let is_scheme =
+            |word: &&str| word.chars().all(|c| c.is_ascii_alphanumeric() || "-_".contains(c));
+        schemes.extend(words.filter(is_scheme).map(str::to_owned));
+    }
+    schemes
 }
 
 fn has_word(tool: &Tool, words: &str) -> bool {

@@ -234,6 +234,28 @@ impl Client {
     pub async fn get(
         &self,
         url: &str,
+        headers: HeaderMap,
+        max_bytes: usize,
+        timeout: Duration,
+    ) -> Result<Fetched, Failure> {
+        self.download(self.policy(), url, headers, max_bytes, timeout).await
+    }
+
+    /// Like [`get`](Self::get), but a redirect to another origin is the answer.
+    pub async fn get_at_origin(
+        &self,
+        url: &str,
+        headers: HeaderMap,
+        max_bytes: usize,
+        timeout: Duration,
+    ) -> Result<Fetched, Failure> {
+        self.download(RedirectPolicy::SameOrigin, url, headers, max_bytes, timeout).await
+    }
+
+    async fn download(
+        &self,
+        policy: RedirectPolicy,
+        url: &str,
         mut headers: HeaderMap,
         max_bytes: usize,
         timeout: Duration,
@@ -242,7 +264,7 @@ impl Client {
         headers.entry(header::USER_AGENT).or_insert(USER_AGENT);
         let mut request =
             Outgoing::new(ApiRequest { method: Method::GET, url, headers, body: Bytes::new() });
-        let mut chain = RedirectChain::new(Semantics::of_method(&Method::GET), None, self.policy());
+        let mut chain = RedirectChain::new(Semantics::of_method(&Method::GET), None, policy);
         let bounds = Bounds { max_bytes, ..Bounds::small(timeout) };
         match self.run(&mut request, &mut chain, bounds).await? {
             Response { cut_by: Some(limit), .. } => Err(limit),
