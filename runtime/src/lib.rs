@@ -20,26 +20,31 @@ pub mod outbound {
     };
 }
 
+#[cfg(feature = "sign-in")]
+#[doc(hidden)]
+pub use program::examine_sign_in;
 pub use toolsmith_tables::typed::ToolArguments;
 #[doc(hidden)]
 pub use toolsmith_tables::{self as tables, each_limit};
-pub use toolsmith_tables::{Api, CallerKind, Effect, names_credential, template, typed};
+pub use toolsmith_tables::{
+    Api, CallerKind, Effect, SignInWith, names_credential, template, typed,
+};
 #[cfg(feature = "server")]
 pub use {
     edge::{Authenticate, Endpoint, EndpointConfig, Server},
     handlers::{Call, NewTool},
     program::{
-        Builder, CredentialSettings, Flags, Log, LogLevel, Reloader, Scripts, Settings, run,
-        run_reloading, run_with, script_sandbox, script_tools, serve_metrics, serve_router,
-        with_graceful_stop,
+        Builder, CredentialSettings, Flags, Log, LogLevel, Reloader, Scripts, Settings,
+        SignInSettings, run, run_reloading, run_with, script_sandbox, script_tools, serve_metrics,
+        serve_router, with_graceful_stop,
     },
     toolsmith_engine::search::ToolIndex,
     toolsmith_engine::{
         Answer, Answering, Arguments, Authenticator, Backend, CallReport, Caller, Catalog,
-        CatalogBuilder, Code, Content, Context, Credential, CredentialSource, Denied, Digest,
-        Engine, EngineConfig, MetaTool, Note, Observer, Output, Pending, Principal, Progress,
-        REDACTED, RateStore, Reauthenticator, Refusal, Scrubber, Secret, StartError, Tool, View,
-        telemetry,
+        CatalogBuilder, Code, Content, Context, Credential, CredentialRenewer, CredentialSource,
+        Denied, Digest, Engine, EngineConfig, MetaTool, Note, Observer, Output, Pending, Principal,
+        Progress, REDACTED, RateStore, Reauthenticator, Refusal, Scrubber, Secret, StartError,
+        Tool, View, telemetry,
     },
     toolsmith_rest::{
         AwsConfig, Client, ClientConfig, ClientCredentials, RestApi, RestConfig, TokenSource,
@@ -51,13 +56,15 @@ toolsmith_tables::package_source!();
 /// Every package of the runtime, for the generator to copy.
 #[cfg(feature = "source")]
 #[doc(hidden)]
-pub static PACKAGES: [&tables::source::Source; 8] = [
+pub static PACKAGES: [&tables::source::Source; 10] = [
     &SOURCE,
     &toolsmith_auth::SOURCE,
+    &toolsmith_authorization::SOURCE,
     &toolsmith_engine::SOURCE,
     &toolsmith_oauth::SOURCE,
     &toolsmith_rest::SOURCE,
     &toolsmith_scripts::SOURCE,
+    &toolsmith_sign_in::SOURCE,
     &toolsmith_tables::SOURCE,
     &toolsmith_telemetry::SOURCE,
 ];

@@ -63,6 +63,8 @@ Or give an MCP client this configuration, and ask it which tender is due first:
 
 {client:#}
 
+Or give it the URL alone. It then opens a page on which you sign in with the key above.
+
 Ctrl-C stops the server. The data and the key stay for the next run."
     );
     Ok(listener)

@@ -10,7 +10,7 @@ use anyhow::Context;
 use clap::{Args, Parser};
 use records::Database;
 use records::keys::{NewKey, Role};
-use records_mcp::runtime::{Log, LogLevel, Settings};
+use records_mcp::runtime::{Log, LogLevel, Settings, SignInWith};
 use tokio::net::TcpListener;
 
 const ADDRESS: &str = "127.0.0.1:8740";
@@ -106,9 +106,13 @@ async fn run(command: Command, database: &Database) -> anyhow::Result<()> {
             println!("Listening on http://{}", listener.local_addr()?);
             serve(listener, app).await?;
         }
-        Command::Demo { port, .. } => {
+        Command::Demo { data, port } => {
             let listener = demo::prepare(database, port).await?;
-            serve(listener, records::mcp::app(database, Settings::default())?).await?;
+            let mut settings = Settings::default();
+            settings.public_url = Some(format!("http://{}", listener.local_addr()?));
+            settings.sign_in.sign_in = Some(SignInWith::Key);
+            settings.sign_in.data = Some(data.data);
+            serve(listener, records::mcp::app(database, settings)?).await?;
         }
     }
     Ok(())

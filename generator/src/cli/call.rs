@@ -126,7 +126,8 @@ impl Call {
 
 /// No request comes in, so there is nobody to authenticate: the API judges the credential.
 pub(super) fn without_callers(api: &mut Api, settings: &mut Settings) {
-    (api.lookup, api.oauth) = (None, None);
+    (api.lookup, api.oauth, api.sign_in) = (None, None, None);
+    settings.sign_in = Default::default();
     (settings.oauth_issuer, settings.serve_document) = (None, None);
 }
 

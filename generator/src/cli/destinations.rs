@@ -15,36 +15,38 @@ const GIVEN_AT_START: &str = "http://base-url.invalid";
 pub(super) struct Destinations {
     /// These get the API's credential.
     servers: BTreeSet<String>,
-    /// This gets a client's secret.
-    token_server: Option<String>,
+    /// These get a client's secret, or people who sign in.
+    oauth_servers: BTreeSet<String>,
 }
 
 impl Destinations {
     pub(super) fn of(api: &Api) -> Self {
         let own = api.tools.iter().filter_map(|tool| tool.operation.server.get());
         let servers = own.chain([api.server.as_str()]).map(|server| origin("", server));
-        let token_server = api.security.token_url.get().map(|url| origin(&api.server, url));
-        Self { servers: servers.collect(), token_server }
+        let code_urls = api.security.code_grant.iter();
+        let code_urls = code_urls.flat_map(|grant| [&grant.authorization_url, &grant.token_url]);
+        let oauth_urls = code_urls.chain([&api.security.token_url]).filter_map(|url| url.get());
+        let oauth_servers = oauth_urls.map(|url| origin(&api.server, url)).collect();
+        Self { servers: servers.collect(), oauth_servers }
     }
 
     /// With no copy to compare, only the document's own server is known.
     pub(super) fn of_document(config: &Config) -> Self {
         let servers = config.spec_url.iter().map(|url| origin("", url)).collect();
-        Self { servers, token_server: None }
+        Self { servers, oauth_servers: BTreeSet::new() }
     }
 
     /// Those that would get what they did not get `before`, and that neither the config names nor
     /// the user has `allowed`.
     pub(super) fn new_since(&self, before: &Self, config: &Config, allowed: &[Url]) -> Vec<&str> {
         let servers = self.servers.iter().filter(|server| !before.servers.contains(*server));
-        let token_server = self.token_server.iter().filter(|server| match &before.token_server {
-            Some(earlier) => earlier != *server,
-            None => !before.servers.contains(*server),
-        });
+        let known =
+            if before.oauth_servers.is_empty() { &before.servers } else { &before.oauth_servers };
+        let oauth_servers = self.oauth_servers.iter().filter(|server| !known.contains(*server));
         let configured = config.base_url.iter().chain(config.servers.values());
         let named = configured.map(String::as_str).chain(allowed.iter().map(Url::as_str));
         let named: Vec<_> = named.chain([GIVEN_AT_START]).map(|url| origin("", url)).collect();
-        let new = servers.chain(token_server).filter(|server| !named.contains(server));
+        let new = servers.chain(oauth_servers).filter(|server| !named.contains(server));
         Vec::from_iter(new.map(String::as_str).collect::<BTreeSet<_>>())
     }
 }

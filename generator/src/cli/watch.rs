@@ -170,8 +170,13 @@ fn check(first: &Api, new: &Api, has_base_url: bool) -> Result<(), String> {
             return restart(&format!("`{name}` would send the credential to a new place"));
         }
     }
+    let code_urls = |api: &Api| {
+        api.security.code_grant.clone().map(|grant| (grant.authorization_url, grant.token_url))
+    };
     let is_same = first.lookup == new.lookup
         && first.oauth == new.oauth
+        && first.sign_in == new.sign_in
+        && code_urls(first) == code_urls(new)
         && first.http == new.http
         && first.limits == new.limits;
     if is_same { Ok(()) } else { restart("`[auth]`, `[http]` or `[limits]` changed") }

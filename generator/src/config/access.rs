@@ -61,6 +61,42 @@ pub(crate) struct Auth {
     pub lookup: Option<Lookup>,
     /// Verify OAuth access tokens.
     pub oauth: Option<OAuth>,
+    /// Let people sign in from any client, with their own key or by the API's OAuth.
+    pub sign_in: Option<SignIn>,
+}
+
+#[derive(Debug, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct SignIn {
+    /// How a person's credential for the API gets to the server.
+    pub with: SignInWith,
+    /// The server's client at the API's OAuth server. Its secret is TOOLSMITH_SIGN_IN_CLIENT_SECRET.
+    pub client_id: Option<String>,
+    /// Where people sign in to the API. The document's unless set.
+    pub authorization_url: Option<String>,
+    /// Where the server gets their tokens. The document's unless set.
+    pub token_url: Option<String>,
+    /// The scopes to ask the API for. Those that the tools need unless set.
+    pub scopes: Option<Vec<String>>,
+    /// What goes between the scopes. A space unless set.
+    pub scope_separator: Option<String>,
+    /// More parameters for the authorization URL, such as `access_type = "offline"`.
+    #[serde(default)]
+    pub authorize_params: BTreeMap<String, String>,
+    /// Set it to false for an API that refuses PKCE.
+    pub pkce: Option<bool>,
+    /// Hosts whose clients' metadata documents are fetched even at a private address.
+    #[serde(default)]
+    pub client_hosts: Vec<String>,
+}
+
+#[derive(Clone, Copy, Debug, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub(crate) enum SignInWith {
+    /// The person pastes their API key, or their user and password.
+    Key,
+    /// The person signs in at the API's own OAuth server.
+    OAuth,
 }
 
 #[derive(Debug, Deserialize, JsonSchema)]

@@ -16,7 +16,7 @@ use serde_json::Value;
 use toolsmith_runtime::Effect;
 
 use crate::diagnostic::Diagnostic;
-pub(crate) use access::{Auth, Credential, OAuth, ScopeRules, Upstream};
+pub(crate) use access::{Auth, Credential, OAuth, ScopeRules, SignIn, SignInWith, Upstream};
 pub(crate) use content::{Prompt, Resource};
 use origin::Origin;
 pub(crate) use origin::explain;

@@ -7,7 +7,7 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
-use toolsmith_runtime::Effect;
+use toolsmith_runtime::{Effect, SignInWith};
 
 use crate::model::Uncut;
 
@@ -27,6 +27,9 @@ pub struct Contract {
     pub(super) limits: Limits,
     pub(super) lookup: Option<Lookup>,
     pub(super) oauth: Option<OAuth>,
+    /// How people sign in, if the server is its own issuer.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(super) sign_in: Option<SignInWith>,
     pub(super) prompts: Vec<Prompt>,
     pub(super) resources: Vec<Resource>,
     pub(super) tools: Vec<Tool>,

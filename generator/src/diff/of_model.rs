@@ -47,6 +47,7 @@ impl Contract {
                 audience: oauth.audience.to_string(),
                 organization_claim: oauth.organization_claim.to_string(),
             }),
+            sign_in: api.sign_in.as_ref().map(|sign_in| sign_in.with),
             prompts: api.prompts.iter().map(prompt).collect(),
             resources: api.resources.iter().map(resource).collect(),
             tools: api.tools.iter().map(tool).collect::<Result<_, _>>()?,

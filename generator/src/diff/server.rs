@@ -67,7 +67,9 @@ fn address(subject: &mut Subject, old: &Contract, new: &Contract) {
 
 fn credentials(subject: &mut Subject, old: &Contract, new: &Contract) {
     // With no `[auth]` a key goes straight to the API.
-    let takes_keys = |server: &Contract| server.lookup.is_some() || server.oauth.is_none();
+    let takes_keys = |server: &Contract| {
+        server.lookup.is_some() || server.oauth.is_none() && server.sign_in.is_none()
+    };
     match (old.lookup.is_some(), new.lookup.is_some()) {
         _ if takes_keys(old) && !takes_keys(new) => subject.add(true, "no longer accepts API keys"),
         (false, true) if takes_keys(old) => {
@@ -75,6 +77,12 @@ fn credentials(subject: &mut Subject, old: &Contract, new: &Contract) {
         }
         (false, true) => subject.add(false, "now accepts API keys"),
         (true, false) => subject.add(false, "now leaves it to the API to judge keys"),
+        _ => {}
+    }
+    match (old.sign_in, new.sign_in) {
+        (Some(old), Some(new)) if old != new => subject.add(true, "signs people in another way"),
+        (Some(_), None) => subject.add(true, "no longer signs people in"),
+        (None, Some(_)) => subject.add(false, "now signs people in"),
         _ => {}
     }
     match (&old.oauth, &new.oauth) {

@@ -11,7 +11,7 @@ use crate::Diagnostic;
 const MOST_TOOLS_TYPED_BY_DEFAULT: usize = 100;
 
 /// The runtime's features that a crate has under the same names.
-const FORWARDED: [&str; 6] = ["aws", "metrics", "oauth", "otlp", "redis", "scripts"];
+const FORWARDED: [&str; 7] = ["aws", "metrics", "oauth", "otlp", "redis", "scripts", "sign-in"];
 
 /// The lock file of a crate named `locked-mcp`, with the workspace's versions. A test keeps it so.
 const LOCK: &str = include_str!("templates/crate.lock");
@@ -56,6 +56,7 @@ pub(super) fn is_typed_by_default(api: &Api) -> bool {
 fn default_features(api: &Api) -> Vec<&'static str> {
     let features = [
         ("oauth", api.oauth.is_some()),
+        ("sign-in", api.sign_in.is_some()),
         ("aws", api.security.aws.is_some()),
         ("scripts", api.scripts),
         ("types", is_typed_by_default(api)),

@@ -3,7 +3,8 @@
 use indexmap::{IndexMap, IndexSet};
 use openapiv3::APIKeyLocation;
 use toolsmith_runtime::tables::{
-    AwsSigning, Carrier, Choice, CredentialPlace, List, Requirement, Security, SecurityScheme,
+    AwsSigning, Carrier, Choice, CodeGrant, CredentialPlace, List, Requirement, Security,
+    SecurityScheme,
 };
 
 use super::deployment::text;
@@ -173,9 +174,20 @@ impl<'o> Credentials<'o> {
         };
         let urls = &outline.grants.token_urls;
         let grant = urls.iter().find(|(name, _)| !scopes_for(name).is_empty()).or(urls.first());
-        let scopes = grant.into_iter().flat_map(|(name, _)| scopes_for(name)).flatten();
-        let scopes: IndexSet<_> =
-            scopes.filter(|scope| !self.config.scopes.ignore.contains(scope)).collect();
+        let needed = |scheme: &str| {
+            let scopes = scopes_for(scheme).into_iter().flatten();
+            let scopes: IndexSet<_> =
+                scopes.filter(|scope| !self.config.scopes.ignore.contains(scope)).collect();
+            scopes.into_iter().collect()
+        };
+        let flows = &outline.grants.code_flows;
+        let flow = flows.iter().find(|(name, _)| !scopes_for(name).is_empty()).or(flows.first());
+        let code_grant = flow.map(|(name, urls)| {
+            let [authorization_url, token_url] = urls
+                .each_ref()
+                .map(|url| super::servers::token_url(url, outline, self.config).into());
+            CodeGrant { authorization_url, token_url, scopes: needed(name) }
+        });
         let aws = self.config.credential.aws.as_ref().map(|aws| AwsSigning {
             service: aws.service.as_str().into(),
             region: text(aws.region.as_deref()),
@@ -185,7 +197,8 @@ impl<'o> Credentials<'o> {
         let token_url = grant.map(|(_, url)| super::servers::token_url(url, outline, self.config));
         Security {
             token_url: text(token_url.as_deref()),
-            token_scopes: scopes.into_iter().collect(),
+            token_scopes: grant.map_or(Security::EMPTY.token_scopes, |(name, _)| needed(name)),
+            code_grant,
             aws: aws.or(outline.grants.is_aws.then_some(documented)),
             ..self.security.clone()
         }

@@ -3,7 +3,8 @@
 use serde_json::Value;
 use toolsmith_runtime::Api;
 use toolsmith_runtime::tables::{
-    Effect, Header, Http, Json, List, Lookup, OAuth, Pin, Text, UpstreamMode,
+    AuthorizeParam, Effect, Header, Http, Json, List, Lookup, OAuth, Pin, SignIn, SignInWith, Text,
+    UpstreamMode,
 };
 
 use super::recipes::placeholders;
@@ -39,6 +40,7 @@ pub(super) fn settings(config: &Config) -> Result<Api, Diagnostic> {
         limits: config.limits.row(),
         lookup: lookup(config)?,
         oauth: config.auth.oauth.as_ref().map(|oauth| self::oauth(oauth, config)).transpose()?,
+        sign_in: config.auth.sign_in.as_ref().map(|one| sign_in(one, config)).transpose()?,
         ..Api::EMPTY
     })
 }
@@ -171,5 +173,34 @@ fn oauth(oauth: &config::OAuth, config: &Config) -> Result<OAuth, Diagnostic> {
         exchange_scope: text(oauth.exchange_scope.as_deref()),
         allow_unscoped_tools: oauth.allow_unscoped_tools,
         cache_seconds: oauth.cache_seconds,
+    })
+}
+
+fn sign_in(sign_in: &config::SignIn, config: &Config) -> Result<SignIn, Diagnostic> {
+    if config.auth.oauth.is_some() {
+        let message = "both `[auth.oauth]` and `[auth.sign_in]` say where clients get their tokens";
+        return Err(config.problem(&["auth", "sign_in"], message).help("remove one"));
+    }
+    let url = |key, url: &Option<String>| {
+        check_url(config, &["auth", "sign_in", key], url.as_deref()).map(|()| text(url.as_deref()))
+    };
+    let param = |(name, value): (&String, &String)| AuthorizeParam {
+        name: name.as_str().into(),
+        value: value.as_str().into(),
+    };
+    Ok(SignIn {
+        with: match sign_in.with {
+            config::SignInWith::Key => SignInWith::Key,
+            config::SignInWith::OAuth => SignInWith::OAuth,
+        },
+        client_id: text(sign_in.client_id.as_deref()),
+        authorization_url: url("authorization_url", &sign_in.authorization_url)?,
+        token_url: url("token_url", &sign_in.token_url)?,
+        has_scopes: sign_in.scopes.is_some(),
+        scopes: sign_in.scopes.iter().flatten().collect(),
+        scope_separator: text(sign_in.scope_separator.as_deref()),
+        authorize_params: sign_in.authorize_params.iter().map(param).collect(),
+        omits_pkce: sign_in.pkce == Some(false),
+        client_hosts: sign_in.client_hosts.iter().collect(),
     })
 }

@@ -79,6 +79,11 @@ impl AuthCache {
         entry.into_value().outcome
     }
 
+    /// Drops an outcome that is known to be stale.
+    pub async fn forget(&self, digest: &Digest) {
+        self.entries.invalidate(digest).await;
+    }
+
     /// Runs a check that asks another server, unless made-up credentials are flooding it.
     pub async fn throttled(
         &self,

@@ -7,6 +7,6 @@ mod cache;
 mod lookup;
 
 pub use cache::{AuthCache, CACHE_SECONDS, Verified};
-pub use lookup::{KeyAuthenticator, KeyLookup, name_list, require_credential};
+pub use lookup::{KeyAuthenticator, KeyLookup, Rejection, name_list, require_credential};
 
 toolsmith_tables::package_source!();

@@ -55,7 +55,7 @@ pub fn require_credential(
 }
 
 /// The request that asks the API whose key a credential is.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct KeyLookup {
     /// `[auth.lookup]`.
     pub config: Lookup,
@@ -65,27 +65,52 @@ pub struct KeyLookup {
     pub timeout: Duration,
 }
 
+/// Why a lookup names no caller.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Rejection {
+    /// The API answered 401, or said in its answer that it refuses the key.
+    Unauthorized,
+    /// The API answered 403.
+    Forbidden,
+    /// The API did not say.
+    Unavailable,
+}
+
+impl From<Rejection> for Denied {
+    fn from(rejection: Rejection) -> Self {
+        match rejection {
+            Rejection::Unavailable => Self::Unavailable(
+                "The API could not say whose key this is. Try again shortly.".into(),
+            ),
+            _ => Self::Unauthorized("The API does not accept this key.".into()),
+        }
+    }
+}
+
 impl KeyLookup {
     /// Asks the API, with no cache.
     pub async fn find(&self, credential: &Credential) -> Verified {
+        Ok(self.ask(credential).await?)
+    }
+
+    /// [`find`](Self::find), for one who must tell a 403 from a 401.
+    pub async fn ask(&self, credential: &Credential) -> Result<(Principal, Duration), Rejection> {
         let unavailable = |why: &dyn std::fmt::Debug| {
             tracing::warn!(target: toolsmith_engine::LOG_TARGET, ?why, "the key lookup failed");
-            Denied::Unavailable(
-                "The API could not say whose key this is. Try again shortly.".into(),
-            )
+            Rejection::Unavailable
         };
-        let refused = || Denied::Unauthorized("The API does not accept this key.".into());
         let asked =
             self.rest.get(&self.config.path, "application/json", Some(credential), self.timeout);
         let answer = asked.await.map_err(|why| unavailable(&why))?;
         match answer.status.as_u16() {
             200..300 => {}
-            401 | 403 => return Err(refused()),
+            401 => return Err(Rejection::Unauthorized),
+            403 => return Err(Rejection::Forbidden),
             _ => return Err(unavailable(&answer.status)),
         }
         let identity = serde_json::from_slice(&answer.body)
             .map_err(|_| unavailable(&"its answer is not JSON"))?;
-        let subject = subject_of(&self.config, &identity).ok_or_else(refused)?;
+        let subject = subject_of(&self.config, &identity).ok_or(Rejection::Unauthorized)?;
         // The subject goes to the logs, and some APIs name a key by the key.
         let caller =
             Caller::new(credential.scrubber().text(&subject)).holding(Some(credential.clone()));

@@ -48,8 +48,8 @@ pub use call::{
     OperationId, Progress, Tool, View, consent, paging,
 };
 pub use caller::{
-    Authenticator, CallReport, Caller, Credential, CredentialSource, Denied, Digest, Observer,
-    PLACEHOLDER, Pending, Principal, Reauthenticator,
+    Authenticator, CallReport, Caller, Credential, CredentialRenewer, CredentialSource, Denied,
+    Digest, Observer, PLACEHOLDER, Pending, Principal, Reauthenticator,
 };
 pub use config::{Limits, Secret, StartError};
 pub use json::quote;

@@ -12,7 +12,7 @@ use url::Url;
 
 use super::signature::SigningKey;
 use toolsmith_engine::{Denied, Secret, StartError};
-use toolsmith_rest::{Client, grant, http_url, is_loopback};
+use toolsmith_rest::{Client, grant, secure_url};
 
 const TIMEOUT: Duration = Duration::from_secs(5);
 const REFRESH_AFTER: Duration = Duration::from_secs(600);
@@ -201,13 +201,4 @@ impl Issuer {
 fn endpoint(metadata: &Value, name: &str) -> Result<Url, String> {
     let url = metadata[name].as_str().ok_or(format!("its metadata has no {name}"))?;
     secure_url(name, url).map_err(|error| error.to_string())
-}
-
-/// A URL that tokens and keys may travel to.
-pub(super) fn secure_url(what: &str, text: &str) -> Result<Url, StartError> {
-    let url = http_url(what, text)?;
-    if url.scheme() != "https" && !url.host_str().is_some_and(is_loopback) {
-        return Err(StartError::new(format!("{what} must use https, unless it is on loopback")));
-    }
-    Ok(url)
 }

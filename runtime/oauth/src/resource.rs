@@ -11,11 +11,11 @@ use url::Url;
 
 use crate::claims::Claims;
 use crate::exchange::Exchange;
-use crate::issuer::{self, Issuer, secure_url};
+use crate::issuer::{self, Issuer};
 use crate::jwt;
 use toolsmith_auth::{AuthCache, CACHE_SECONDS, KeyLookup, Verified};
 use toolsmith_engine::{Authenticator, Credential, Denied, Pending, Principal, Secret, StartError};
-use toolsmith_rest::Client;
+use toolsmith_rest::{Client, secure_url};
 use toolsmith_tables::{Api, OAuth, UpstreamMode};
 
 const METADATA_PATH: &str = "/.well-known/oauth-protected-resource";

@@ -19,6 +19,6 @@ pub use client::{
 pub use config::{AwsConfig, ClientCredentials, RestConfig, header_name};
 pub use credentials::{TokenSource, grant};
 pub use encode::is_framing;
-pub use servers::{base_url, http_url, is_loopback};
+pub use servers::{base_url, http_url, is_loopback, secure_url};
 
 toolsmith_tables::package_source!();

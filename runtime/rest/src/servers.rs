@@ -74,8 +74,19 @@ impl Servers {
         })
     }
 
+    /// Where a URL that the document names is, and whether it has moved with its server. `None` if
+    /// it is not whole.
+    pub(crate) fn locate(&self, api: &Api, named: &str) -> Option<(Url, bool)> {
+        let base = Url::parse(&format!("{}/", self.first(api))).ok();
+        let url = Url::options().base_url(base.as_ref()).parse(named).ok();
+        let url = url.filter(|_| !named.contains('{'))?;
+        let is_absolute = Url::parse(named).is_ok() || named.starts_with("//");
+        let moved = self.moved(api, &url).filter(|_| is_absolute);
+        Some(moved.map_or((url, false), |moved| (moved, true)))
+    }
+
     /// Where a URL at one of the document's servers is now, if the settings have moved that server.
-    pub(crate) fn moved(&self, api: &Api, url: &Url) -> Option<Url> {
+    fn moved(&self, api: &Api, url: &Url) -> Option<Url> {
         let others = self.others.iter().map(|(from, to)| (from.as_str(), to));
         let mut moves = [(&*api.server, &self.default)].into_iter().chain(others);
         moves.find_map(|(from, to)| {
@@ -106,6 +117,15 @@ pub fn http_url(what: &str, text: &str) -> Result<Url, StartError> {
     }
     if !url.username().is_empty() || url.password().is_some() {
         return Err(StartError::new(format!("{what} cannot hold a user or a password")));
+    }
+    Ok(url)
+}
+
+/// A URL that tokens and keys may travel to.
+pub fn secure_url(what: &str, text: &str) -> Result<Url, StartError> {
+    let url = http_url(what, text)?;
+    if url.scheme() != "https" && !url.host_str().is_some_and(is_loopback) {
+        return Err(StartError::new(format!("{what} must use https, unless it is on loopback")));
     }
     Ok(url)
 }

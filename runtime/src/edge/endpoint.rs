@@ -39,6 +39,9 @@ pub(crate) struct EndpointParts {
     pub reloads: OnceLock<Reloads>,
     /// They are made once, so that scripts from before and after a reload share one bound.
     pub script_tools: OnceLock<Vec<MetaTool>>,
+    /// It is opened once, since a reloaded server could not lock the database again.
+    #[cfg(feature = "sign-in")]
+    pub sign_ins: OnceLock<toolsmith_sign_in::Storage>,
 }
 
 /// How a request's caller is known.
@@ -64,6 +67,8 @@ impl Endpoint {
             forwarded,
             reloads,
             script_tools,
+            #[cfg(feature = "sign-in")]
+            sign_ins: OnceLock::new(),
         })))
     }
 

@@ -130,7 +130,13 @@ impl Server {
             Route::Document => json_response(StatusCode::OK, bytes_of(document)),
             Route::Index => Box::pin(self.index(request)).await,
         };
-        cors.add_headers(response)
+        // OAuth forbids CORS at the pages on which people sign in.
+        let is_page = || response.headers().contains_key(header::X_FRAME_OPTIONS);
+        if matches!(route, Route::Auth) && is_page() {
+            response
+        } else {
+            cors.add_headers(response)
+        }
     }
 
     async fn authenticators_route(&self, request: &Parts, body: Body) -> Response {

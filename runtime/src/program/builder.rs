@@ -133,8 +133,19 @@ impl Builder {
         let catalog = self.catalog(&rest, &endpoint)?;
 
         let (api, settings) = (&self.api, &self.settings);
-        let configured =
-            optional::authenticator(api, settings, &endpoint, &rest, own_key.as_ref(), &sockets)?;
+        if sourced.is_some() && settings.sign_in.is_on(api) {
+            let why = "both the app and the sign-in say what the API is sent: remove one";
+            return Err(StartError::new(why));
+        }
+        let configured = optional::authenticator(
+            api,
+            settings,
+            &endpoint,
+            &rest,
+            own_key.as_ref(),
+            &sockets,
+            &mut self.authenticator,
+        )?;
         let authenticator = match (configured, self.authenticator) {
             (Some(_), Some(_)) => {
                 let why = "both the app and `[auth]` say who the caller is: remove one";
@@ -186,8 +197,10 @@ impl Builder {
         }
 
         let mut catalog = CatalogBuilder::of_api(api).tools(tools);
-        let knows_callers =
-            self.authenticator.is_some() || api.lookup.is_some() || api.oauth.is_some();
+        let knows_callers = self.authenticator.is_some()
+            || api.lookup.is_some()
+            || api.oauth.is_some()
+            || self.settings.sign_in.is_on(api);
         for (new, handler) in self.added.drain(..) {
             let tool = new.into_tool(backend(handler), knows_callers)?;
             let tool = tool.with_error_template(&api.error_template);

@@ -56,15 +56,21 @@ pub(super) fn text(
     let site = http::site(&api.http, settings)?;
     // It is printed, so it must hold no password and no key in a query.
     settings.base_url.as_deref().map(|url| base_url("--base-url", url)).transpose()?;
-    if address.ip().is_unspecified() {
+    let is_unspecified = address.ip().is_unspecified();
+    if is_unspecified {
         address.set_ip(Ipv4Addr::LOCALHOST.into());
     }
+    let signs_in = settings.sign_in.is_on(api);
+    // Tokens are bound to the host as --listen spells it, such as `localhost`.
+    let spelled = flags.listen.clone().filter(|_| signs_in && !is_unspecified);
+    let address = spelled.unwrap_or_else(|| address.to_string());
     let url = site.resource().unwrap_or_else(|| format!("http://{address}{}", site.path));
-    let target = Target { name: &api.name, url, has_oauth: api.oauth.is_some(), api, flags };
+    let has_oauth = api.oauth.is_some() || signs_in;
+    let target = Target { name: &api.name, url, has_oauth, api, flags };
     let takes_keys = !target.has_oauth || api.lookup.is_some();
     match client {
         Some(Client::SignIn) if !target.has_oauth => Err(StartError::new(
-            "this server has no `[auth.oauth]` to sign in with: use `--print-config key`",
+            "this server has no `[auth.oauth]` or --sign-in: use `--print-config key`",
         )),
         Some(client) => Ok(target.config(client)),
         None => {

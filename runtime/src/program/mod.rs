@@ -9,15 +9,18 @@ mod optional;
 mod redis;
 mod reload;
 mod settings;
+#[cfg(feature = "sign-in")]
+mod sign_in;
 mod stdio_config;
 mod workers;
 
 use std::io::Write;
 use std::net::{SocketAddr, ToSocketAddrs};
+use std::path::PathBuf;
 use std::process::ExitCode;
 
 use clap::{Args, Command, FromArgMatches};
-use tokio::net::TcpListener;
+use tokio::net::{TcpListener, TcpSocket};
 
 use crate::edge::{self, Server};
 pub use builder::Builder;
@@ -27,11 +30,15 @@ pub use logs::{Log, LogLevel};
 pub use optional::{script_sandbox, script_tools};
 pub use reload::Reloader;
 use settings::ignore_empty_variable;
-pub use settings::{CredentialSettings, Scripts, Settings};
+pub use settings::{CredentialSettings, Scripts, Settings, SignInSettings};
+#[cfg(feature = "sign-in")]
+pub use sign_in::examine_sign_in;
 use toolsmith_engine::StartError;
 use toolsmith_tables::Api;
 
 const DEFAULT_ADDRESS: &str = "127.0.0.1:8080";
+/// How many connections may wait to be accepted.
+const BACKLOG: u32 = 1024;
 
 /// The flags of a generated server.
 #[derive(Clone, Debug, Args)]
@@ -59,6 +66,9 @@ pub struct Flags {
     /// Send a span for each call to this OTLP/HTTP collector (cargo feature `otlp`)
     #[arg(long, env = "TOOLSMITH_OTLP_ENDPOINT", value_name = "URL")]
     otlp_endpoint: Option<String>,
+    /// The folder that keeps people's sign-ins, made if it is missing
+    #[arg(long, env = "TOOLSMITH_DATA", value_name = "DIR", help_heading = "Signing in")]
+    data: Option<PathBuf>,
     /// The settings that an embedded server has too.
     #[command(flatten)]
     pub settings: Settings,
@@ -107,14 +117,17 @@ fn builder(api: &Api, settings: &Settings, is_stdio: bool) -> Builder {
     if is_stdio {
         // MCP has no OAuth on stdio: the credential comes from the environment.
         (api.oauth, settings.oauth_issuer) = (None, None);
+        (api.sign_in, settings.sign_in) = (None, SignInSettings::default());
     }
     Server::builder(&api).settings(settings)
 }
 
 type Follow = Box<dyn FnOnce(Reloader) + Send>;
 
-fn start(api: &Api, flags: Flags, follow: Option<Follow>) -> Result<(), StartError> {
-    let address = || resolve("--listen", flags.listen.as_deref().unwrap_or(DEFAULT_ADDRESS));
+fn start(api: &Api, mut flags: Flags, follow: Option<Follow>) -> Result<(), StartError> {
+    flags.settings.sign_in.data = flags.data.take().or(flags.settings.sign_in.data);
+    let listen = flags.listen.clone().unwrap_or_else(|| DEFAULT_ADDRESS.to_owned());
+    let address = || resolve("--listen", &listen);
     if let Some(client) = flags.print_config {
         let text = client_configs::text(api, &flags, address()?, client)?;
         // A closed pipe is the reader's choice.
@@ -124,6 +137,15 @@ fn start(api: &Api, flags: Flags, follow: Option<Follow>) -> Result<(), StartErr
     let cannot_start = |error| StartError::new(format!("cannot start: {error}"));
     let _log = Log::start(flags.log, &[]).map_err(cannot_start)?;
     listen::raise_file_limit();
+    let mut listener = None;
+    if !flags.stdio && is_own_public_url(api, &flags.settings, address()?) {
+        // The port may be any free one, so it is bound before the server needs it.
+        let bound = bind(address()?)?;
+        let port = bound.local_addr().map_err(cannot_start)?.port();
+        let host = listen.rsplit_once(':').map_or(&*listen, |(host, _)| host);
+        (flags.settings.public_url, listener) =
+            (Some(format!("http://{host}:{port}")), Some(bound));
+    }
     let server = builder(api, &flags.settings, flags.stdio).build()?;
     if let Some(follow) = follow {
         let reloader = Reloader::of(&server, &flags.settings, flags.stdio);
@@ -137,11 +159,21 @@ fn start(api: &Api, flags: Flags, follow: Option<Follow>) -> Result<(), StartErr
         if let Some(address) = &flags.metrics_listen {
             serve_metrics(address).await?;
         }
-        if flags.stdio { serve_stdio(&server).await } else { serve_http(server, address()?).await }
+        if flags.stdio {
+            serve_stdio(&server).await
+        } else {
+            serve_http(server, address()?, listener).await
+        }
     });
     // A read of standard input cannot be cancelled, so it is not waited for.
     runtime.shutdown_background();
     outcome
+}
+
+/// Whether people sign in at the listening address itself.
+fn is_own_public_url(api: &Api, settings: &Settings, address: SocketAddr) -> bool {
+    let has_url = settings.public_url.is_some() || !api.http.public_url.is_empty();
+    settings.sign_in.is_on(api) && !has_url && address.ip().is_loopback()
 }
 
 async fn serve_stdio(server: &Server) -> Result<(), StartError> {
@@ -152,9 +184,13 @@ async fn serve_stdio(server: &Server) -> Result<(), StartError> {
         .map_err(|why| StartError::new(format!("the client on standard input failed: {why}")))
 }
 
-async fn serve_http(server: Server, address: SocketAddr) -> Result<(), StartError> {
+async fn serve_http(
+    server: Server,
+    address: SocketAddr,
+    bound: Option<TcpSocket>,
+) -> Result<(), StartError> {
     server.0.gate.loopback_rule.check_address(address)?;
-    let listener = bind(address).await?;
+    let listener = accept_on(bound.map_or_else(|| bind(address), Ok)?)?;
     let url = format!(
         "http://{}{}",
         listener.local_addr().unwrap_or(address),
@@ -176,17 +212,26 @@ fn resolve(flag: &str, address: &str) -> Result<SocketAddr, StartError> {
     })
 }
 
-async fn bind(address: SocketAddr) -> Result<TcpListener, StartError> {
-    TcpListener::bind(address)
-        .await
-        .map_err(|error| StartError::new(format!("cannot listen on {address}: {error}")))
+/// Takes the address. It needs no async runtime, and no client can connect yet.
+fn bind(address: SocketAddr) -> Result<TcpSocket, StartError> {
+    let socket = if address.is_ipv4() { TcpSocket::new_v4() } else { TcpSocket::new_v6() };
+    let bound = socket.and_then(|socket| {
+        // On Windows this option would let another program take the address.
+        socket.set_reuseaddr(cfg!(unix))?;
+        socket.bind(address).map(|()| socket)
+    });
+    bound.map_err(|error| StartError::new(format!("cannot listen on {address}: {error}")))
+}
+
+fn accept_on(socket: TcpSocket) -> Result<TcpListener, StartError> {
+    socket.listen(BACKLOG).map_err(|error| StartError::new(format!("cannot listen: {error}")))
 }
 
 /// Starts to count calls, and serves `/metrics` at this address from a task of its own. Fails
 /// without the cargo feature `metrics`.
 pub async fn serve_metrics(address: &str) -> Result<(), StartError> {
     let router = optional::metrics()?;
-    let listener = bind(resolve("--metrics-listen", address)?).await?;
+    let listener = accept_on(bind(resolve("--metrics-listen", address)?)?)?;
     tokio::spawn(axum::serve(listener, router).into_future());
     Ok(())
 }

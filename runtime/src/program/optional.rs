@@ -44,8 +44,9 @@ pub fn script_tools(engine: &Engine, scripts: Scripts) -> Result<Vec<MetaTool>, 
     }
 }
 
-/// The authenticator that `[auth]` configures, if any. `client` reaches the OAuth issuer.
-#[cfg_attr(not(feature = "oauth"), expect(unused_variables))]
+/// The authenticator that `[auth]` configures, if any. `client` reaches the OAuth issuer. A
+/// sign-in takes the `app`'s authenticator, to judge people's credentials with it.
+#[cfg_attr(not(all(feature = "oauth", feature = "sign-in")), expect(unused_variables))]
 pub(super) fn authenticator(
     api: &Api,
     settings: &Settings,
@@ -53,6 +54,7 @@ pub(super) fn authenticator(
     rest: &RestApi,
     own_key: Option<&Credential>,
     client: &Client,
+    app: &mut Option<Arc<dyn Authenticator>>,
 ) -> Result<Option<Arc<dyn Authenticator>>, StartError> {
     let lookup = settings.lookup(api);
     if let Some(lent) = rest.credential_lent_to_lookup().filter(|_| lookup.is_some()) {
@@ -65,6 +67,16 @@ pub(super) fn authenticator(
     #[cfg(feature = "auth")]
     let lookup =
         lookup.map(|config| toolsmith_auth::KeyLookup { config, rest: rest.clone(), timeout });
+    #[cfg(feature = "sign-in")]
+    if let Some(config) = settings.sign_in.over(api)? {
+        let lookup = super::sign_in::lookup(api, lookup, app);
+        let method = super::sign_in::method(api, settings, config, rest, lookup, client)?;
+        return super::sign_in::authenticator(api, settings, endpoint, method).map(Some);
+    }
+    #[cfg(not(feature = "sign-in"))]
+    if settings.sign_in.over(api)?.is_some() {
+        return Err(StartError::missing_feature("signing in", "sign-in"));
+    }
     let Some(oauth) = settings.oauth(api)? else {
         let Some(lookup) = lookup else { return Ok(None) };
         return cfg_select! {

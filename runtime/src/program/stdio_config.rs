@@ -61,7 +61,12 @@ pub(super) fn entry(api: &Api, flags: &Flags) -> Value {
     let signs = api.security.aws.is_some() || flags.settings.credentials.aws_service.is_some();
     for flag in Flags::augment_args(Command::new("")).get_arguments() {
         let (id, long) = (flag.get_id().as_str(), flag.get_long().unwrap_or_default());
-        if ["stdio", "print_config"].contains(&id) || id.starts_with("aws_") && !signs {
+        // Nobody signs in on stdio.
+        let is_for_http = id == "data" || id.starts_with("sign_in");
+        if ["stdio", "print_config"].contains(&id)
+            || is_for_http
+            || id.starts_with("aws_") && !signs
+        {
             continue;
         }
         let given = flags.given.0.iter().filter(|(name, _)| name == id);

@@ -1,8 +1,8 @@
 //! The root of the tables.
 
 use super::{
-    Blob, CredentialPlace, Effect, Header, Http, Json, Limits, List, Lookup, OAuth, Security, Text,
-    Texts, Tool,
+    Blob, CredentialPlace, Effect, Header, Http, Json, Limits, List, Lookup, OAuth, Security,
+    SignIn, Text, Texts, Tool,
 };
 
 /// A caller with more tools than this gets search, unless `search_above` is set.
@@ -44,6 +44,7 @@ row! {
         limits: Limits,
         lookup: Option<Lookup>,
         oauth: Option<OAuth>,
+        sign_in: Option<SignIn>,
         prompts: List<Prompt>,
         resources: List<Resource>,
         /// The answer to `/openapi.json`. Empty unless it was asked for.

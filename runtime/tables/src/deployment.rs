@@ -1,6 +1,6 @@
 //! The config's defaults for settings that flags and variables can replace at start.
 
-use super::{Text, Texts};
+use super::{List, Text, Texts};
 
 row! {
     struct Http {
@@ -67,5 +67,44 @@ choice! {
         SameResource,
         Exchange,
         Service,
+    }
+}
+
+row! {
+    /// The server is its own authorization server, and gets each person's credential for the API.
+    struct SignIn {
+        with: SignInWith,
+        /// The server's client at the API's OAuth server. Its secret is never in the tables.
+        client_id: Text,
+        /// The document's if empty.
+        authorization_url: Text,
+        /// The document's if empty.
+        token_url: Text,
+        /// Whether `scopes` replaces those that the tools need, even if it is empty.
+        has_scopes: bool,
+        scopes: Texts,
+        /// A space if empty.
+        scope_separator: Text,
+        authorize_params: List<AuthorizeParam>,
+        omits_pkce: bool,
+        /// The hosts of clients' metadata documents that need not be public.
+        client_hosts: Texts,
+    }
+}
+
+row! {
+    struct AuthorizeParam {
+        name: Text,
+        value: Text,
+    }
+}
+
+choice! {
+    /// How a person gets a credential for the API to the server.
+    enum SignInWith {
+        /// They paste their key, or their user and password.
+        Key,
+        /// They sign in at the API's own OAuth server.
+        OAuth,
     }
 }

@@ -26,8 +26,20 @@ row! {
         token_url: Text,
         /// What the tools need of that grant.
         token_scopes: Texts,
+        /// Set if people can sign in to the API by OAuth.
+        code_grant: Option<CodeGrant>,
         /// Set if the API takes AWS Signature V4.
         aws: Option<AwsSigning>,
+    }
+}
+
+row! {
+    /// The document's authorization code flow. Its URLs may be relative to the API's.
+    struct CodeGrant {
+        authorization_url: Text,
+        token_url: Text,
+        /// What the tools need of it.
+        scopes: Texts,
     }
 }
 

@@ -141,7 +141,7 @@ impl<'a> Described<'a> {
             let path = self.api.http.path.get().unwrap_or("/mcp");
             let url = format!("{}{path}", public_url.trim_end_matches('/'));
             let mut remote = json!({"type": "streamable-http", "url": url});
-            if self.api.oauth.is_none() {
+            if self.api.oauth.is_none() && self.api.sign_in.is_none() {
                 let about = "Bearer, a space, and your key for the API.";
                 remote["headers"] =
                     json!([{"name": "Authorization", "description": about, "isSecret": true}]);

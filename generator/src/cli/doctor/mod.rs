@@ -3,6 +3,7 @@
 mod credential;
 mod prefix;
 mod probe;
+mod sign_in;
 
 use std::process::ExitCode;
 
@@ -17,7 +18,7 @@ use crate::wording::{count, printable};
 use probe::Outcome;
 
 #[derive(Debug, clap::Args)]
-#[command(mut_args = call::hide_unless_it_bears_on_a_call)]
+#[command(mut_args = call::hide_unless_it_bears_on_a_call, mut_args = sign_in::show_flag)]
 pub(super) struct Doctor {
     #[command(flatten)]
     source: Source,
@@ -25,6 +26,8 @@ pub(super) struct Doctor {
     document: DocumentFlags,
     #[command(flatten)]
     settings: Settings,
+    #[command(flatten)]
+    sign_in: sign_in::SignInFlags,
 }
 
 /// What is wrong, and the flag or key that mends it.
@@ -52,13 +55,17 @@ impl Doctor {
         let model = self.source.read(&self.document.fetcher(&self.settings))?;
         terminal::warn(&model);
         let mut api = model.api;
+        let sign_in = sign_in::SignIn::of(&api, &self.settings, self.sign_in);
         call::without_callers(&mut api, &mut self.settings);
         self.settings.timeout_seconds.get_or_insert(probe::SECONDS);
         let setup = Setup { api, settings: self.settings, document: self.source.url() };
 
         let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();
         let runtime = runtime.map_err(|error| Diagnostic::new("doctor", error.to_string()))?;
-        let findings = runtime.block_on(setup.examine())?;
+        let findings = match sign_in {
+            Some(sign_in) => runtime.block_on(sign_in.examine_with(&setup))?,
+            None => runtime.block_on(setup.examine())?,
+        };
         for Finding { problem, remedy } in &findings {
             terminal::print(format!("\nfinding: {}\n", printable(problem)))?;
             terminal::print(format!("  = help: {}\n", printable(remedy)))?;

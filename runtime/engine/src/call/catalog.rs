@@ -148,12 +148,15 @@ impl<'a> View<'a> {
                 tools.iter().all(|tool| tool.parts.access.is_open()),
             )
         });
-        match &self.principal.caller.rights {
-            None => every_tool,
-            Some(rights) if *are_all_open && rights.operations.is_none() => every_tool,
-            Some(_) => (self.principal.visible)
-                .get_or_init(|| tools.iter().map(|tool| self.may_use(tool)).collect()),
+        let caller = &self.principal.caller;
+        let has_rights = caller
+            .rights
+            .as_ref()
+            .is_none_or(|rights| *are_all_open && rights.operations.is_none());
+        if has_rights && caller.effects == [true; 3] {
+            return every_tool;
         }
+        self.principal.visible.get_or_init(|| tools.iter().map(|tool| self.may_use(tool)).collect())
     }
 
     /// Whether the caller has too many tools to list.
@@ -186,11 +189,8 @@ impl<'a> View<'a> {
     }
 
     fn may_use(self, tool: &Tool) -> bool {
-        may_use(
-            &self.principal.caller,
-            tool.name(),
-            &tool.parts.access,
-            &self.catalog.api.implied_scopes,
-        )
+        let (caller, implied) = (&self.principal.caller, &self.catalog.api.implied_scopes);
+        caller.effects[tool.effect() as usize]
+            && may_use(caller, tool.name(), &tool.parts.access, implied)
     }
 }

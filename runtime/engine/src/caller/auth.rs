@@ -60,6 +60,13 @@ pub trait Reauthenticator: fmt::Debug + Send + Sync + 'static {
     fn reauthenticate(&self, catalog: Catalog) -> Pending<'_, Result<(Caller, Catalog), Refusal>>;
 }
 
+/// Hears that the API has answered 401 to a caller's credential, and may replace it.
+/// [`Caller::renewed_by`] sets one.
+pub trait CredentialRenewer: fmt::Debug + Send + Sync + 'static {
+    /// A credential with which the request is sent once more. With `None`, the 401 is the result.
+    fn renew(&self) -> Pending<'_, Result<Option<Credential>, Refusal>>;
+}
+
 /// Gives each call the credential for its API, in place of the one that the caller presented.
 pub trait CredentialSource: fmt::Debug + Send + Sync + 'static {
     /// `upstream` is the base URL that the credential will go to. A caller who has none for it gets

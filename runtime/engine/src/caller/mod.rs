@@ -10,12 +10,14 @@ mod visibility;
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-pub use auth::{Authenticator, CredentialSource, Denied, Pending, Reauthenticator};
+pub use auth::{
+    Authenticator, CredentialRenewer, CredentialSource, Denied, Pending, Reauthenticator,
+};
 pub use credential::{Credential, Digest, PLACEHOLDER};
 pub use observer::{CallReport, Observer};
 pub use principal::Principal;
 pub(crate) use redactions::Redactions;
-use toolsmith_tables::CallerKind;
+use toolsmith_tables::{CallerKind, Effect};
 pub(crate) use visibility::{Visible, may_use};
 
 /// Who made a request, and what they hold.
@@ -27,12 +29,15 @@ pub struct Caller {
     pub(crate) organization: Option<String>,
     /// `None` lets the caller use every tool, and leaves it to the API to refuse a call.
     pub(crate) rights: Option<Rights>,
+    /// For each effect, whether its tools are open to the caller, whatever its rights.
+    pub(crate) effects: [bool; 3],
     /// What the API is sent.
     pub(crate) credential: Option<Credential>,
     /// The credential is the server's own, so the API is told in headers whom it acts for.
     pub(crate) is_impersonated: bool,
     pub(crate) observer: Option<Arc<dyn Observer>>,
     pub(crate) reauthenticator: Option<Arc<dyn Reauthenticator>>,
+    renewer: Option<Arc<dyn CredentialRenewer>>,
 }
 
 #[derive(Clone, Debug)]
@@ -69,10 +74,12 @@ impl Caller {
             subject: String::new(),
             organization: None,
             rights: None,
+            effects: [true; 3],
             credential: None,
             is_impersonated: false,
             observer: None,
             reauthenticator: None,
+            renewer: None,
         }
     }
 
@@ -103,6 +110,13 @@ impl Caller {
     #[must_use]
     pub fn operations(self, operations: impl IntoIterator<Item = impl Into<String>>) -> Self {
         self.with_rights(|rights| rights.operations = Some(set_of(operations)))
+    }
+
+    /// Restricts it to the tools that have these effects. It gains no right by this.
+    #[must_use]
+    pub fn effects(self, effects: impl AsRef<[Effect]>) -> Self {
+        let is_kept = |effect| self.effects[effect as usize] && effects.as_ref().contains(&effect);
+        Self { effects: Effect::ALL.map(is_kept), ..self }
     }
 
     /// Sets the organization that it acts in.
@@ -150,6 +164,17 @@ impl Caller {
     #[must_use]
     pub fn reauthenticated_by(self, reauthenticator: Arc<dyn Reauthenticator>) -> Self {
         Self { reauthenticator: Some(reauthenticator), ..self }
+    }
+
+    /// Sets who is asked for a new credential when the API refuses the one that it holds.
+    #[must_use]
+    pub fn renewed_by(self, renewer: Arc<dyn CredentialRenewer>) -> Self {
+        Self { renewer: Some(renewer), ..self }
+    }
+
+    /// See [`renewed_by`](Self::renewed_by).
+    pub fn renewer(&self) -> Option<&dyn CredentialRenewer> {
+        self.renewer.as_deref()
     }
 
     /// The name that it was given, or its token's subject. Empty if it is not known.

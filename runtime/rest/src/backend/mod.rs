@@ -119,6 +119,16 @@ impl RestApi {
         self.0.credentials.machine_auth.is_some()
     }
 
+    /// The base URL of the first tool, which stands for the whole API's.
+    pub fn base_url(&self, api: &Api) -> &str {
+        self.0.servers.first(api)
+    }
+
+    /// Where an OAuth URL that the document names is. One at the API's server moves with it.
+    pub fn locate(&self, api: &Api, named: &str) -> Option<url::Url> {
+        self.0.servers.locate(api, named).map(|(url, _)| url)
+    }
+
     /// A tool for each operation, sorted by name.
     pub fn tools(&self) -> Vec<Tool> {
         (0..self.0.rows.len()).map(|position| self.tool_at(position)).collect()
@@ -167,17 +177,27 @@ impl RestApi {
         credential: Option<&Credential>,
         timeout: Duration,
     ) -> Result<Fetched, Failure> {
-        let api = &*self.0;
         let mut operation = Operation {
             path: path.into(),
             accept: accept.into(),
             ..Operation::EMPTY.method("GET")
         };
         // It has no parameters to carry the key.
-        if api.credentials.place.carrier == Carrier::Parameters {
+        if self.0.credentials.place.carrier == Carrier::Parameters {
             operation.credential = Some(CredentialPlace::EMPTY);
         }
-        let plan = api.credentials.plan(&operation, credential);
+        self.read(&operation, credential, timeout).await
+    }
+
+    /// [`get`](Self::get), for one of the API's operations that is a read and needs no argument.
+    pub async fn read(
+        &self,
+        operation: &Operation,
+        credential: Option<&Credential>,
+        timeout: Duration,
+    ) -> Result<Fetched, Failure> {
+        let api = &*self.0;
+        let plan = api.credentials.plan(operation, credential);
         let fixed_headers =
             if credential.is_some() { &api.fixed_headers } else { &HeaderMap::new() };
         let inputs = Inputs {
@@ -190,7 +210,7 @@ impl RestApi {
             place: &plan.place,
         };
         let mut request =
-            encode::request(&operation, api.servers.of(&operation), HeaderMap::new(), inputs)
+            encode::request(operation, api.servers.of(operation), HeaderMap::new(), inputs)
                 .map_err(|_| Failure::Unreachable("the request cannot be made"))?;
         if credential.is_none() {
             return api.client.fetch(request, RedirectPolicy::SameOrigin, timeout).await;
@@ -219,13 +239,25 @@ impl Backend for RestCall {
                 }
                 None => None,
             };
-            let credential = sourced.as_ref().or(context.caller().held_credential());
-            let plan = api.credentials.plan(&row.operation, credential);
-            let mut request = api.encode(context, row, arguments, &plan)?;
-            api.routes.check(self.position, context, tool.effect(), upstream, &request.url)?;
-            self.resume(context, &mut request.url)?;
-            let semantics = api.semantics(tool, &row.operation);
-            api.send(context, request, &plan, semantics, sourced.as_ref()).await
+            let send = async |sourced: Option<&Credential>| {
+                let credential = sourced.or(context.caller().held_credential());
+                let plan = api.credentials.plan(&row.operation, credential);
+                let mut request = api.encode(context, row, arguments, &plan)?;
+                api.routes.check(self.position, context, tool.effect(), upstream, &request.url)?;
+                self.resume(context, &mut request.url)?;
+                let semantics = api.semantics(tool, &row.operation);
+                api.send(context, request, &plan, semantics, sourced).await
+            };
+            let answer = send(sourced.as_ref()).await?;
+            let Some(renewer) = context.caller().renewer().filter(|_| answer.is_unauthorized())
+            else {
+                return Ok(answer);
+            };
+            let in_time = tokio::time::timeout_at(context.deadline().into(), renewer.renew());
+            match Box::pin(in_time).await.map_err(|_| SLOW_SOURCE.refusal(true))?? {
+                Some(renewed) => Box::pin(send(Some(&renewed))).await,
+                None => Ok(answer),
+            }
         })
     }
 }

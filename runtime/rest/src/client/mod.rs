@@ -252,6 +252,17 @@ impl Client {
         self.download(RedirectPolicy::SameOrigin, url, headers, max_bytes, timeout).await
     }
 
+    /// Like [`get`](Self::get), but any redirect is the answer.
+    pub async fn get_without_redirects(
+        &self,
+        url: &str,
+        headers: HeaderMap,
+        max_bytes: usize,
+        timeout: Duration,
+    ) -> Result<Fetched, Failure> {
+        self.download(RedirectPolicy::Never, url, headers, max_bytes, timeout).await
+    }
+
     async fn download(
         &self,
         policy: RedirectPolicy,

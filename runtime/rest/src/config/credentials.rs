@@ -142,16 +142,11 @@ fn documents_token_url(api: &Api, servers: &Servers) -> Result<Url, StartError> 
     let named = api.security.token_url.get();
     let named =
         named.ok_or_else(|| missing("the document has no token URL for client credentials"))?;
-    let base = Url::parse(&format!("{}/", servers.first(api))).ok();
-    let url = Url::options().base_url(base.as_ref()).parse(named).ok();
-    let url = url.filter(|_| !named.contains('{'));
-    let url =
-        url.ok_or_else(|| missing(&format!("the document's token URL, {named}, is not whole")))?;
-    let is_absolute = Url::parse(named).is_ok() || named.starts_with("//");
-    if let Some(moved) = servers.moved(api, &url).filter(|_| is_absolute) {
-        return Ok(moved);
-    }
-    let is_safe = url.scheme() == "https"
+    let (url, has_moved) = (servers.locate(api, named))
+        .ok_or_else(|| missing(&format!("the document's token URL, {named}, is not whole")))?;
+    let base = Url::parse(servers.first(api)).ok();
+    let is_safe = has_moved
+        || url.scheme() == "https"
         || url.host_str().is_some_and(is_loopback)
         || base.is_some_and(|base| base.origin() == url.origin());
     is_safe.then_some(url).ok_or_else(|| missing("the document's token URL does not use https"))

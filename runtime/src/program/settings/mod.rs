@@ -4,10 +4,12 @@ mod auth;
 mod credentials;
 pub(super) mod http;
 mod layers;
+mod sign_in;
 
 use std::path::PathBuf;
 
 pub use credentials::CredentialSettings;
+pub use sign_in::SignInSettings;
 use toolsmith_engine::Secret;
 use toolsmith_tables::{self as tables, Effect, each_limit};
 
@@ -141,7 +143,7 @@ each_limit!(settings! {
     #[arg(long, env = "TOOLSMITH_CONFIRM", value_name = "EFFECT")]
     #[arg(value_delimiter = ',', value_parser = effect_named, help_heading = "Tools")]
     pub confirm: Vec<Effect>,
-    /// The key that seals confirmations and `_resume`, for replicas to share [default: a random one]
+    /// The key that seals confirmations, `_resume` and sign-ins, for replicas to share [default: a random one]
     #[arg(long, env = "TOOLSMITH_CONFIRM_KEY", value_name = "KEY")]
     #[arg(hide_env_values = true, help_heading = "Tools")]
     pub confirm_key: Option<Secret>,
@@ -197,7 +199,11 @@ each_limit!(settings! {
     #[arg(help_heading = "Callers")]
     pub oauth_client_secret_file: Option<PathBuf>,
 
-    /// The Redis in which replicas share their rate limits (cargo feature `redis`)
+    /// How people sign in, and where their sign-ins are kept.
+    #[command(flatten)]
+    pub sign_in: SignInSettings,
+
+    /// The Redis in which replicas share their rate limits and sign-ins (cargo feature `redis`)
     #[arg(long, env = "TOOLSMITH_REDIS_URL", value_name = "URL")]
     #[arg(hide_env_values = true, help_heading = "Limits")]
     pub redis_url: Option<Secret>,
