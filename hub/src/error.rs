@@ -1,6 +1,6 @@
 //! What a request fails with.
 
-use std::fmt::Display;
+use std::fmt::{self, Display};
 
 use axum::Json;
 use axum::http::{StatusCode, header};
@@ -14,20 +14,35 @@ pub(crate) type Result<T, E = Error> = std::result::Result<T, E>;
 
 /// A failure whose message is fit for the caller to read.
 #[derive(Clone, Debug, thiserror::Error)]
-#[error("{message}")]
 pub(crate) struct Error {
     status: StatusCode,
     code: &'static str,
+    /// The place in the request that is wrong, as the REST API names it: `request.headers.Accept`.
+    field: Option<String>,
     message: String,
+}
+
+impl Display for Error {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match &self.field {
+            Some(field) => write!(formatter, "{field}: {}", self.message),
+            None => formatter.write_str(&self.message),
+        }
+    }
 }
 
 impl Error {
     pub(crate) fn new(status: StatusCode, code: &'static str, message: impl Into<String>) -> Self {
-        Self { status, code, message: message.into() }
+        Self { status, code, field: None, message: message.into() }
     }
 
     pub(crate) fn invalid(message: impl Into<String>) -> Self {
         Self::new(StatusCode::BAD_REQUEST, "INVALID_INPUT", message)
+    }
+
+    /// `problem` does not name the field, so that a form can show it beside the field's own label.
+    pub(crate) fn invalid_field(field: impl Into<String>, problem: impl Into<String>) -> Self {
+        Self { field: Some(field.into()), ..Self::invalid(problem) }
     }
 
     /// serde quotes a value of the wrong type, which may be a secret in the wrong place.
@@ -39,8 +54,10 @@ impl Error {
             }
             _ => message,
         };
-        let place = if matches!(path, "." | "?") { "The JSON body" } else { path };
-        Self::invalid(cut(&format!("{place}: {problem}"), 500))
+        match path {
+            "." | "?" => Self::invalid(cut(&format!("The JSON body: {problem}"), 500)),
+            field => Self::invalid_field(cut(field, 200), cut(&problem, 300)),
+        }
     }
 
     pub(crate) fn unauthorized(message: &str) -> Self {
@@ -122,7 +139,8 @@ impl From<Error> for Refusal {
             StatusCode::NOT_FOUND => Code::NotFound,
             _ => Code::UpstreamError,
         };
-        Self::new(code, error.message).retryable(error.status == StatusCode::SERVICE_UNAVAILABLE)
+        Self::new(code, error.to_string())
+            .retryable(error.status == StatusCode::SERVICE_UNAVAILABLE)
     }
 }
 
@@ -132,8 +150,11 @@ impl IntoResponse for Error {
             .then_some([(header::WWW_AUTHENTICATE, "Bearer")]);
         let is_passing = matches!(self.status.as_u16(), 429 | 503);
         let wait = is_passing.then_some([(header::RETRY_AFTER, "1")]);
-        let body =
-            json!({"status": self.status.as_u16(), "code": self.code, "message": self.message});
+        let mut body =
+            json!({"status": self.status.as_u16(), "code": self.code, "message": self.to_string()});
+        if let Some(field) = self.field {
+            body["field"] = field.into();
+        }
         (self.status, challenge, wait, Json(body)).into_response()
     }
 }
