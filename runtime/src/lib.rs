@@ -38,7 +38,8 @@ pub use {
         Answer, Answering, Arguments, Authenticator, Backend, CallReport, Caller, Catalog,
         CatalogBuilder, Code, Content, Context, Credential, CredentialSource, Denied, Digest,
         Engine, EngineConfig, MetaTool, Note, Observer, Output, Pending, Principal, Progress,
-        REDACTED, RateStore, Refusal, Scrubber, Secret, StartError, Tool, View, telemetry,
+        REDACTED, RateStore, Reauthenticator, Refusal, Scrubber, Secret, StartError, Tool, View,
+        telemetry,
     },
     toolsmith_rest::{
         AwsConfig, Client, ClientConfig, ClientCredentials, RestApi, RestConfig, TokenSource,

@@ -49,7 +49,7 @@ pub use call::{
 };
 pub use caller::{
     Authenticator, CallReport, Caller, Credential, CredentialSource, Denied, Digest, Observer,
-    PLACEHOLDER, Pending, Principal,
+    PLACEHOLDER, Pending, Principal, Reauthenticator,
 };
 pub use config::{Limits, Secret, StartError};
 pub use json::quote;

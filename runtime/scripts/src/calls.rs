@@ -224,7 +224,8 @@ impl Calls {
                 .context
                 .deadline()
                 .min((Instant::now() + context.limits().timeout()).into_std());
-            let output = context.clone().until(deadline).call_tool(tool, arguments.clone()).await;
+            let output =
+                context.clone().until(deadline).call_tool_later(tool, arguments.clone()).await;
             self.state().settle(entry, &output);
             let Some(wait) = wait_asked(&output) else { break output };
             waited = waited.saturating_add(wait);

@@ -104,6 +104,28 @@ impl Context {
         Output { step: None, ..outcome.unwrap_or_else(|refusal| tool.refuse(refusal)) }
     }
 
+    /// [`call_tool`](Self::call_tool), for a call that is made long after its request came. It
+    /// obeys the caller's rights and the tool's settings as they are now.
+    pub async fn call_tool_later(mut self, tool: &Tool, arguments: Arguments) -> Output {
+        let Some(reauthenticator) = self.caller().reauthenticator.clone() else {
+            return self.call_tool(tool, arguments).await;
+        };
+        match reauthenticator.reauthenticate(self.catalog.clone()).await {
+            Ok((caller, catalog)) => {
+                let principal = Principal::with_account(caller, *self.account());
+                (self.principal, self.catalog) = (Arc::new(principal), catalog);
+            }
+            Err(refusal) => return self.refuse(refusal),
+        }
+        match self.find_to_call(tool.name()) {
+            Ok(now) if now.effect() <= tool.effect() => {
+                self.clone().call_tool(now, arguments).await
+            }
+            Ok(_) => self.refuse(Refusal::no_such_tool(tool.name())),
+            Err(refusal) => self.refuse(refusal),
+        }
+    }
+
     /// Calls `tool` on behalf of the backend of `outer`, as a part of that call, so it is neither
     /// counted nor logged. If the two tools have one name, this is the outer call's own request: it
     /// gets the caller's `Idempotency-Key` and asks for the same page.

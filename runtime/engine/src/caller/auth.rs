@@ -8,7 +8,7 @@ use std::sync::Arc;
 use http::request::Parts;
 use http::{Request, Response, StatusCode};
 
-use crate::{Caller, Credential, Principal, Refusal};
+use crate::{Caller, Catalog, Credential, Principal, Refusal};
 
 /// What an asynchronous method of a trait object returns.
 pub type Pending<'a, T> = Pin<Box<dyn Future<Output = T> + Send + 'a>>;
@@ -50,6 +50,14 @@ pub trait Authenticator: Send + Sync + 'static {
         *response.status_mut() = StatusCode::NOT_FOUND;
         Box::pin(async { response })
     }
+}
+
+/// Authenticates a caller again, for work that goes on long after its request came. A script asks
+/// before each of its calls. [`Caller::reauthenticated_by`] sets one.
+pub trait Reauthenticator: fmt::Debug + Send + Sync + 'static {
+    /// The caller as it is now, and the catalog that it is served in place of the request's
+    /// `catalog`. A refusal is the result of the call that was about to be made.
+    fn reauthenticate(&self, catalog: Catalog) -> Pending<'_, Result<(Caller, Catalog), Refusal>>;
 }
 
 /// Gives each call the credential for its API, in place of the one that the caller presented.

@@ -10,7 +10,7 @@ mod visibility;
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-pub use auth::{Authenticator, CredentialSource, Denied, Pending};
+pub use auth::{Authenticator, CredentialSource, Denied, Pending, Reauthenticator};
 pub use credential::{Credential, Digest, PLACEHOLDER};
 pub use observer::{CallReport, Observer};
 pub use principal::Principal;
@@ -32,6 +32,7 @@ pub struct Caller {
     /// The credential is the server's own, so the API is told in headers whom it acts for.
     pub(crate) is_impersonated: bool,
     pub(crate) observer: Option<Arc<dyn Observer>>,
+    pub(crate) reauthenticator: Option<Arc<dyn Reauthenticator>>,
 }
 
 #[derive(Clone, Debug)]
@@ -71,6 +72,7 @@ impl Caller {
             credential: None,
             is_impersonated: false,
             observer: None,
+            reauthenticator: None,
         }
     }
 
@@ -142,6 +144,12 @@ impl Caller {
     #[must_use]
     pub fn observed_by(self, observer: Arc<dyn Observer>) -> Self {
         Self { observer: Some(observer), ..self }
+    }
+
+    /// Sets who says, while a script of its runs, whether it may still call and with which tools.
+    #[must_use]
+    pub fn reauthenticated_by(self, reauthenticator: Arc<dyn Reauthenticator>) -> Self {
+        Self { reauthenticator: Some(reauthenticator), ..self }
     }
 
     /// The name that it was given, or its token's subject. Empty if it is not known.
