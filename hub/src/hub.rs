@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use toolsmith_runtime::{Endpoint, Engine, MetaTool, Scripts, Settings, StartError, script_tools};
+use toolsmith_runtime::{Settings, StartError};
 
 use crate::connectors::{app, mcp};
 use crate::endpoint::Catalogs;
@@ -10,6 +10,7 @@ use crate::manage::{Gallery, SearchIndexes};
 use crate::outbound::{LARGEST_ANSWER, Outbound};
 use crate::quota::{Limits, Quota};
 use crate::recorder::Recorder;
+use crate::runtimes::Runtimes;
 use crate::store::Store;
 
 /// How much longer the management server waits than the remote exchange that it waits for,
@@ -31,9 +32,7 @@ pub(crate) struct Hub {
     pub(crate) indexes: SearchIndexes,
     pub(crate) calls: Quota,
     pub(crate) installs: Quota,
-    /// Serves every agent.
-    pub(crate) endpoint: Endpoint,
-    pub(crate) script_tools: Vec<MetaTool>,
+    pub(crate) runtimes: Runtimes,
 }
 
 impl Hub {
@@ -51,10 +50,9 @@ impl Hub {
         settings.answer_bytes = Some(LARGEST_ANSWER as u64);
         settings.calls_in_flight = Some(ALL_CALLS);
         settings.confirm_key = Some(store.vault.sealing_key.clone());
-        let engine = Engine::new(&settings)?;
+        settings.scripts_running = Some(limits.workspace_scripts.into());
         Ok(Self {
-            endpoint: Endpoint::new(&engine, &settings)?,
-            script_tools: script_tools(&engine, Scripts::On)?,
+            runtimes: Runtimes::new(settings)?,
             remotes: mcp::Remotes::new(limits.workspace_sessions),
             apps: app::Apps::new(),
             catalogs: Catalogs::new(),

@@ -15,6 +15,9 @@ pub(crate) struct Limits {
     /// Requests of its agents in flight; more get 429
     #[arg(long, env = "TOOLSMITH_HUB_WORKSPACE_CALLS", value_name = "N", default_value_t = 256, value_parser = limit())]
     pub(crate) workspace_calls: u32,
+    /// Scripts that run at once, of which one agent gets at most half
+    #[arg(long, env = "TOOLSMITH_HUB_WORKSPACE_SCRIPTS", value_name = "N", default_value_t = 8, value_parser = limit())]
+    pub(crate) workspace_scripts: u32,
     /// Sessions with MCP servers; the one longest unused makes room
     #[arg(long, env = "TOOLSMITH_HUB_WORKSPACE_SESSIONS", value_name = "N", default_value_t = 512, value_parser = limit())]
     pub(crate) workspace_sessions: u32,

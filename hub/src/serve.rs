@@ -6,20 +6,17 @@ use std::time::Duration;
 
 use anyhow::Context;
 use axum::Router;
-use axum::http::StatusCode;
-use axum::http::request::Parts;
 use tokio::net::TcpListener;
-use toolsmith_runtime::{Authenticate, Caller, Denied, Log, LogLevel, Server};
+use toolsmith_runtime::{Log, LogLevel};
 use url::Url;
 
 use crate::hub::Hub;
-use crate::manage::{self, Admin, Gallery};
+use crate::manage::{self, Gallery};
 use crate::outbound::{AllowedHost, Guard, Outbound};
 use crate::quota::Limits;
 use crate::recorder::Recorder;
-use crate::secrets::keys;
 use crate::store::{LocationFlags, Store};
-use crate::{endpoint, panel, rest};
+use crate::{endpoint, management, panel, rest};
 
 #[derive(clap::Args)]
 #[command(after_help = "Secrets are encrypted with TOOLSMITH_HUB_ENCRYPTION_KEY (32 bytes in \
@@ -106,29 +103,7 @@ pub(crate) async fn run(options: Options) -> anyhow::Result<()> {
 
 fn router(hub: &Arc<Hub>) -> anyhow::Result<Router> {
     let rest = rest::router(Arc::clone(hub));
-    let management = Server::builder(&hub_mcp::API)
-        .settings(hub.management_settings())
-        .embed(rest.clone())
-        .authenticate(WorkspaceKeys(Arc::clone(hub)))
-        .build()?;
+    let management = management::router(Arc::clone(hub), rest.clone(), hub.management_settings())?;
     let (agents, panel) = (endpoint::router(Arc::clone(hub)), panel::router(Arc::clone(hub)));
-    Ok(rest.merge(management.router()).merge(agents).merge(panel))
-}
-
-/// Lets a workspace's key, and no other, use the management tools. A viewer's has only the reads.
-struct WorkspaceKeys(Arc<Hub>);
-
-impl Authenticate for WorkspaceKeys {
-    async fn authenticate(&self, request: &Parts) -> Result<Caller, Denied> {
-        match Admin::with_key(&self.0, keys::presented(&request.headers)).await {
-            Ok(admin) => {
-                let scopes = admin.may_change().then_some("admin");
-                Ok(Caller::new(format!("key:{}", admin.key.id)).scopes(scopes))
-            }
-            Err(error) if error.status() == StatusCode::UNAUTHORIZED => {
-                Err(Denied::Unauthorized(error.to_string()))
-            }
-            Err(error) => Err(Denied::Unavailable(error.to_string())),
-        }
-    }
+    Ok(rest.merge(management).merge(agents).merge(panel))
 }

@@ -3,6 +3,7 @@
 //! of the workspace, and a change on any replica holds for the very next request.
 
 mod observer;
+mod recheck;
 mod served;
 
 use std::sync::Arc;
@@ -19,6 +20,7 @@ use crate::rest::Path;
 use crate::secrets::keys;
 use crate::store::{Activity, ActivityKind, Actor, ActorKind, Admitted, AgentStatus, Subject};
 pub(crate) use observer::caller;
+use recheck::Recheck;
 pub(crate) use served::{Catalogs, Served, served};
 
 /// What the activity calls a call of a tool.
@@ -33,7 +35,8 @@ async fn respond(
     Path(id): Path<String>,
     request: Request,
 ) -> Result<Response> {
-    let found = hub.store.agent_with_key(&id, keys::presented(request.headers())).await?;
+    let key = keys::presented(request.headers()).to_owned();
+    let found = hub.store.agent_with_key(&id, &key).await?;
     let Admitted { agent, workspace } = found.ok_or_else(|| {
         Error::unauthorized("Send this agent's key as `Authorization: Bearer KEY`")
     })?;
@@ -50,5 +53,9 @@ async fn respond(
         hub.recorder.add(row.ended(refusal.code()));
     })?;
     let served = served(&hub, &agent, &workspace).await?;
-    Ok(hub.endpoint.respond(request, &served.catalog, caller(&hub, &served, actor, permit)).await)
+    let runtime = hub.runtimes.of(&workspace.id)?;
+    let caller = caller(&hub, &served, actor.clone(), Some(permit));
+    let recheck = Recheck { hub, agent_id: id, key, actor, had_scripts: agent.scripts };
+    let caller = caller.reauthenticated_by(Arc::new(recheck));
+    Ok(runtime.endpoint.respond(request, &served.catalog, caller).await)
 }

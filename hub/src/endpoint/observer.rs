@@ -21,15 +21,16 @@ struct Recording {
     served: Arc<Served>,
     actor: Actor,
     /// The engine keeps a caller for as long as its call runs, a streamed one too.
-    _permit: OwnedSemaphorePermit,
+    _permit: Option<OwnedSemaphorePermit>,
 }
 
-/// The agent as the engine's caller. Its calls are recorded as `actor`'s.
+/// The agent as the engine's caller. Its calls are recorded as `actor`'s. A script's calls need no
+/// `permit`, since the script has one.
 pub(crate) fn caller(
     hub: &Hub,
     served: &Arc<Served>,
     actor: Actor,
-    permit: OwnedSemaphorePermit,
+    permit: Option<OwnedSemaphorePermit>,
 ) -> Caller {
     let (recorder, served) = (Arc::clone(&hub.recorder), Arc::clone(served));
     Caller::new(format!("agent:{}", served.agent.id)).observed_by(Arc::new(Recording {

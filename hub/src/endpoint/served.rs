@@ -65,7 +65,7 @@ pub(crate) async fn served(
 async fn build(hub: &Arc<Hub>, agent: &Agent, workspace: &Named) -> Result<Served> {
     let granted = hub.store.read(&workspace.id).served_tools(agent).await?;
     let sources = Sources::load(hub, Arc::new(agent.identity(workspace)), &granted).await?;
-    let (agent, scripts) = (agent.clone(), hub.script_tools.clone());
+    let (agent, scripts) = (agent.clone(), hub.runtimes.of(&workspace.id)?.script_tools.clone());
     let built = tokio::task::spawn_blocking(move || assemble(&agent, &sources, granted, scripts));
     built.await.map_err(Error::internal)?
 }

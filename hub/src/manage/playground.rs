@@ -86,7 +86,7 @@ impl Admin {
     }
 
     fn listed(&self, served: &Served) -> Vec<Value> {
-        self.hub.endpoint.engine().context(&served.catalog, Caller::new("preview")).list_tools()
+        self.hub.runtimes.engine().context(&served.catalog, Caller::new("preview")).list_tools()
     }
 
     /// Runs as the agent's own call would, and is recorded as this key's.
@@ -96,9 +96,9 @@ impl Admin {
             .map_err(|refusal| Error::invalid(format!("arguments: {}", refusal.message)))?;
         let (served, permit) =
             (self.served(agent_id).await?, self.hub.calls.take(&self.workspace.id)?);
-        let caller = endpoint::caller(&self.hub, &served, self.actor(), permit);
+        let caller = endpoint::caller(&self.hub, &served, self.actor(), Some(permit));
         let (context, started) =
-            (self.hub.endpoint.engine().context(&served.catalog, caller), Instant::now());
+            (self.hub.runtimes.engine().context(&served.catalog, caller), Instant::now());
         let output = context.call(&call.name, arguments).await;
         let structured_content =
             output.exact_structured().map(|json| to_raw_value(&json)).transpose()?;

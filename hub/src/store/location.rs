@@ -5,11 +5,12 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use anyhow::{Context, bail, ensure};
+use sqlx::Connection;
 use sqlx::migrate::{MigrateError, Migrator};
-use sqlx::postgres::{PgConnectOptions, PgPoolOptions};
+use sqlx::postgres::PgConnectOptions;
 use sqlx::sqlite::{SqliteConnectOptions, SqliteJournalMode, SqlitePoolOptions, SqliteSynchronous};
-use sqlx::{ConnectOptions, Connection, Executor};
 
+use super::postgres;
 use super::sql::Db;
 
 static MIGRATIONS: Migrator = sqlx::migrate!();
@@ -19,10 +20,6 @@ const READERS: u32 = 12;
 const POSTGRES_WRITERS: u32 = 6;
 /// The longest that a write to SQLite waits for its turn.
 const SQLITE_TIMEOUT: Duration = Duration::from_secs(30);
-/// The longest that a request waits for a connection to PostgreSQL, and so for its 503.
-const POSTGRES_TIMEOUT: Duration = Duration::from_secs(5);
-/// A connection that has been idle for longer is tested before it is used.
-const TRUSTED_IDLE: Duration = Duration::from_secs(1);
 
 /// The flags that name the database.
 #[derive(clap::Args)]
@@ -51,12 +48,8 @@ impl LocationFlags {
 }
 
 impl Location {
-    /// No error quotes the URL, which may hold a password.
     pub(crate) fn postgres(url: &str) -> anyhow::Result<Self> {
-        let has_scheme = url.starts_with("postgres://") || url.starts_with("postgresql://");
-        let options = url.parse::<PgConnectOptions>().ok().filter(|_| has_scheme);
-        let options = options.context("--database-url must be like postgres://USER@HOST/NAME")?;
-        Ok(Self::Postgres(Box::new(options.application_name("toolsmith-hub"))))
+        Ok(Self::Postgres(Box::new(postgres::options(url)?)))
     }
 
     pub(super) fn folder(&self) -> Option<&Path> {
@@ -83,9 +76,7 @@ impl Location {
                 let options = sqlite_options(folder).read_only(true);
                 Db::Sqlite(pool.test_before_acquire(false).connect_lazy_with(options))
             }
-            Self::Postgres(options) => {
-                Db::Postgres(postgres_pool(READERS).connect_lazy_with((**options).clone()))
-            }
+            Self::Postgres(options) => Db::Postgres(postgres::pool(options, READERS)),
         }
     }
 
@@ -158,27 +149,11 @@ async fn sqlite_writer(folder: &Path) -> anyhow::Result<Db> {
 }
 
 async fn postgres_writers(options: &PgConnectOptions) -> anyhow::Result<Db> {
-    // Not from the pool, which would say only that it timed out. The migrator takes a lock.
-    let connected = tokio::time::timeout(POSTGRES_TIMEOUT * 2, options.connect()).await;
-    let mut connection = connected.context("it does not answer")??;
+    // The migrator takes a lock, so replicas may start at once.
+    let mut connection = postgres::connect(options).await?;
     migrated(MIGRATIONS.run(&mut connection).await)?;
     connection.close().await?;
-
-    let pool = postgres_pool(POSTGRES_WRITERS).after_connect(|connection, _| {
-        // A replica that freezes or is cut off must not keep a workspace's lock.
-        let setting = "SET idle_in_transaction_session_timeout = '60s'";
-        Box::pin(async move { connection.execute(setting).await.map(drop) })
-    });
-    Ok(Db::Postgres(pool.connect_lazy_with(options.clone())))
-}
-
-fn postgres_pool(size: u32) -> PgPoolOptions {
-    let pool = PgPoolOptions::new().max_connections(size).acquire_timeout(POSTGRES_TIMEOUT);
-    pool.test_before_acquire(false).before_acquire(|connection, state| {
-        Box::pin(
-            async move { Ok(state.idle_for < TRUSTED_IDLE || connection.ping().await.is_ok()) },
-        )
-    })
+    Ok(Db::Postgres(postgres::pool(options, POSTGRES_WRITERS)))
 }
 
 fn migrated(outcome: Result<(), MigrateError>) -> anyhow::Result<()> {

@@ -16,6 +16,7 @@ mod location;
 mod oauth;
 mod page;
 mod panel;
+mod postgres;
 mod sql;
 mod tool_changes;
 mod toolsets;

@@ -139,7 +139,7 @@ pub(crate) async fn test(
     let definition = json!({"name": api.name, "inputSchema": {"type": "object"}});
     let tool = Tool::new(&definition, backend(hub, &Arc::new(agent), api.clone())?);
     let catalog = Catalog::builder("test").tools([tool]).build().map_err(Error::internal)?;
-    let context = hub.endpoint.engine().context(&catalog, Caller::new("test")).whole();
+    let context = hub.runtimes.engine().context(&catalog, Caller::new("test")).whole();
     let output = context.call(&api.name, arguments.into()).await;
     let response = match output.content.first() {
         Some(Content::Bytes(media_type, bytes)) => format!("{} bytes of {media_type}", bytes.len()),

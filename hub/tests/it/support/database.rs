@@ -4,6 +4,7 @@ use std::path::Path;
 use std::process::Command;
 use std::sync::Arc;
 
+use sqlx::postgres::PgConnectOptions;
 use sqlx::{AssertSqlSafe, Connection, PgConnection, SqliteConnection};
 use tempfile::TempDir;
 use url::Url;
@@ -89,7 +90,7 @@ impl Database {
     }
 
     pub(crate) async fn connect(&self) -> PgConnection {
-        PgConnection::connect(&self.url().unwrap()).await.unwrap()
+        connect(&self.url().unwrap()).await.unwrap()
     }
 
     pub(crate) async fn execute(&self, statement: &'static str) {
@@ -122,10 +123,15 @@ impl Drop for Postgres {
     }
 }
 
+/// Without the one parameter that PgBouncer refuses.
+async fn connect(url: &str) -> sqlx::Result<PgConnection> {
+    PgConnection::connect_with(&url.parse::<PgConnectOptions>()?.extra_float_digits(None)).await
+}
+
 /// On a thread of its own, since a test's runtime cannot be waited on from inside.
 fn on_server(server: &str, statement: String) -> sqlx::Result<()> {
     let run = async {
-        let mut connection = PgConnection::connect(server).await?;
+        let mut connection = connect(server).await?;
         sqlx::raw_sql(AssertSqlSafe(statement)).execute(&mut connection).await.map(drop)
     };
     let runtime = || tokio::runtime::Builder::new_current_thread().enable_all().build().unwrap();
