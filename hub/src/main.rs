@@ -18,6 +18,7 @@ mod outbound;
 mod panel;
 mod quota;
 mod recorder;
+mod request;
 mod rest;
 mod runtimes;
 mod secrets;

@@ -16,7 +16,7 @@ use axum::routing::any;
 
 use crate::error::{Error, Result};
 use crate::hub::Hub;
-use crate::rest::Path;
+use crate::request::Path;
 use crate::secrets::keys;
 use crate::store::{Activity, ActivityKind, Actor, ActorKind, Admitted, AgentStatus, Subject};
 pub(crate) use observer::caller;

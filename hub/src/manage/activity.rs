@@ -10,7 +10,7 @@ use crate::recorder::days_ago;
 use crate::store::{
     Activity, ActivityFilter, Agent, AgentLoss, ConnectionStatus, ConnectorSummary,
 };
-use crate::store::{Day, Page, Paging, Reader, time_text};
+use crate::store::{Day, Directory, Page, Paging, Reader, time_text};
 
 const LONGEST_PERIOD: u16 = 366;
 
@@ -79,7 +79,7 @@ impl Admin {
     /// Sets the tools that the agent has not called inactive, which can be undone.
     pub(crate) async fn trim_agent(&self, agent_id: &str, period: Period) -> Result<Usage> {
         self.hub.recorder.flush().await?;
-        let change = self.begin("trim_agent_tools").await?;
+        let change = self.begin_save("trim_agent_tools", Directory::Agents, agent_id).await?;
         let agent = change.agent(agent_id).await?;
         let found = usage(&change, &agent, period).await?;
         change.set_statuses(&agent, &found.unused_ids, ConnectionStatus::Inactive).await?;

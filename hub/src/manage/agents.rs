@@ -6,9 +6,10 @@ use jiff::{SignedDuration, Timestamp};
 use serde::{Deserialize, Serialize};
 
 use super::keys::WithKey;
-use super::{Admin, Deleted};
+use super::{Admin, Deleted, Versioned};
 use crate::error::{Error, Result};
 use crate::store::{Agent, AgentFilter, AgentStatus, Named, Page, Paging, Reader, time_text};
+use crate::store::{Directory, Version};
 use crate::text::display_name;
 
 const LONGEST_GRACE_SECONDS: u32 = 30 * 24 * 3600;
@@ -48,6 +49,12 @@ pub(crate) struct AgentView {
     pub(crate) toolsets: Vec<Named>,
 }
 
+impl Versioned for AgentView {
+    fn version(&self) -> Version {
+        self.agent.version
+    }
+}
+
 impl Admin {
     pub(crate) async fn agents(
         &self,
@@ -71,7 +78,7 @@ impl Admin {
     }
 
     pub(crate) async fn update_agent(&self, id: &str, changes: AgentChanges) -> Result<AgentView> {
-        let change = self.begin("update_agent").await?;
+        let change = self.begin_save("update_agent", Directory::Agents, id).await?;
         let mut agent = change.agent(id).await?;
         let mut said = Vec::new();
         if let Some(name) = changes.name {
@@ -97,7 +104,7 @@ impl Admin {
         id: &str,
         Rotation { grace_seconds }: Rotation,
     ) -> Result<WithKey<AgentView>> {
-        let change = self.begin("rotate_agent_key").await?;
+        let change = self.begin_save("rotate_agent_key", Directory::Agents, id).await?;
         if grace_seconds > LONGEST_GRACE_SECONDS {
             let rule = format!("graceSeconds: at most {LONGEST_GRACE_SECONDS}, which is 30 days");
             return Err(Error::invalid(rule));
@@ -113,7 +120,7 @@ impl Admin {
     }
 
     pub(crate) async fn delete_agent(&self, id: &str) -> Result<Deleted> {
-        let change = self.begin("delete_agent").await?;
+        let change = self.begin_save("delete_agent", Directory::Agents, id).await?;
         let agent = change.agent(id).await?;
         change.delete_agent(&agent).await?;
         change.commit(agent.subject()).await?;

@@ -9,7 +9,7 @@ use super::{Admin, Deleted, grants, pins};
 use crate::error::{Error, Result};
 use crate::secrets::HoldsSecrets;
 use crate::store::{Agent, AgentLoss, Change, Connection, ConnectionStatus, Entry, Grant, Page};
-use crate::store::{GrantFilter, Paging, Pins, Reader};
+use crate::store::{Directory, GrantFilter, Paging, Pins, Reader};
 use crate::text::cut;
 
 #[derive(Deserialize)]
@@ -61,7 +61,7 @@ impl Admin {
     }
 
     pub(crate) async fn connect_tool(&self, agent_id: &str, new: NewConnection) -> Result<Grant> {
-        let change = self.begin("connect_agent_tool").await?;
+        let change = self.begin_save("connect_agent_tool", Directory::Agents, agent_id).await?;
         let agent = change.agent(agent_id).await?;
         if change.connection(&agent, &new.tool_id).await?.is_some() {
             let message = "The agent is already connected to it: see update_agent_tool_status";
@@ -79,7 +79,7 @@ impl Admin {
         agent_id: &str,
         new: NewConnections,
     ) -> Result<AgentView> {
-        let change = self.begin("connect_agent_tools").await?;
+        let change = self.begin_save("connect_agent_tools", Directory::Agents, agent_id).await?;
         let agent = change.agent(agent_id).await?;
         let entries = in_catalog(&change, &new.tool_ids).await?;
         let ids: Vec<_> = entries.iter().map(|entry| entry.id.clone()).collect();
@@ -99,7 +99,8 @@ impl Admin {
         tool_id: &str,
         ConnectionChanges { status, pins }: ConnectionChanges,
     ) -> Result<Grant> {
-        let change = self.begin("update_agent_tool_status").await?;
+        let change =
+            self.begin_save("update_agent_tool_status", Directory::Agents, agent_id).await?;
         let agent = change.agent(agent_id).await?;
         if change.grant(&agent, tool_id).await?.is_none() {
             let entry = change.entry(tool_id).await?;
@@ -122,7 +123,7 @@ impl Admin {
         agent_id: &str,
         tool_id: &str,
     ) -> Result<Disconnected> {
-        let change = self.begin("disconnect_agent_tool").await?;
+        let change = self.begin_save("disconnect_agent_tool", Directory::Agents, agent_id).await?;
         let agent = change.agent(agent_id).await?;
         let held =
             change.grant(&agent, tool_id).await?.ok_or_else(|| Error::not_found("connection"))?;

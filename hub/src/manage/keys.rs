@@ -2,9 +2,9 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Admin, Deleted};
+use super::{Admin, Deleted, Versioned};
 use crate::error::{Error, Result};
-use crate::store::{Key, Role, Subject};
+use crate::store::{Key, Role, Subject, Version};
 use crate::text::display_name;
 
 const MOST_KEYS: usize = 1000;
@@ -22,6 +22,12 @@ pub(crate) struct WithKey<T> {
     #[serde(flatten)]
     pub(crate) holder: T,
     pub(crate) key: String,
+}
+
+impl<T: Versioned> Versioned for WithKey<T> {
+    fn version(&self) -> Version {
+        self.holder.version()
+    }
 }
 
 impl Admin {

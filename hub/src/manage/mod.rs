@@ -31,7 +31,7 @@ use tokio::sync::OwnedSemaphorePermit;
 use crate::error::{Error, Result};
 use crate::hub::Hub;
 use crate::store::{Activity, ActivityKind, Actor, ActorKind, AgentLoss, Change, Key, Named};
-use crate::store::{Directory, Reader, Role, Subject};
+use crate::store::{Directory, LastSave, Precondition, Reader, Role, Subject, Version};
 pub(crate) use gallery::Gallery;
 pub(crate) use names::SEARCH_NAMES;
 pub(crate) use search::{MOST_MATCHES, SearchIndexes};
@@ -45,6 +45,12 @@ pub(crate) struct Admin {
     hub: Arc<Hub>,
     pub(crate) workspace: Named,
     pub(crate) key: Key,
+    precondition: Precondition,
+}
+
+/// A view of an agent, a connector or a toolset, which knows the version that it shows.
+pub(crate) trait Versioned {
+    fn version(&self) -> Version;
 }
 
 /// What a delete answers.
@@ -63,17 +69,36 @@ impl Deleted {
 }
 
 impl Admin {
+    fn new(hub: &Arc<Hub>, workspace: Named, key: Key) -> Self {
+        Self { hub: Arc::clone(hub), workspace, key, precondition: Precondition::default() }
+    }
+
     /// The holder of this secret.
     pub(crate) async fn with_key(hub: &Arc<Hub>, secret: &str) -> Result<Self> {
         let key = hub.store.key_with_secret(secret).await?;
         let (key, workspace) = key.ok_or_else(|| Error::unauthorized(NEEDS_WORKSPACE_KEY))?;
-        Ok(Self { hub: Arc::clone(hub), workspace, key })
+        Ok(Self::new(hub, workspace, key))
     }
 
     /// The holder of the key that opened this session of the panel, while both last.
     pub(crate) async fn with_session(hub: &Arc<Hub>, secret: &str) -> Result<Option<Self>> {
         let key = hub.store.key_with_session(secret).await?;
-        Ok(key.map(|(key, workspace)| Self { hub: Arc::clone(hub), workspace, key }))
+        Ok(key.map(|(key, workspace)| Self::new(hub, workspace, key)))
+    }
+
+    /// From here on, a save of a version that this does not allow fails with 412.
+    pub(crate) fn requiring(self, precondition: Precondition) -> Self {
+        Self { precondition, ..self }
+    }
+
+    /// The present version and the save that made it, for a page that explains a 412.
+    #[allow(dead_code, reason = "the panel is about to use it")]
+    pub(crate) async fn version(
+        &self,
+        directory: Directory,
+        id: &str,
+    ) -> Result<(Version, Option<LastSave>)> {
+        self.read().version(directory, id).await
     }
 
     /// The ids and names of all, for a person to choose from.
@@ -110,6 +135,17 @@ impl Admin {
     async fn begin(&self, action: &'static str) -> Result<Change> {
         self.authorize(action)?;
         self.hub.store.change(&self.workspace.id, self.actor(), action).await
+    }
+
+    /// Begins a change or a delete of something that exists. It checks the request's precondition
+    /// and moves the version, so what is then read through the change has the new one.
+    async fn begin_save(
+        &self,
+        action: &'static str,
+        directory: Directory,
+        id: &str,
+    ) -> Result<Change> {
+        self.begin(action).await?.saving(directory, id, &self.precondition).await
     }
 
     /// Comes before any work that reaches another server or reads a document.

@@ -4,9 +4,10 @@ use serde::Deserialize;
 
 use super::agents::AgentView;
 use super::connections::in_catalog;
-use super::{Admin, Deleted, grants};
+use super::{Admin, Deleted, Versioned, grants};
 use crate::error::{Error, Result};
 use crate::store::{AgentLoss, Change, Page, Paging, Reader, Rule, Subject, Toolset, new_id, now};
+use crate::store::{Directory, Version};
 use crate::text::{cut, display_name};
 
 const MOST_RULES: usize = 100;
@@ -18,6 +19,12 @@ pub(crate) struct ToolsetChanges {
     pub(crate) name: Option<String>,
     pub(crate) tool_ids: Option<Vec<String>>,
     pub(crate) rules: Option<Vec<Rule>>,
+}
+
+impl Versioned for Toolset {
+    fn version(&self) -> Version {
+        self.version
+    }
 }
 
 impl Admin {
@@ -48,7 +55,7 @@ impl Admin {
         id: &str,
         edit: impl FnOnce(&Toolset) -> ToolsetChanges,
     ) -> Result<Toolset> {
-        let change = self.begin("update_toolset").await?;
+        let change = self.begin_save("update_toolset", Directory::Toolsets, id).await?;
         let toolset = change.toolset(id).await?;
         let changes = edit(&toolset);
         save(change, toolset, changes).await
@@ -61,7 +68,7 @@ impl Admin {
     }
 
     pub(crate) async fn delete_toolset(&self, id: &str) -> Result<Deleted> {
-        let change = self.begin("delete_toolset").await?;
+        let change = self.begin_save("delete_toolset", Directory::Toolsets, id).await?;
         let toolset = change.toolset(id).await?;
         let losses = change.toolset_dependants(&toolset).await?;
         change.delete_toolset(&toolset).await?;
@@ -76,7 +83,7 @@ impl Admin {
         agent_id: &str,
         toolset_id: &str,
     ) -> Result<AgentView> {
-        let change = self.begin("grant_toolset").await?;
+        let change = self.begin_save("grant_toolset", Directory::Agents, agent_id).await?;
         let (agent, toolset) = (change.agent(agent_id).await?, change.toolset(toolset_id).await?);
         change.grant_toolset(&agent, &toolset).await?;
         grants::settle(&change, [agent.id.clone()]).await?;
@@ -86,7 +93,7 @@ impl Admin {
     }
 
     pub(crate) async fn revoke_toolset(&self, agent_id: &str, toolset_id: &str) -> Result<Deleted> {
-        let change = self.begin("revoke_toolset").await?;
+        let change = self.begin_save("revoke_toolset", Directory::Agents, agent_id).await?;
         let (agent, toolset) = (change.agent(agent_id).await?, change.toolset(toolset_id).await?);
         let mut losses = change.toolset_dependants(&toolset).await?;
         losses.retain(|loss| loss.id == agent.id);

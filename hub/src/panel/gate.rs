@@ -14,7 +14,7 @@ use super::visit::{Mistake, plain};
 use super::{Browser, Fields, Reply, Screen, Visit, once, reply, routes, session};
 use crate::error::{Error, Result};
 use crate::hub::Hub;
-use crate::rest::{LARGEST_BODY, TIME_FOR_BODY};
+use crate::request::{LARGEST_BODY, TIME_FOR_BODY};
 
 /// The hidden field that names the page which a form was on.
 pub(super) const FROM: &str = "_from";

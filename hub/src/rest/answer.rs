@@ -7,6 +7,7 @@ use serde::Serialize;
 use serde_json::{Value, json};
 
 use crate::error::Result;
+use crate::manage::Versioned;
 use crate::store::Page;
 
 pub(super) fn ok(outcome: Result<impl Serialize>) -> Response {
@@ -15,6 +16,15 @@ pub(super) fn ok(outcome: Result<impl Serialize>) -> Response {
 
 pub(super) fn created(outcome: Result<impl Serialize>) -> Response {
     respond(StatusCode::CREATED, outcome.map(|data| json!({"data": data})))
+}
+
+/// Answers as `answer` does, which is [`ok`] or [`created`], with an `ETag`.
+pub(super) fn tagged<T: Versioned>(
+    answer: fn(Result<T>) -> Response,
+    outcome: Result<T>,
+) -> Response {
+    let tag = outcome.as_ref().ok().map(|found| [(header::ETAG, found.version().to_string())]);
+    (tag, answer(outcome)).into_response()
 }
 
 pub(super) fn page<T: Serialize>(outcome: Result<Page<T>>) -> Response {

@@ -1,39 +1,34 @@
 //! Reads a request's parts, and refuses bad ones in the API's own error shape.
 
 use std::sync::Arc;
-use std::time::Duration;
 
 use axum::body::Bytes;
 use axum::extract::{FromRequest, FromRequestParts, Request};
-use axum::http::StatusCode;
 use axum::http::request::Parts;
+use axum::http::{StatusCode, header};
 use serde::de::DeserializeOwned;
 
 use crate::digits;
 use crate::error::{Error, Result};
 use crate::hub::Hub;
 use crate::manage::Admin;
+pub(super) use crate::request::Path;
+use crate::request::TIME_FOR_BODY;
 use crate::secrets::keys;
-
-pub(crate) const TIME_FOR_BODY: Duration = Duration::from_secs(60);
+use crate::store::Precondition;
 
 /// A handler that takes one serves only a caller who holds a workspace key.
 impl FromRequestParts<Arc<Hub>> for Admin {
     type Rejection = Error;
 
     async fn from_request_parts(parts: &mut Parts, hub: &Arc<Hub>) -> Result<Self> {
-        Self::with_key(hub, keys::presented(&parts.headers)).await
-    }
-}
-
-pub(crate) struct Path<T>(pub(crate) T);
-
-impl<T: DeserializeOwned + Send, S: Send + Sync> FromRequestParts<S> for Path<T> {
-    type Rejection = Error;
-
-    async fn from_request_parts(parts: &mut Parts, state: &S) -> Result<Self> {
-        let read = axum::extract::Path::from_request_parts(parts, state).await;
-        read.map(|path| Self(path.0)).map_err(|rejection| Error::invalid(rejection.body_text()))
+        let admin = Self::with_key(hub, keys::presented(&parts.headers)).await?;
+        let lines = parts.headers.get_all(header::IF_MATCH).iter();
+        let lines: Vec<_> = lines.map(|line| String::from_utf8_lossy(line.as_bytes())).collect();
+        if lines.is_empty() {
+            return Ok(admin);
+        }
+        Ok(admin.requiring(Precondition::if_match(&lines.join(","))))
     }
 }
 

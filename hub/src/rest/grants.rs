@@ -2,7 +2,7 @@
 
 use serde::Deserialize;
 
-use super::answer::{created, ok, page};
+use super::answer::{created, ok, page, tagged};
 use super::extract::{Body, Path, Query};
 use super::{Id, Ids, Route, route};
 use crate::manage::Admin;
@@ -19,19 +19,19 @@ pub(super) fn routes() -> Vec<Route> {
             page(admin.agents(&filter, &paging).await)
         }),
         route("POST /agents", async |admin: Admin, Body(new)| {
-            created(admin.create_agent(new).await)
+            tagged(created, admin.create_agent(new).await)
         }),
         route("GET /agents/{agentId}", async |admin: Admin, Path(id): Id| {
-            ok(admin.agent(&id).await)
+            tagged(ok, admin.agent(&id).await)
         }),
         route("PATCH /agents/{agentId}", async |admin: Admin, Path(id): Id, Body(changes)| {
-            ok(admin.update_agent(&id, changes).await)
+            tagged(ok, admin.update_agent(&id, changes).await)
         }),
         route("DELETE /agents/{agentId}", async |admin: Admin, Path(id): Id| {
             ok(admin.delete_agent(&id).await)
         }),
         route("POST /agents/{agentId}/key", async |admin: Admin, Path(id): Id, Body(rotation)| {
-            ok(admin.rotate_agent_key(&id, rotation).await)
+            tagged(ok, admin.rotate_agent_key(&id, rotation).await)
         }),
         route(
             "GET /agents/{agentId}/available-tools",
@@ -50,7 +50,9 @@ pub(super) fn routes() -> Vec<Route> {
         }),
         route(
             "POST /agents/{agentId}/connections",
-            async |admin: Admin, Path(id): Id, Body(new)| ok(admin.connect_tools(&id, new).await),
+            async |admin: Admin, Path(id): Id, Body(new)| {
+                tagged(ok, admin.connect_tools(&id, new).await)
+            },
         ),
         route(
             "GET /agents/{agentId}/tools/{toolId}",
@@ -71,7 +73,7 @@ pub(super) fn routes() -> Vec<Route> {
         route(
             "POST /agents/{agentId}/toolsets",
             async |admin: Admin, Path(id): Id, Body(OfToolset { toolset_id })| {
-                ok(admin.grant_toolset(&id, &toolset_id).await)
+                tagged(ok, admin.grant_toolset(&id, &toolset_id).await)
             },
         ),
         route(
@@ -96,13 +98,13 @@ pub(super) fn routes() -> Vec<Route> {
             page(admin.toolsets(&paging).await)
         }),
         route("POST /toolsets", async |admin: Admin, Body(new)| {
-            created(admin.create_toolset(new).await)
+            tagged(created, admin.create_toolset(new).await)
         }),
         route("GET /toolsets/{toolsetId}", async |admin: Admin, Path(id): Id| {
-            ok(admin.toolset(&id).await)
+            tagged(ok, admin.toolset(&id).await)
         }),
         route("PATCH /toolsets/{toolsetId}", async |admin: Admin, Path(id): Id, Body(changes)| {
-            ok(admin.update_toolset(&id, changes).await)
+            tagged(ok, admin.update_toolset(&id, changes).await)
         }),
         route("DELETE /toolsets/{toolsetId}", async |admin: Admin, Path(id): Id| {
             ok(admin.delete_toolset(&id).await)

@@ -19,9 +19,8 @@ use crate::error::Error;
 use crate::hub::Hub;
 #[cfg(doc)]
 use crate::manage::Admin;
-pub(crate) use extract::{Path, TIME_FOR_BODY};
+use crate::request::{LARGEST_BODY, Path};
 
-pub(crate) const LARGEST_BODY: usize = 2 << 20;
 const LARGEST_APP: usize = crate::outbound::LARGEST_DOCUMENT;
 
 type Id = Path<String>;

@@ -54,8 +54,8 @@ pub(crate) struct Subject {
     agent: Option<(String, String)>,
     connector: Option<(String, String)>,
     tool_id: Option<String>,
-    tool_name: Option<String>,
-    detail: Option<String>,
+    pub(super) tool_name: Option<String>,
+    pub(super) detail: Option<String>,
 }
 
 impl Subject {

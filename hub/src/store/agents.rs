@@ -4,11 +4,11 @@ use serde::{Deserialize, Serialize};
 
 use super::cell::serialized;
 use super::sql::Conditions;
-use super::{Change, Named, Page, Paging, Reader, Store, Subject, new_id, now};
+use super::{Change, Named, Page, Paging, Reader, Store, Subject, Version, new_id, now};
 use crate::error::{Error, Result};
 use crate::secrets::keys;
 
-const SELECT: &str = "SELECT id, name, status, scripts, revision, created_at FROM agents";
+const SELECT: &str = "SELECT id, name, status, scripts, revision, version, created_at FROM agents";
 
 #[derive(Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -27,6 +27,8 @@ pub(crate) struct Agent {
     pub(crate) scripts: bool,
     #[serde(skip_serializing)]
     pub(crate) revision: i64,
+    #[serde(skip_serializing)]
+    pub(crate) version: Version,
     pub(crate) created_at: String,
 }
 
@@ -79,16 +81,26 @@ impl Agent {
 impl Store {
     /// The one read that every request of an agent makes.
     pub(crate) async fn agent_with_key(&self, id: &str, key: &str) -> Result<Option<Admitted>> {
-        let select = "SELECT a.name, a.status, a.scripts, a.revision, a.created_at, w.id, w.name
+        let select = "SELECT a.name, a.status, a.scripts, a.revision, a.version, a.created_at, w.id, w.name
             FROM agents a JOIN workspaces w ON w.id = a.workspace_id
             WHERE a.id = $1 AND (a.key_digest = $2 OR a.old_key_digest = $2 AND a.old_key_until > $3)";
         let found = self.readers.first(select, &[&id, &keys::digest(key), &now()]).await?;
-        Ok(found.map(|(name, status, scripts, revision, created_at, workspace_id, workspace)| {
-            Admitted {
-                agent: Agent { id: id.to_owned(), name, status, scripts, revision, created_at },
-                workspace: Named { id: workspace_id, name: workspace },
-            }
-        }))
+        Ok(found.map(
+            |(name, status, scripts, revision, version, created_at, workspace_id, workspace)| {
+                Admitted {
+                    agent: Agent {
+                        id: id.to_owned(),
+                        name,
+                        status,
+                        scripts,
+                        revision,
+                        version,
+                        created_at,
+                    },
+                    workspace: Named { id: workspace_id, name: workspace },
+                }
+            },
+        ))
     }
 
     /// The workspaces' ids and the ids of the agents that the first version made.
@@ -131,7 +143,18 @@ impl Change {
                 &[&id, &self.workspace_id, &name, &keys::digest(&key), &scripts, &created_at],
             )
             .await?;
-        Ok((Agent { id, name, status, scripts, revision: 1, created_at }, key))
+        Ok((
+            Agent {
+                id,
+                name,
+                status,
+                scripts,
+                revision: 1,
+                version: Version::default(),
+                created_at,
+            },
+            key,
+        ))
     }
 
     pub(crate) async fn update_agent(&self, agent: &Agent) -> Result<()> {

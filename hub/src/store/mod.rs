@@ -22,6 +22,7 @@ mod tool_changes;
 mod toolsets;
 mod transfer;
 mod usage;
+mod versions;
 
 use std::fs::File;
 use std::ops::Deref;
@@ -52,6 +53,7 @@ pub(crate) use tool_changes::{Baseline, ChangeStatus, Difference, ToolChange};
 pub(crate) use toolsets::{Rule, Toolset};
 pub(crate) use transfer::move_to_postgres;
 pub(crate) use usage::Day;
+pub(crate) use versions::{LastSave, Precondition, Version};
 
 #[derive(Clone)]
 pub(crate) struct Store {
@@ -70,12 +72,26 @@ pub(crate) struct Named {
     pub(crate) name: String,
 }
 
-/// What a workspace has lists of names of.
+/// The kinds of thing in a workspace that have a name and a version.
 #[derive(Clone, Copy)]
 pub(crate) enum Directory {
     Agents,
     Connectors,
     Toolsets,
+}
+
+impl Directory {
+    fn table(self) -> &'static str {
+        match self {
+            Self::Agents => "agents",
+            Self::Connectors => "connectors",
+            Self::Toolsets => "toolsets",
+        }
+    }
+
+    fn noun(self) -> &'static str {
+        self.table().trim_end_matches('s')
+    }
 }
 
 /// Reads one workspace. A method that takes an id from a caller looks for it in that one alone.
@@ -92,6 +108,8 @@ pub(crate) struct Change {
     actor: Actor,
     action: &'static str,
     started: Instant,
+    /// What it is a save of.
+    saved: Option<(Directory, String)>,
     _turn: OwnedMutexGuard<()>,
 }
 
@@ -130,7 +148,7 @@ impl Store {
         encryption::hold_key(&db, &self.vault).await?;
         db.run("UPDATE workspaces SET revision = revision WHERE id = $1", &[&workspace_id]).await?;
         let reader = self.reader(Arc::new(db), workspace_id);
-        Ok(Change { reader, actor, action, started, _turn: turn })
+        Ok(Change { reader, actor, action, started, saved: None, _turn: turn })
     }
 
     /// Fails unless the database answers, and its secrets open with this hub's key.
@@ -152,11 +170,7 @@ impl Reader {
 
     /// All of them, in the order of their names.
     pub(crate) async fn names(&self, directory: Directory) -> Result<Vec<Named>> {
-        let table = match directory {
-            Directory::Agents => "agents",
-            Directory::Connectors => "connectors",
-            Directory::Toolsets => "toolsets",
-        };
+        let table = directory.table();
         let select = format!(
             "SELECT id, name FROM {table} WHERE workspace_id = $1 ORDER BY LOWER(name), id"
         );
@@ -175,12 +189,17 @@ impl Deref for Change {
 impl Change {
     /// Records the change, and returns once both are on the disk.
     pub(crate) async fn commit(self, subject: Subject) -> Result<()> {
-        self.record(self.action, vec![subject]).await?;
-        self.commit_unrecorded().await
+        self.record(self.action, vec![subject.clone()]).await?;
+        self.finish(subject).await
     }
 
     /// For the hub's own bookkeeping, and for a change that has recorded its parts.
     pub(crate) async fn commit_unrecorded(self) -> Result<()> {
+        self.finish(Subject::default()).await
+    }
+
+    async fn finish(self, subject: Subject) -> Result<()> {
+        self.sign_save(subject).await?;
         let db = Arc::into_inner(self.reader.db);
         db.ok_or_else(|| Error::internal("a transaction is still in use"))?.commit().await
     }

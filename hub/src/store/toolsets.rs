@@ -7,7 +7,7 @@ use toolsmith_runtime::Effect;
 
 use super::cell::serialized;
 use super::sql::{Conditions, cells};
-use super::{Agent, Change, Named, Page, Paging, Reader};
+use super::{Agent, Change, Named, Page, Paging, Reader, Version};
 use crate::error::{Error, Result};
 
 #[derive(Default, Serialize, Deserialize)]
@@ -24,6 +24,8 @@ pub(crate) struct Toolset {
     #[serde(skip_deserializing)]
     pub(crate) agents: Vec<Named>,
     pub(crate) created_at: String,
+    #[serde(skip_serializing)]
+    pub(crate) version: Version,
 }
 
 /// A connector's entries, present and future. What is left out narrows nothing.
@@ -69,7 +71,7 @@ impl Reader {
         let mut only = Conditions::default();
         only.and("s.workspace_id = ?", &self.workspace_id).and(test, id);
         let select = format!(
-            "SELECT s.id, s.name, s.created_at, (SELECT COUNT(*) FROM toolset_entries m
+            "SELECT s.id, s.name, s.created_at, s.version, (SELECT COUNT(*) FROM toolset_entries m
                 JOIN entries e ON e.id = m.entry_id WHERE m.toolset_id = s.id AND e.in_catalog
              ) AS tool_count FROM toolsets s {} ORDER BY s.id LIMIT {rows}",
             only.clause()
