@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use toolsmith_runtime::{Settings, StartError};
 
-use crate::connectors::{app, mcp};
+use crate::connectors::Connectors;
 use crate::endpoint::Catalogs;
 use crate::manage::{Gallery, SearchIndexes};
 use crate::outbound::{LARGEST_ANSWER, Outbound};
@@ -26,8 +26,7 @@ pub(crate) struct Hub {
     /// With no trailing slash.
     pub(crate) public_url: String,
     pub(crate) gallery: Gallery,
-    pub(crate) remotes: mcp::Remotes,
-    pub(crate) apps: app::Apps,
+    pub(crate) connectors: Arc<Connectors>,
     pub(crate) catalogs: Catalogs,
     pub(crate) indexes: SearchIndexes,
     pub(crate) calls: Quota,
@@ -53,8 +52,12 @@ impl Hub {
         settings.scripts_running = Some(limits.workspace_scripts.into());
         Ok(Self {
             runtimes: Runtimes::new(settings)?,
-            remotes: mcp::Remotes::new(limits.workspace_sessions),
-            apps: app::Apps::new(),
+            connectors: Connectors::new(
+                store.clone(),
+                outbound.clone(),
+                &public_url,
+                limits.workspace_sessions,
+            ),
             catalogs: Catalogs::new(),
             indexes: SearchIndexes::new(),
             calls: Quota::new(limits.workspace_calls, "calls in flight"),

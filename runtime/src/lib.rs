@@ -11,12 +11,12 @@ mod handlers;
 #[cfg(feature = "server")]
 mod program;
 
-/// The rules and the crypto provider of [`Client`], for a program that also needs another HTTP client.
+/// The parts of [`RestApi`] and the rules of [`Client`], for a program that makes requests of its own.
 #[cfg(feature = "server")]
 pub mod outbound {
     pub use toolsmith_rest::{
-        Failure, Fetched, Unfollowed, check_redirect, install_crypto_provider, is_framing,
-        is_public, read_bounded, resolve,
+        Failure, Fetched, Unfollowed, check_redirect, encode, grant, install_crypto_provider,
+        is_framing, is_public, read_bounded, resolve,
     };
 }
 

@@ -6,7 +6,7 @@ use axum::http::{HeaderName, HeaderValue};
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 use serde::{Deserialize, Serialize};
-use toolsmith_runtime::TokenSource;
+use toolsmith_runtime::{Credential, TokenSource};
 use url::Url;
 
 use crate::error::{Error, Result};
@@ -94,6 +94,12 @@ impl Auth {
             }
             Self::Headers { headers } => headers.clone().into_iter().collect(),
         }
+    }
+
+    /// The one token or password that it is, if so.
+    pub(super) fn credential(&self) -> Option<Credential> {
+        let (_, value) = self.headers().pop().filter(|_| !matches!(self, Self::Headers { .. }))?;
+        Credential::from_key(&value).map(Credential::into_own)
     }
 
     pub(crate) fn check_for_server(&self) -> Result<()> {

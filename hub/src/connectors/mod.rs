@@ -1,86 +1,144 @@
 //! The three kinds of connector: their settings, the entries that they give, and the backends that
-//! run those for an agent.
+//! run those. A connector's tools are built once for all agents: a backend learns who is calling
+//! from the call's [`Caller`](toolsmith_runtime::Caller).
 
 pub(crate) mod api;
 pub(crate) mod app;
 mod auth;
 pub(crate) mod mcp;
 mod pairs;
+mod tools;
 
-use std::collections::HashMap;
 use std::sync::Arc;
+use std::time::Duration;
 
 use serde_json::{Map, Value};
-use toolsmith_runtime::{Backend, Catalog, Tool};
+use toolsmith_runtime::{Context, TokenSource};
 use url::Url;
 
+use crate::cache::Cache;
 use crate::error::{Error, Result};
-use crate::hub::Hub;
-use crate::store::{AgentIdentity, Connector, Kind, Reader, ServedTool, Settings};
+use crate::outbound::Outbound;
+use crate::secrets::HoldsSecrets;
+use crate::store::{AgentIdentity, Kind, Settings, Store, StoredConnector};
 pub(crate) use auth::Auth;
 pub(crate) use pairs::Pairs;
+pub(crate) use tools::Tools;
+
+const CALLBACK_PATH: &str = "/oauth/callback";
+const CACHE_BYTES: u32 = 512 << 20;
+const CACHE_IDLE: Duration = Duration::from_secs(3600);
+const MOST_TOKEN_SOURCES: u32 = 10_000;
 
 pub(crate) type Arguments = Map<String, Value>;
 
-/// The connectors of one agent's tools, as they were when its grants were read.
-pub(crate) struct Sources {
-    hub: Arc<Hub>,
-    pub(crate) agent: Arc<AgentIdentity>,
-    apps: HashMap<String, Catalog>,
-    apis: HashMap<String, Arc<dyn Backend>>,
+/// A kind of connector, by its settings.
+pub(crate) trait Connector: Settings + HoldsSecrets + 'static {
+    /// The id of the operation that deletes one.
+    const DELETE: &str;
+
+    /// As it is to be stored. `stored` gives the secrets that were sent back redacted.
+    fn checked(self, stored: Option<&Self>, outbound: &Outbound) -> Result<Self>;
+
+    /// What a renamed tool of this route is known by, if it can keep its entry.
+    fn identity(route: &str) -> Option<&str>;
+
+    /// All its tools, ready to be called.
+    fn tools(
+        shared: &Arc<Connectors>,
+        stored: &StoredConnector<Self>,
+    ) -> impl Future<Output = Result<Tools>> + Send;
 }
 
-impl Sources {
-    /// Fails with a conflict if a connector has changed since: its tool might now be held.
-    pub(crate) async fn load(
-        hub: &Arc<Hub>,
-        agent: Arc<AgentIdentity>,
-        grants: &[ServedTool],
-    ) -> Result<Self> {
-        let (read, mut apps, mut apis) =
-            (hub.store.read(&agent.workspace_id), HashMap::new(), HashMap::new());
-        for grant in grants.iter().filter(|grant| grant.obstacle().is_none()) {
-            let id = &grant.connector_id;
-            match grant.kind {
-                Kind::Api => {
-                    let settings = unchanged(&read, grant).await?.settings;
-                    apis.insert(id.clone(), api::backend(hub, &agent, settings)?);
-                }
-                Kind::Integration if !apps.contains_key(id) => {
-                    apps.insert(
-                        id.clone(),
-                        app::tools(hub, &unchanged(&read, grant).await?).await?,
-                    );
-                }
-                Kind::Integration | Kind::Mcp => {}
+/// Evaluates `$body` with `$connector` as the [`Connector`] of a [`Kind`].
+macro_rules! with_kind {
+    ($kind:expr, $connector:ident => $body:expr) => {
+        match $kind {
+            $crate::store::Kind::Mcp => {
+                type $connector = $crate::connectors::mcp::Remote;
+                $body
+            }
+            $crate::store::Kind::Api => {
+                type $connector = $crate::connectors::api::CustomApi;
+                $body
+            }
+            $crate::store::Kind::Integration => {
+                type $connector = $crate::connectors::app::App;
+                $body
             }
         }
-        Ok(Self { hub: Arc::clone(hub), agent, apps, apis })
+    };
+}
+pub(crate) use with_kind;
+
+/// What the connectors of all workspaces share.
+pub(crate) struct Connectors {
+    store: Store,
+    pub(crate) outbound: Outbound,
+    /// Where an issuer sends a person back to.
+    pub(crate) redirect_uri: String,
+    pub(crate) lowering: app::Lowering,
+    sessions: mcp::Sessions,
+    tools: Cache<Tools>,
+    /// The client-credentials tokens of custom APIs.
+    token_sources: Cache<TokenSource>,
+}
+
+impl Connectors {
+    pub(crate) fn new(
+        store: Store,
+        outbound: Outbound,
+        public_url: &str,
+        workspace_sessions: u32,
+    ) -> Arc<Self> {
+        Arc::new(Self {
+            store,
+            outbound,
+            redirect_uri: format!("{public_url}{CALLBACK_PATH}"),
+            lowering: app::Lowering::default(),
+            sessions: mcp::Sessions::new(workspace_sessions),
+            tools: Cache::new(CACHE_BYTES, CACHE_IDLE, Tools::size),
+            token_sources: Cache::new(MOST_TOKEN_SOURCES, CACHE_IDLE, |_| 1),
+        })
     }
 
-    /// The grant as a tool that runs with its connector's credential, if it can be called.
-    pub(crate) fn tool(&self, grant: &ServedTool) -> Result<Option<Tool>> {
-        let ServedTool { connector_id: id, name, .. } = grant;
-        let stored = |backend| {
-            let mut definition: Value = serde_json::from_str(&grant.definition)?;
-            if let Some(schema) = definition.get_mut("outputSchema") {
-                *schema = toolsmith::valid_schema(schema);
-            }
-            Ok::<_, Error>(Tool::new(&definition, backend).in_service(&grant.service))
+    /// A connector's tools at one revision. It fails with a conflict if the connector has changed
+    /// since, because a tool of the newer one may be held.
+    pub(crate) async fn tools(
+        self: &Arc<Self>,
+        workspace_id: &str,
+        kind: Kind,
+        id: &str,
+        revision: i64,
+    ) -> Result<Tools> {
+        let build = async {
+            let read = self.store.read(workspace_id);
+            let tools = with_kind!(kind, C => {
+                Box::pin(C::tools(self, &read.connector::<C>(id).await?)).await?
+            });
+            // A revision only rises, so all that was read above is of this one.
+            let is_unchanged = read.connector_revision(id).await? == Some(revision);
+            if is_unchanged { Ok(tools) } else { Err(has_changed()) }
         };
-        let tool = match grant.kind {
-            _ if grant.obstacle().is_some() => None,
-            Kind::Mcp => Some(stored(mcp::backend(&self.hub, &self.agent, grant))?),
-            Kind::Api => self.apis.get(id).cloned().map(stored).transpose()?,
-            Kind::Integration => self.apps.get(id).and_then(|app| app.tool(name)).cloned(),
-        };
-        Ok(tool.map(|tool| tool.found_by(&grant.connector_name)))
+        self.tools.get(id, revision, build).await
+    }
+
+    /// Spares the connector's first call from building its tools again.
+    pub(crate) async fn keep<C>(&self, stored: &StoredConnector<C>, tools: Tools) {
+        self.tools.get(&stored.id, stored.revision, async { Ok::<_, Error>(tools) }).await.ok();
+    }
+
+    /// Drops its tools and ends its sessions.
+    pub(crate) async fn forget(&self, workspace_id: &str, id: &str) {
+        self.sessions.forget(workspace_id, id).await;
+        self.tools.remove(id).await;
     }
 }
 
-async fn unchanged<S: Settings>(read: &Reader, grant: &ServedTool) -> Result<Connector<S>> {
-    let connector = read.connector::<S>(&grant.connector_id).await?;
-    if connector.revision == grant.connector_revision { Ok(connector) } else { Err(has_changed()) }
+/// The agent whose call this is.
+fn calling_agent(context: &Context) -> Result<&AgentIdentity> {
+    let agent = context.caller().extension::<Arc<AgentIdentity>>();
+    agent.map(Arc::as_ref).ok_or_else(|| Error::internal("a call has no agent"))
 }
 
 fn has_changed() -> Error {

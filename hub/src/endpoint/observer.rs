@@ -33,12 +33,9 @@ pub(crate) fn caller(
     permit: Option<OwnedSemaphorePermit>,
 ) -> Caller {
     let (recorder, served) = (Arc::clone(&hub.recorder), Arc::clone(served));
-    Caller::new(format!("agent:{}", served.agent.id)).observed_by(Arc::new(Recording {
-        recorder,
-        served,
-        actor,
-        _permit: permit,
-    }))
+    Caller::new(format!("agent:{}", served.agent.id))
+        .with_extension(Arc::clone(&served.agent))
+        .observed_by(Arc::new(Recording { recorder, served, actor, _permit: permit }))
 }
 
 impl Observer for Recording {

@@ -8,11 +8,11 @@ use axum::http::StatusCode;
 use toolsmith_runtime::{Catalog, MetaTool, Tool};
 
 use crate::cache::Cache;
-use crate::connectors::Sources;
+use crate::connectors::Tools;
 use crate::error::{Error, Result};
 use crate::hub::Hub;
 use crate::manage::{SEARCH_NAMES, pins};
-use crate::store::{Agent, AgentIdentity, Kind, Named, ServedTool, Subject};
+use crate::store::{Agent, AgentIdentity, Named, ServedTool, Subject};
 
 const CACHE_BYTES: u32 = 512 << 20;
 const CACHE_IDLE: Duration = Duration::from_secs(600);
@@ -64,23 +64,40 @@ pub(crate) async fn served(
 
 async fn build(hub: &Arc<Hub>, agent: &Agent, workspace: &Named) -> Result<Served> {
     let granted = hub.store.read(&workspace.id).served_tools(agent).await?;
-    let sources = Sources::load(hub, Arc::new(agent.identity(workspace)), &granted).await?;
+    let mut sources = HashMap::new();
+    for grant in granted.iter().filter(|grant| grant.obstacle().is_none()) {
+        let (id, revision) = (&grant.connector_id, grant.connector_revision);
+        if !sources.contains_key(id) {
+            let tools = hub.connectors.tools(&workspace.id, grant.kind, id, revision).await?;
+            sources.insert(id.clone(), tools);
+        }
+    }
+    let identity = Arc::new(agent.identity(workspace));
     let (agent, scripts) = (agent.clone(), hub.runtimes.of(&workspace.id)?.script_tools.clone());
-    let built = tokio::task::spawn_blocking(move || assemble(&agent, &sources, granted, scripts));
+    let built =
+        tokio::task::spawn_blocking(move || assemble(&agent, identity, &sources, granted, scripts));
     built.await.map_err(Error::internal)?
 }
 
 fn assemble(
     agent: &Agent,
-    sources: &Sources,
+    identity: Arc<AgentIdentity>,
+    sources: &HashMap<String, Tools>,
     granted: Vec<ServedTool>,
     scripts: Vec<MetaTool>,
 ) -> Result<Served> {
     let (mut tools, mut grants) = (Vec::new(), HashMap::new());
     for grant in granted {
-        if let Some(tool) = sources.tool(&grant)? {
-            let tool = pins::apply(tool, &grant.pins, &sources.agent).named(&grant.known_as);
-            tools.push(if grant.kind == Kind::Mcp { portable(tool) } else { tool });
+        if let Some(source) =
+            sources.get(&grant.connector_id).filter(|_| grant.obstacle().is_none())
+        {
+            let tool = match grant.pins.is_empty() {
+                true => source.get(&grant.name).cloned(),
+                false => {
+                    source.pinned(&grant.name, |tool| pins::apply(tool, &grant.pins, &identity))
+                }
+            };
+            tools.extend(tool.map(|tool| tool.named(&grant.known_as)));
         }
         let subject = Subject::default().connector(&grant.connector_id, &grant.connector_name);
         let (subject, obstacle) = (subject.tool(&grant.id, &grant.known_as), grant.obstacle());
@@ -94,11 +111,5 @@ fn assemble(
     }
     let scripts = scripts.into_iter().filter(|_| agent.scripts);
     let catalog = catalog.meta_tools(scripts).tools(tools).build().map_err(Error::internal)?;
-    Ok(Served { catalog, agent: Arc::clone(&sources.agent), grants })
-}
-
-/// One schema that a host or a provider refuses would cost the agent all its tools.
-fn portable(tool: Tool) -> Tool {
-    let (schema, renamed) = toolsmith::portable_input_schema(&tool.input_schema());
-    tool.shown_with(&schema, renamed)
+    Ok(Served { catalog, agent: identity, grants })
 }

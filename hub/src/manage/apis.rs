@@ -4,12 +4,12 @@ use serde::{Deserialize, Serialize};
 
 use super::install::{Compared, ToolReport, install};
 use super::{Admin, connectors};
-use crate::connectors::Arguments;
 use crate::connectors::api::{self, Changes, CustomApi, Tried};
+use crate::connectors::{Arguments, Connector};
 use crate::error::{Error, Result};
 use crate::secrets::HoldsSecrets;
 use crate::store::{
-    Activity, ActivityKind, AgentIdentity, Change, Connector, Page, Paging, Reader, Status,
+    Activity, ActivityKind, AgentIdentity, Change, Page, Paging, Reader, Status, StoredConnector,
 };
 
 #[derive(Serialize)]
@@ -63,7 +63,7 @@ impl Admin {
     pub(crate) async fn create_api_tool(&self, new: CustomApi, status: Status) -> Result<ApiView> {
         let change = self.begin("create_api_tool").await?;
         let api = new.checked(None, &self.hub.outbound)?;
-        save(change, Connector::new(&self.workspace.id, api.name.clone(), status, api)).await
+        save(change, StoredConnector::new(&self.workspace.id, api.name.clone(), status, api)).await
     }
 
     pub(crate) async fn update_api_tool(&self, id: &str, changes: Changes) -> Result<ApiView> {
@@ -80,7 +80,7 @@ impl Admin {
     pub(crate) async fn enable_api_tool(&self, id: &str) -> Result<ApiView> {
         let change = self.begin("enable_api_tool").await?;
         let connector = change.connector(id).await?;
-        save(change, Connector { status: Status::Enabled, ..connector }).await
+        save(change, StoredConnector { status: Status::Enabled, ..connector }).await
     }
 
     pub(crate) async fn pause_api_tool(&self, id: &str) -> Result<ApiView> {
@@ -89,7 +89,7 @@ impl Admin {
         if connector.status == Status::Draft {
             return Err(Error::conflict("A draft is not in the catalog, so it cannot be paused"));
         }
-        save(change, Connector { status: Status::Paused, ..connector }).await
+        save(change, StoredConnector { status: Status::Paused, ..connector }).await
     }
 
     /// Sends the real request, which is recorded, unless it is a dry run.
@@ -103,7 +103,14 @@ impl Admin {
         if trial.dry_run {
             return api::dry_run(&connector.settings, &agent, &trial.variables);
         }
-        let tried = api::test(&self.hub, &connector.settings, agent, &trial.variables).await?;
+        let tried = api::test(
+            &self.hub.connectors,
+            self.hub.runtimes.engine(),
+            &connector.settings,
+            agent,
+            &trial.variables,
+        )
+        .await?;
         let (kind, subject) = (ActivityKind::Call, connector.subject());
         let row = Activity::new(&self.workspace.id, kind, &self.actor(), "test_api_tool", subject);
         let row = row.took(started.elapsed()).ended(if tried.outcome == "success" {
@@ -129,7 +136,7 @@ impl Admin {
 }
 
 /// The catalog holds its entry exactly while it is enabled.
-async fn save(change: Change, mut connector: Connector<CustomApi>) -> Result<ApiView> {
+async fn save(change: Change, mut connector: StoredConnector<CustomApi>) -> Result<ApiView> {
     let entry =
         (connector.status == Status::Enabled).then(|| connector.settings.entry()).transpose()?;
     connectors::save(&change, &mut connector).await?;
@@ -142,10 +149,10 @@ async fn save(change: Change, mut connector: Connector<CustomApi>) -> Result<Api
 
 async fn view(
     read: &Reader,
-    api: Connector<CustomApi>,
+    api: StoredConnector<CustomApi>,
     changes: Option<Vec<ToolReport>>,
 ) -> Result<ApiView> {
-    let Connector { id, status, created_at, settings, .. } = api;
+    let StoredConnector { id, status, created_at, settings, .. } = api;
     let tool_id = read.placements(&id).await?.pop().map(|entry| entry.id);
     Ok(ApiView { id, status, tool_id, created_at, api: settings.redacted(), changes })
 }

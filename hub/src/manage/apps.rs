@@ -10,10 +10,10 @@ use toolsmith::Model;
 use super::install::{Compared, ToolReport, install};
 use super::{Admin, connectors};
 use crate::connectors::app::{self, App, Config};
-use crate::connectors::{Auth, Pairs};
+use crate::connectors::{Auth, Connector, Pairs};
 use crate::error::{Error, Result};
 use crate::secrets::HoldsSecrets;
-use crate::store::{Connector, Page, Paging, Reader, Status};
+use crate::store::{Page, Paging, Reader, Status, StoredConnector};
 use crate::text::{cut, display_name};
 
 const MOST_WARNINGS: usize = 100;
@@ -99,7 +99,7 @@ impl Admin {
             document.ok_or_else(|| Error::invalid("document: an app needs one, or its URL"))?;
         let name = display_name(name)?;
         let settings = self.app_settings(new, None)?;
-        let app = Connector::new(&self.workspace.id, name, Status::Connected, settings);
+        let app = StoredConnector::new(&self.workspace.id, name, Status::Connected, settings);
         self.save_app("install_app", app, document, None).await
     }
 
@@ -113,7 +113,7 @@ impl Admin {
         let mut before = None;
         if document != stored || settings.config != app.settings.config {
             // One that this version cannot read is compared by its entries.
-            before = self.hub.apps.lower(&app, stored).await.ok();
+            before = self.hub.connectors.lowering.lower(&app, stored).await.ok();
         }
         (app.settings, app.status, app.last_error) = (settings, Status::Connected, None);
         self.save_app("update_app", app, document, before).await
@@ -149,19 +149,19 @@ impl Admin {
     async fn save_app(
         &self,
         action: &'static str,
-        mut app: Connector<App>,
+        mut app: StoredConnector<App>,
         document: Arc<str>,
         before: Option<Model>,
     ) -> Result<AppView> {
-        let model = self.hub.apps.lower(&app, Arc::clone(&document)).await?;
-        let (hub, settings) = (Arc::clone(&self.hub), app.settings.clone());
+        let model = self.hub.connectors.lowering.lower(&app, Arc::clone(&document)).await?;
+        let (outbound, built) = (self.hub.outbound.clone(), app.clone());
         let prepared = tokio::task::spawn_blocking(move || {
-            let tools = app::catalog(&hub, &settings, &model)?;
+            let (entries, tools) = app::build(&outbound, &built, &model)?;
             let compared = match before.map(|before| toolsmith::tool_differences(&before, &model)) {
                 Some(found) => Compared::Documents(found.map_err(Error::internal)?),
                 None => Compared::Definitions,
             };
-            Ok::<_, Error>((app::entries(&tools)?, tools, compared, model))
+            Ok::<_, Error>((entries, tools, compared, model))
         });
         let (entries, tools, compared, model) = prepared.await.map_err(Error::internal)??;
 
@@ -174,7 +174,7 @@ impl Admin {
         let changes = install(&change, &app, &entries, compared).await?;
         let saved = view(&change, app.clone(), Some(findings(model, changes))).await?;
         change.commit(app.subject()).await?;
-        self.hub.apps.keep(&app, tools).await;
+        self.hub.connectors.keep(&app, tools).await;
         Ok(saved)
     }
 }
@@ -187,8 +187,12 @@ fn findings(model: Model, changes: Vec<ToolReport>) -> Findings {
     Findings { skipped: skipped.collect(), warnings, changes }
 }
 
-async fn view(read: &Reader, app: Connector<App>, findings: Option<Findings>) -> Result<AppView> {
-    let Connector { id, name, status, last_error, created_at, settings, .. } = app;
+async fn view(
+    read: &Reader,
+    app: StoredConnector<App>,
+    findings: Option<Findings>,
+) -> Result<AppView> {
+    let StoredConnector { id, name, status, last_error, created_at, settings, .. } = app;
     let tool_count = read.connector_summary(&id).await?.map_or(0, |summary| summary.tool_count);
     Ok(AppView {
         id,

@@ -3,8 +3,11 @@
 use serde::Serialize;
 
 use super::{Admin, Deleted};
+use crate::connectors::{Connector, with_kind};
 use crate::error::{Error, Result};
-use crate::store::{AgentLoss, Change, Connector, ConnectorSummary, Kind, Named, Page, Paging};
+use crate::store::{
+    AgentLoss, Change, ConnectorSummary, Kind, Named, Page, Paging, StoredConnector,
+};
 use crate::store::{Settings, Subject};
 
 /// A connector, with all that deleting it would take with it.
@@ -49,11 +52,7 @@ impl Admin {
 
     /// Removes it with its secrets, its entries, their grants and the rules about it.
     pub(crate) async fn delete_connector(&self, kind: Kind, id: &str) -> Result<Deleted> {
-        let action = match kind {
-            Kind::Mcp => "delete_mcp_server",
-            Kind::Api => "delete_api_tool",
-            Kind::Integration => "delete_app",
-        };
+        let action = with_kind!(kind, C => C::DELETE);
         let change = self.begin(action).await?;
         let found = change.connector_summary(id).await?.filter(|found| found.kind == kind);
         let connector = found.ok_or_else(|| Error::not_found(kind.noun()))?;
@@ -63,14 +62,16 @@ impl Admin {
             .touch_agents(&losses.iter().map(|agent| agent.id.clone()).collect::<Vec<_>>())
             .await?;
         change.commit(Subject::default().connector(id, &connector.name)).await?;
-        self.hub.remotes.forget(&self.workspace.id, id).await;
-        self.hub.apps.forget(id).await;
+        self.hub.connectors.forget(&self.workspace.id, id).await;
         Ok(Deleted::new(id, losses))
     }
 }
 
 /// Stores new settings, and has the agents that are served with the old ones served anew.
-pub(super) async fn save<S: Settings>(change: &Change, connector: &mut Connector<S>) -> Result<()> {
+pub(super) async fn save<S: Settings>(
+    change: &Change,
+    connector: &mut StoredConnector<S>,
+) -> Result<()> {
     change.put_connector(connector).await?;
     let holders = change.connector_holders(&connector.id).await?;
     change.touch_agents(&holders.into_iter().map(|agent| agent.id).collect::<Vec<_>>()).await

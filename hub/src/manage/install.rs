@@ -9,10 +9,9 @@ use toolsmith::{Model, ToolDifference};
 
 use super::grants;
 use super::tool_changes::Review;
+use crate::connectors::Connector;
 use crate::error::{Error, Result};
-use crate::store::{
-    Change, Connector, Difference, Kind, Named, NewEntry, Settings, StoredEntry, new_id,
-};
+use crate::store::{Change, Difference, Named, NewEntry, StoredConnector, StoredEntry, new_id};
 
 /// What changed in one tool, and whom that reaches.
 #[derive(Serialize)]
@@ -47,15 +46,15 @@ struct Pair<'a> {
 }
 
 /// Makes these, whose names differ, all that the connector has in the catalog.
-pub(super) async fn install<S: Settings>(
+pub(super) async fn install<C: Connector>(
     change: &Change,
-    connector: &Connector<S>,
+    connector: &StoredConnector<C>,
     entries: &[NewEntry],
     compared: Compared,
 ) -> Result<Vec<ToolReport>> {
     let stored = change.stored_entries(&connector.id).await?;
     let is_upgrade = matches!(compared, Compared::Upgrade);
-    let mut pairs = pair(S::KIND, &stored, entries);
+    let mut pairs = pair::<C>(&stored, entries);
     let is_first = stored.is_empty();
     let mut differences = match compared {
         Compared::Documents(found) => by_name(found),
@@ -133,19 +132,18 @@ async fn reach_agents(
 }
 
 /// A tool keeps its entry by its name. So does a custom API, and an app's operation, when renamed.
-fn pair<'a>(kind: Kind, stored: &'a [StoredEntry], entries: &'a [NewEntry]) -> Vec<Pair<'a>> {
+fn pair<'a, C: Connector>(stored: &'a [StoredEntry], entries: &'a [NewEntry]) -> Vec<Pair<'a>> {
     let mut unmatched: HashMap<_, _> =
         stored.iter().map(|old| (&old.definition.name, old)).collect();
     let namesakes: Vec<_> =
         entries.iter().map(|new| unmatched.remove(&new.definition.name)).collect();
-    let key = |route: &'a str| if kind == Kind::Api { "" } else { route };
     let left = || stored.iter().filter(|old| unmatched.contains_key(&old.definition.name));
     let mut by_route: HashMap<_, _> =
-        left().filter(|_| kind != Kind::Mcp).map(|old| (key(&old.route), old)).collect();
+        left().filter_map(|old| Some((C::identity(&old.route)?, old))).collect();
 
     let mut pairs = Vec::new();
     for (new, namesake) in entries.iter().zip(namesakes) {
-        let old = namesake.or_else(|| by_route.remove(key(&new.route)));
+        let old = namesake.or_else(|| by_route.remove(C::identity(&new.route)?));
         pairs.push(Pair { id: old.map_or_else(new_id, |old| old.id.clone()), old, new: Some(new) });
     }
     let kept: HashSet<_> = pairs.iter().filter_map(|pair| Some(&pair.old?.id)).collect();

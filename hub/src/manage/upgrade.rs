@@ -10,7 +10,7 @@ use crate::connectors::app::{self, App};
 use crate::connectors::mcp::Remote;
 use crate::error::Result;
 use crate::hub::Hub;
-use crate::store::{Actor, Change, Connector, Kind, Settings, Status, StoredEntry, route};
+use crate::store::{Actor, Change, Kind, Settings, Status, StoredConnector, StoredEntry, route};
 
 pub(crate) async fn run(hub: &Hub) -> Result<()> {
     // First, while the entries are still those that the names were made from.
@@ -53,7 +53,7 @@ async fn begin(hub: &Hub, workspace_id: &str) -> Result<Change> {
 /// Version 0.1.0 stored no effect and no route. Answers whether that version made the entries.
 async fn complete_entries<S: Settings>(
     change: &Change,
-    connector: &Connector<S>,
+    connector: &StoredConnector<S>,
     route_of: impl Fn(&StoredEntry) -> String,
 ) -> Result<bool> {
     let is_first_version = change.installed_by(&connector.id).await?.is_empty();
@@ -78,7 +78,7 @@ async fn upgrade_server(change: Change, id: &str) -> Result<()> {
         }
         servers::install_chosen(&change, &mut server, offered, Compared::Upgrade).await?;
     }
-    change.put_connector(&mut server).await?;
+    connectors::save(&change, &mut server).await?;
     change.commit_unrecorded().await
 }
 
@@ -96,8 +96,8 @@ async fn upgrade_app(hub: &Hub, workspace_id: &str, id: &str) -> Result<()> {
     let mut app = read.connector::<App>(id).await?;
     // Another replica may have come first.
     let Some(document) = read.document_at(id, app.revision).await? else { return Ok(()) };
-    let model = hub.apps.lower(&app, document.into()).await;
-    let entries = model.and_then(|model| app::entries(&app::catalog(hub, &app.settings, &model)?));
+    let model = hub.connectors.lowering.lower(&app, document.into()).await;
+    let entries = model.and_then(|model| Ok(app::build(&hub.outbound, &app, &model)?.0));
 
     let change = begin(hub, workspace_id).await?;
     if change.connector::<App>(id).await?.revision != app.revision {

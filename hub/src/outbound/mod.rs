@@ -10,10 +10,9 @@ use reqwest::header::LOCATION;
 use reqwest::redirect::{Attempt, Policy};
 use tokio::time::Instant;
 use toolsmith_runtime::outbound::{Failure, Unfollowed, check_redirect, read_bounded, resolve};
-use toolsmith_runtime::{Code, Refusal, TokenSource};
+use toolsmith_runtime::{Code, Refusal};
 use url::Url;
 
-use crate::cache::Cache;
 use crate::error::{Error, Result};
 pub(crate) use guard::{AllowedHost, Blocked, Guard};
 
@@ -21,8 +20,6 @@ pub(crate) use guard::{AllowedHost, Blocked, Guard};
 pub(crate) const LARGEST_ANSWER: usize = 16 << 20;
 pub(crate) const LARGEST_DOCUMENT: usize = 64 << 20;
 const LARGEST_SMALL_ANSWER: usize = 1 << 20;
-const MOST_TOKEN_SOURCES: u32 = 10_000;
-const TOKEN_IDLE: Duration = Duration::from_secs(3600);
 
 #[derive(Clone, Copy)]
 pub(crate) enum Redirects {
@@ -41,8 +38,6 @@ pub(crate) struct Outbound {
     rest: toolsmith_runtime::Client,
     /// For those at a host that is allowed by its name. No redirect leaves that host.
     rest_by_name: toolsmith_runtime::Client,
-    /// The client-credentials tokens of custom APIs.
-    pub(crate) token_sources: Cache<TokenSource>,
     direct: Client,
     following: Client,
 }
@@ -65,8 +60,7 @@ impl Outbound {
         let judge = guard.clone();
         let rest = toolsmith_runtime::Client::restricted(move |to| judge.check_address(to).is_ok());
         let rest_by_name = toolsmith_runtime::Client::restricted(|_| true);
-        let token_sources = Cache::new(MOST_TOKEN_SOURCES, TOKEN_IDLE, |_| 1);
-        Ok(Self { guard, timeout, rest, rest_by_name, token_sources, direct, following })
+        Ok(Self { guard, timeout, rest, rest_by_name, direct, following })
     }
 
     /// The runtime's client for requests to the origin of `url`, and no other.

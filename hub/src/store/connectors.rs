@@ -52,7 +52,7 @@ pub(crate) trait Settings: Serialize + DeserializeOwned + Send + Sync {
 }
 
 #[derive(Clone)]
-pub(crate) struct Connector<S> {
+pub(crate) struct StoredConnector<S> {
     pub(crate) id: String,
     pub(crate) workspace_id: String,
     pub(crate) name: String,
@@ -63,7 +63,7 @@ pub(crate) struct Connector<S> {
     pub(crate) settings: S,
 }
 
-impl<S> Connector<S> {
+impl<S> StoredConnector<S> {
     /// One that is not stored yet.
     pub(crate) fn new(workspace_id: &str, name: String, status: Status, settings: S) -> Self {
         let (id, workspace_id, created_at) = (new_id(), workspace_id.to_owned(), now());
@@ -109,13 +109,13 @@ impl Store {
     /// nobody's tools, so it is no [`Change`].
     pub(crate) async fn report<S>(
         &self,
-        connector: &Connector<S>,
+        connector: &StoredConnector<S>,
         status: Status,
         error: Option<&str>,
     ) -> Result<()> {
         let update =
             "UPDATE connectors SET status = $1, last_error = $2 WHERE id = $3 AND revision = $4";
-        let (status, Connector { id, revision, .. }) = (serialized(&status), connector);
+        let (status, StoredConnector { id, revision, .. }) = (serialized(&status), connector);
         self.writer.run(update, &[&status, &error, id, revision]).await.map(drop)
     }
 
@@ -127,16 +127,25 @@ impl Store {
 }
 
 impl Reader {
-    fn unseal<S: Settings>(&self, row: Row) -> Result<Connector<S>> {
+    fn unseal<S: Settings>(&self, row: Row) -> Result<StoredConnector<S>> {
         let Row { id, workspace_id, name, status, last_error, revision, created_at, sealed } = row;
         let settings = self.vault.open(&binding(&workspace_id, &id), &sealed)?;
-        Ok(Connector { id, workspace_id, name, status, last_error, revision, created_at, settings })
+        Ok(StoredConnector {
+            id,
+            workspace_id,
+            name,
+            status,
+            last_error,
+            revision,
+            created_at,
+            settings,
+        })
     }
 
     pub(crate) async fn connectors<S: Settings>(
         &self,
         paging: &Paging,
-    ) -> Result<Page<Connector<S>>> {
+    ) -> Result<Page<StoredConnector<S>>> {
         let select = "SELECT * FROM connectors
                       WHERE workspace_id = $1 AND kind = $2 AND id > $3 ORDER BY id LIMIT $4";
         let kind = serialized(&S::KIND);
@@ -145,10 +154,10 @@ impl Reader {
             .all(select, &[&self.workspace_id, &kind, &paging.after, &paging.rows()])
             .await?;
         let connectors = rows.into_iter().map(|row| self.unseal(row)).collect::<Result<_>>()?;
-        Ok(paging.page(connectors, |connector: &Connector<S>| &connector.id))
+        Ok(paging.page(connectors, |connector: &StoredConnector<S>| &connector.id))
     }
 
-    pub(crate) async fn connector<S: Settings>(&self, id: &str) -> Result<Connector<S>> {
+    pub(crate) async fn connector<S: Settings>(&self, id: &str) -> Result<StoredConnector<S>> {
         let select = "SELECT * FROM connectors WHERE workspace_id = $1 AND kind = $2 AND id = $3";
         let row = self.db.first(select, &[&self.workspace_id, &serialized(&S::KIND), &id]).await?;
         self.unseal(row.ok_or_else(|| Error::not_found(S::KIND.noun()))?)
@@ -176,6 +185,11 @@ impl Reader {
         self.db.all(&select, &[&self.workspace_id]).await
     }
 
+    /// Rises whenever its settings or its tools change.
+    pub(crate) async fn connector_revision(&self, id: &str) -> Result<Option<i64>> {
+        self.db.value("SELECT revision FROM connectors WHERE id = $1", &[&id]).await
+    }
+
     /// The version of the hub that made its entries. Empty for the first.
     pub(crate) async fn installed_by(&self, connector_id: &str) -> Result<String> {
         let select = "SELECT installed_by FROM connectors WHERE id = $1";
@@ -201,11 +215,12 @@ impl Change {
     /// Adds it, or replaces it by its next revision.
     pub(crate) async fn put_connector<S: Settings>(
         &self,
-        connector: &mut Connector<S>,
+        connector: &mut StoredConnector<S>,
     ) -> Result<()> {
         connector.revision += 1;
-        let Connector { id, name, status, last_error, revision, created_at, settings, .. } =
-            &*connector;
+        let StoredConnector {
+            id, name, status, last_error, revision, created_at, settings, ..
+        } = &*connector;
         let sealed = self.vault.seal(&binding(&self.workspace_id, id), settings)?;
         let (kind, status) = (serialized(&S::KIND), serialized(status));
         self.db

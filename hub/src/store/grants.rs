@@ -93,9 +93,6 @@ pub(crate) struct ServedTool {
     /// As its connector knows it.
     pub(crate) name: String,
     pub(crate) known_as: String,
-    pub(crate) service: String,
-    /// JSON. Empty for an app's tool, which comes from its document.
-    pub(crate) definition: String,
     pub(crate) kind: Kind,
     pub(crate) connector_id: String,
     pub(crate) connector_name: String,
@@ -205,9 +202,8 @@ impl Reader {
 
     pub(crate) async fn served_tools(&self, agent: &Agent) -> Result<Vec<ServedTool>> {
         let select = format!(
-            "SELECT e.id, e.name, g.name AS known_as, e.service, k.kind, e.connector_id,
+            "SELECT e.id, e.name, g.name AS known_as, k.kind, e.connector_id,
                 k.revision AS connector_revision,
-                CASE WHEN k.kind = 'integration' THEN '' ELSE e.definition END AS definition,
                 k.name AS connector_name, {STATUS} AS status, e.in_catalog, {IS_HELD} AS held, c.sealed
              {JOINS} WHERE g.agent_id = $1"
         );

@@ -39,7 +39,7 @@ use crate::secrets::Vault;
 pub(crate) use activity::{Activity, ActivityFilter, ActivityKind, Actor, ActorKind, Subject};
 pub(crate) use agents::{Admitted, Agent, AgentFilter, AgentIdentity, AgentStatus};
 pub(crate) use connections::{Connection, ConnectionStatus, Pins};
-pub(crate) use connectors::{Connector, ConnectorSummary, Kind, Settings, Status};
+pub(crate) use connectors::{ConnectorSummary, Kind, Settings, Status, StoredConnector};
 pub(crate) use encryption::change_encryption_key;
 pub(crate) use entries::{Entry, EntryFilter, NewEntry, Placement, StoredEntry, route};
 pub(crate) use grants::{AgentLoss, Grant, GrantFilter, Holder, ServedTool, Unnamed};

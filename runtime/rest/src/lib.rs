@@ -18,7 +18,7 @@ pub use client::{
 };
 pub use config::{AwsConfig, ClientCredentials, RestConfig, header_name};
 pub use credentials::{TokenSource, grant};
-pub use encode::is_framing;
+pub use encode::{encode, is_framing};
 pub use servers::{base_url, http_url, is_loopback};
 
 toolsmith_tables::package_source!();

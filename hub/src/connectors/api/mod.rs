@@ -10,14 +10,16 @@ mod template;
 #[cfg(test)]
 mod tests;
 
+use std::sync::Arc;
+
 use serde::{Deserialize, Deserializer};
 use serde_json::Value;
 
-use super::{Auth, Pairs};
+use super::{Auth, Connector, Connectors, Pairs, Tools, tools};
 use crate::error::Result;
 use crate::outbound::Outbound;
 use crate::secrets::HoldsSecrets;
-pub(super) use send::backend;
+use crate::store::StoredConnector;
 pub(crate) use send::{Tried, dry_run, test};
 pub(crate) use settings::CustomApi;
 use settings::{Method, Variable};
@@ -68,9 +70,10 @@ impl Changes {
     }
 }
 
-impl CustomApi {
-    /// As it is to be stored. `stored` gives the secrets that were sent back redacted.
-    pub(crate) fn checked(mut self, stored: Option<&Self>, outbound: &Outbound) -> Result<Self> {
+impl Connector for CustomApi {
+    const DELETE: &str = "delete_api_tool";
+
+    fn checked(mut self, stored: Option<&Self>, outbound: &Outbound) -> Result<Self> {
         let origin = self.request.origin()?.origin();
         let stored =
             stored.filter(|old| old.request.origin().is_ok_and(|old| old.origin() == origin));
@@ -79,5 +82,17 @@ impl CustomApi {
         self.restore(stored)?;
         check::check(&self, &outbound.guard)?;
         Ok(self)
+    }
+
+    /// It has one tool, whatever its name and its route.
+    fn identity(_: &str) -> Option<&str> {
+        Some("")
+    }
+
+    async fn tools(shared: &Arc<Connectors>, api: &StoredConnector<Self>) -> Result<Tools> {
+        let entries = shared.store.read(&api.workspace_id).stored_entries(&api.id).await?;
+        let backend = send::backend(shared, api.settings.clone());
+        let tools = entries.iter().map(|entry| tools::of_entry(entry, Arc::clone(&backend)));
+        Ok(Tools::new(&api.name, tools))
     }
 }

@@ -7,52 +7,36 @@ use axum::http::Request;
 use serde::Serialize;
 use serde_json::{Value, json};
 use toolsmith_runtime::{
-    Answering, Backend, Caller, Catalog, Client, Code, Content, Context, TokenSource, Tool,
+    Answering, Backend, Caller, Catalog, Code, Content, Context, Engine, TokenSource, Tool,
 };
 
 use super::CustomApi;
 use super::render::{Rendered, render};
 use super::template::percent;
-use crate::connectors::{Arguments, Auth};
+use crate::connectors::{Arguments, Auth, Connectors, calling_agent};
 use crate::error::{Error, Result};
-use crate::hub::Hub;
-use crate::outbound::Outbound;
 use crate::secrets::{HoldsSecrets, REDACTED, Scrubber, keys};
 use crate::store::AgentIdentity;
 use crate::text::cut;
 
 const LONGEST_TEST_RESPONSE: usize = 16_000;
 
-/// A custom API, as one agent calls it.
 struct CustomCall {
+    shared: Arc<Connectors>,
     api: CustomApi,
-    agent: Arc<AgentIdentity>,
-    outbound: Outbound,
-    client: Client,
     secrets: Scrubber,
 }
 
-pub(crate) fn backend(
-    hub: &Hub,
-    agent: &Arc<AgentIdentity>,
-    api: CustomApi,
-) -> Result<Arc<dyn Backend>> {
-    let client = hub.outbound.rest_client(api.request.origin()?.as_str()).clone();
-    Ok(Arc::new(CustomCall {
-        outbound: hub.outbound.clone(),
-        secrets: api.scrubber(),
-        api,
-        agent: Arc::clone(agent),
-        client,
-    }))
+pub(super) fn backend(shared: &Arc<Connectors>, api: CustomApi) -> Arc<dyn Backend> {
+    Arc::new(CustomCall { shared: Arc::clone(shared), secrets: api.scrubber(), api })
 }
 
 impl CustomCall {
     /// A workspace's agents, and its custom APIs that have one client, share that client's token.
-    async fn tokens(&self, auth: &Auth) -> Result<Option<TokenSource>> {
-        let Some(source) = auth.token_source(&self.outbound)? else { return Ok(None) };
-        let id = keys::digest(&json!([self.agent.workspace_id, auth]).to_string());
-        self.outbound.token_sources.get(&id, "", async { Ok::<_, Error>(source) }).await.map(Some)
+    async fn tokens(&self, workspace_id: &str, auth: &Auth) -> Result<Option<TokenSource>> {
+        let Some(source) = auth.token_source(&self.shared.outbound)? else { return Ok(None) };
+        let id = keys::digest(&json!([workspace_id, auth]).to_string());
+        self.shared.token_sources.get(&id, "", async { Ok::<_, Error>(source) }).await.map(Some)
     }
 }
 
@@ -64,8 +48,9 @@ impl Backend for CustomCall {
         arguments: &'a toolsmith_runtime::Arguments,
     ) -> Answering<'a> {
         Box::pin(async {
+            let agent = calling_agent(context)?;
             let Rendered { url, headers, body, auth } =
-                render(&self.api, &self.agent, &arguments.deserialize()?)?;
+                render(&self.api, agent, &arguments.deserialize()?)?;
             // Strict servers refuse a brace, which `Url` leaves in a query.
             let url = url.as_str().replace('{', "%7B").replace('}', "%7D");
             let mut request = Request::builder().method(self.api.request.method.as_str()).uri(url);
@@ -81,9 +66,10 @@ impl Backend for CustomCall {
             if !matches!(auth, Auth::Headers { .. }) {
                 filled.extend(auth.headers().into_iter().map(|(_, value)| value));
             }
-            let answer = match self.tokens(&auth).await? {
-                Some(tokens) => tokens.send_through(&self.client, context, request).await?,
-                None => self.client.send(context, request).await?,
+            let client = self.shared.outbound.rest_client(&self.api.request.url);
+            let answer = match self.tokens(&agent.workspace_id, &auth).await? {
+                Some(tokens) => tokens.send_through(client, context, request).await?,
+                None => client.send(context, request).await?,
             };
             Ok(answer.hiding(&self.secrets).hiding(&filled.into_iter().collect()))
         })
@@ -129,7 +115,8 @@ pub(crate) fn dry_run(
 }
 
 pub(crate) async fn test(
-    hub: &Hub,
+    shared: &Arc<Connectors>,
+    engine: &Engine,
     api: &CustomApi,
     agent: AgentIdentity,
     arguments: &Arguments,
@@ -137,9 +124,10 @@ pub(crate) async fn test(
     let request = dry_run(api, &agent, arguments)?.request;
     // A draft's variables have been checked already, and a null among them means omitted.
     let definition = json!({"name": api.name, "inputSchema": {"type": "object"}});
-    let tool = Tool::new(&definition, backend(hub, &Arc::new(agent), api.clone())?);
+    let tool = Tool::new(&definition, backend(shared, api.clone()));
     let catalog = Catalog::builder("test").tools([tool]).build().map_err(Error::internal)?;
-    let context = hub.runtimes.engine().context(&catalog, Caller::new("test")).whole();
+    let context =
+        engine.context(&catalog, Caller::new("test").with_extension(Arc::new(agent))).whole();
     let output = context.call(&api.name, arguments.into()).await;
     let response = match output.content.first() {
         Some(Content::Bytes(media_type, bytes)) => format!("{} bytes of {media_type}", bytes.len()),

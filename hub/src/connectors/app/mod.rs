@@ -6,25 +6,21 @@
 mod config;
 
 use std::sync::Arc;
-use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 use tokio::sync::{Mutex, Semaphore};
 use toolsmith::Model;
-use toolsmith_runtime::{Catalog, RestApi, StartError, Tool};
+use toolsmith_runtime::{RestApi, RestConfig, Tool};
 
-use super::{Auth, Pairs, has_changed, is_same_origin};
-use crate::cache::Cache;
+use super::auth::parse_header;
+use super::{Auth, Connector, Connectors, Pairs, Tools, has_changed, is_same_origin};
 use crate::error::{Error, Result};
-use crate::hub::Hub;
 use crate::outbound::Outbound;
 use crate::quota::PerWorkspace;
 use crate::secrets::{HoldsSecrets, Visitor};
-use crate::store::{Connector, Kind, NewEntry, Reader, Settings, route};
+use crate::store::{Kind, NewEntry, Reader, Settings, StoredConnector, route};
 pub(crate) use config::Config;
 
-const CACHE_BYTES: u32 = 512 << 20;
-const CACHE_IDLE: Duration = Duration::from_secs(3600);
 /// A large document takes a core and much memory while it is lowered.
 const LOWERED_AT_ONCE: usize = 2;
 
@@ -51,9 +47,10 @@ impl HoldsSecrets for App {
     }
 }
 
-impl App {
-    /// As it is to be stored. `stored` gives the secrets that were sent back redacted.
-    pub(crate) fn checked(mut self, stored: Option<&Self>, outbound: &Outbound) -> Result<Self> {
+impl Connector for App {
+    const DELETE: &str = "delete_app";
+
+    fn checked(mut self, stored: Option<&Self>, outbound: &Outbound) -> Result<Self> {
         let url = outbound.guard.parse_url("baseUrl", &self.base_url)?;
         if url.query().is_some() || url.fragment().is_some() {
             return Err(Error::invalid("baseUrl: cannot have a query or a fragment"));
@@ -63,40 +60,40 @@ impl App {
         self.headers.check_as_headers("headers")?;
         Ok(self)
     }
+
+    fn identity(route: &str) -> Option<&str> {
+        Some(route)
+    }
+
+    async fn tools(shared: &Arc<Connectors>, app: &StoredConnector<Self>) -> Result<Tools> {
+        let document = document(&shared.store.read(&app.workspace_id), app).await?;
+        let model = shared.lowering.lower(app, document).await?;
+        Ok(Tools::new(&app.name, operations(&shared.outbound, &app.settings, &model)?))
+    }
 }
 
-/// The apps that are ready to be called.
-pub(crate) struct Apps {
-    catalogs: Cache<Catalog>,
-    lowering: Arc<Semaphore>,
+/// Turns documents into models, a few at a time.
+pub(crate) struct Lowering {
+    slots: Arc<Semaphore>,
     /// A workspace lowers one document at a time, so its queue is ahead of no other's.
     turns: PerWorkspace<Arc<Mutex<()>>>,
 }
 
-impl Apps {
-    pub(crate) fn new() -> Self {
-        let bytes = |app: &Catalog| app.tools().iter().map(Tool::size).sum();
-        let catalogs = Cache::new(CACHE_BYTES, CACHE_IDLE, bytes);
-        Self {
-            catalogs,
-            lowering: Arc::new(Semaphore::new(LOWERED_AT_ONCE)),
-            turns: PerWorkspace::default(),
-        }
+impl Default for Lowering {
+    fn default() -> Self {
+        Self { slots: Arc::new(Semaphore::new(LOWERED_AT_ONCE)), turns: PerWorkspace::default() }
     }
+}
 
-    /// Spares the app's first call from lowering its document again.
-    pub(crate) async fn keep(&self, app: &Connector<App>, tools: Catalog) {
-        self.catalogs.get(&app.id, app.revision, async { Ok::<_, Error>(tools) }).await.ok();
-    }
-
-    pub(crate) async fn forget(&self, id: &str) {
-        self.catalogs.remove(id).await;
-    }
-
+impl Lowering {
     /// `document` with the app's config.
-    pub(crate) async fn lower(&self, app: &Connector<App>, document: Arc<str>) -> Result<Model> {
+    pub(crate) async fn lower(
+        &self,
+        app: &StoredConnector<App>,
+        document: Arc<str>,
+    ) -> Result<Model> {
         let own_turn = self.turns.get(&app.workspace_id, Arc::default).lock_owned().await;
-        let turn = Arc::clone(&self.lowering).acquire_owned().await.map_err(Error::internal)?;
+        let turn = Arc::clone(&self.slots).acquire_owned().await.map_err(Error::internal)?;
         let (config, secrets) = (app.settings.config.to_json(), app.settings.scrubber());
         let lowered = tokio::task::spawn_blocking(move || {
             let _turns = (own_turn, turn);
@@ -109,49 +106,18 @@ impl Apps {
 }
 
 /// The document that goes with this revision of the app.
-pub(crate) async fn document(read: &Reader, app: &Connector<App>) -> Result<Arc<str>> {
+pub(crate) async fn document(read: &Reader, app: &StoredConnector<App>) -> Result<Arc<str>> {
     Ok(read.document_at(&app.id, app.revision).await?.ok_or_else(has_changed)?.into())
 }
 
-/// All of the app's tools, as its generated server would have them.
-pub(super) async fn tools(hub: &Hub, app: &Connector<App>) -> Result<Catalog> {
-    let load = async {
-        let document = document(&hub.store.read(&app.workspace_id), app).await?;
-        catalog(hub, &app.settings, &hub.apps.lower(app, document).await?)
-    };
-    hub.apps.catalogs.get(&app.id, app.revision, load).await
-}
-
-pub(crate) fn catalog(hub: &Hub, app: &App, model: &Model) -> Result<Catalog> {
-    let mut settings = toolsmith_runtime::Settings::default();
-    settings.base_url = Some(app.base_url.clone());
-    let mut headers = app.headers.joined();
-    match (&app.auth, app.auth.headers()) {
-        (Auth::Headers { .. }, secret) => headers.extend(secret),
-        // The runtime moves a token to where the document's security scheme wants it.
-        (_, mut authorization) => {
-            settings.api_key = authorization.pop().map(|(_, value)| value.into())
-        }
-    }
-    settings.header =
-        headers.iter().map(|(name, value)| format!("{name}: {value}").into()).collect();
-    let invalid = |error: StartError| Error::invalid(error.to_string());
-    let client = hub.outbound.rest_client(&app.base_url);
-    let mut api = RestApi::new(&model.api, &settings, client).map_err(invalid)?;
-    if let Some(tokens) = app.auth.token_source(&hub.outbound)? {
-        api = api.authorized_by(tokens);
-    }
-    // An agent has a tool by a grant, and not by scopes.
-    let tools = api.hiding(&app.scrubber()).tools().into_iter().map(Tool::open_to_all);
-    let catalog = Catalog::builder("app").tools(tools).build().map_err(invalid)?;
-    if catalog.tools().is_empty() {
-        let why = model.skipped.first().map(|one| format!(" ({})", one.reason)).unwrap_or_default();
-        return Err(Error::invalid(format!("document: no operation can be a tool{why}")));
-    }
-    Ok(catalog)
-}
-
-pub(crate) fn entries(catalog: &Catalog) -> Result<Vec<NewEntry>> {
+/// The app's entries with its tools. It takes a while for a large model, so it is not for an async
+/// task.
+pub(crate) fn build(
+    outbound: &Outbound,
+    app: &StoredConnector<App>,
+    model: &Model,
+) -> Result<(Vec<NewEntry>, Tools)> {
+    let tools = operations(outbound, &app.settings, model)?;
     let entry = |tool: &Tool| {
         let (method, path) = tool.method_and_path().unwrap_or_default();
         Ok(NewEntry {
@@ -161,5 +127,36 @@ pub(crate) fn entries(catalog: &Catalog) -> Result<Vec<NewEntry>> {
             ..NewEntry::new(serde_json::from_value(tool.to_json())?, tool.service())
         })
     };
-    catalog.tools().iter().map(entry).collect()
+    Ok((tools.iter().map(entry).collect::<Result<_>>()?, Tools::new(&app.name, tools)))
+}
+
+/// A tool for each operation, as the app's generated server would have it.
+fn operations(outbound: &Outbound, app: &App, model: &Model) -> Result<Vec<Tool>> {
+    let mut headers = app.headers.joined();
+    // The runtime moves a token to where the document's security scheme wants it.
+    let own_key = app.auth.credential();
+    if own_key.is_none() {
+        headers.extend(app.auth.headers());
+    }
+    let header = |(name, value): (String, String)| {
+        Ok((parse_header("headers", &name, &value)?.0, value.into()))
+    };
+    let config = RestConfig {
+        base_url: Some(app.base_url.clone()),
+        headers: headers.into_iter().map(header).collect::<Result<_>>()?,
+        source: own_key.clone().map(|key| Arc::new(key) as _),
+        own_key,
+        ..RestConfig::default()
+    };
+    let api = RestApi::new(&model.api, config, outbound.rest_client(&app.base_url));
+    let mut api = api.map_err(|error| Error::invalid(error.to_string()))?;
+    if let Some(tokens) = app.auth.token_source(outbound)? {
+        api = api.authorized_by(tokens);
+    }
+    if model.api.tools.is_empty() {
+        let why = model.skipped.first().map(|one| format!(" ({})", one.reason)).unwrap_or_default();
+        return Err(Error::invalid_field("document", format!("no operation can be a tool{why}")));
+    }
+    // An agent has a tool by a grant, and not by scopes.
+    Ok(api.hiding(&app.scrubber()).tools().into_iter().map(Tool::open_to_all).collect())
 }

@@ -11,23 +11,22 @@ use super::failure::{Cause, Failure};
 use super::session::{self, Session};
 use super::tokens::{self, Token};
 use crate::cache::Cache;
-use crate::connectors::Arguments;
+use crate::connectors::{Arguments, Connectors, calling_agent};
 use crate::definition::Definition;
-use crate::hub::Hub;
 use crate::quota::PerWorkspace;
 use crate::secrets::{HoldsSecrets, Scrubber, keys};
-use crate::store::{AgentIdentity, Connector, ServedTool, Status};
+use crate::store::{AgentIdentity, Status, StoredConnector};
 
 const SESSION_IDLE: Duration = Duration::from_secs(300);
 
 /// The sessions with remote servers: one for each agent and server, since a session may hold state
 /// that other agents should not see. Each workspace has its own bound on them.
-pub(crate) struct Remotes {
+pub(crate) struct Sessions {
     most_sessions: u32,
     sessions: PerWorkspace<Cache<Arc<Session>>>,
 }
 
-impl Remotes {
+impl Sessions {
     pub(crate) fn new(most_sessions: u32) -> Self {
         Self { most_sessions, sessions: PerWorkspace::default() }
     }
@@ -43,14 +42,14 @@ impl Remotes {
 
 /// Lists the tools in a session of its own, for a server that need not be stored.
 pub(super) async fn discover_with(
-    hub: &Hub,
+    shared: &Connectors,
     remote: &Remote,
     token: Option<Token>,
 ) -> Result<Vec<Definition>, Failure> {
     let scrubber = scrubber(remote, token.as_ref());
-    let listed = hub.outbound.in_time(async {
+    let listed = shared.outbound.in_time(async {
         let access = token.as_ref().map(|token| token.access.as_str());
-        Session::open(&hub.outbound, remote, access).await?.tools(&scrubber).await
+        Session::open(&shared.outbound, remote, access).await?.tools(&scrubber).await
     });
     listed.await.map_err(|mut failure: Failure| {
         // Whatever the server's reason, there is no list, and the caller's input is not at fault.
@@ -62,33 +61,31 @@ pub(super) async fn discover_with(
 }
 
 pub(crate) async fn discover(
-    hub: &Hub,
-    server: &Connector<Remote>,
+    shared: &Connectors,
+    server: &StoredConnector<Remote>,
 ) -> Result<Vec<Definition>, Refusal> {
-    authorized(hub, server, |token| discover_with(hub, &server.settings, token)).await
+    authorized(shared, server, |token| discover_with(shared, &server.settings, token)).await
 }
 
-/// One tool of a remote server, as one agent calls it.
+/// One tool of a remote server.
 struct RemoteCall {
-    hub: Arc<Hub>,
-    agent: Arc<AgentIdentity>,
+    shared: Arc<Connectors>,
     server_id: String,
     /// As the server knows it.
     name: String,
     header_version: Option<String>,
 }
 
-pub(crate) fn backend(
-    hub: &Arc<Hub>,
-    agent: &Arc<AgentIdentity>,
-    grant: &ServedTool,
+pub(super) fn backend(
+    shared: &Arc<Connectors>,
+    server_id: &str,
+    tool: &Definition,
 ) -> Arc<dyn Backend> {
     Arc::new(RemoteCall {
-        hub: Arc::clone(hub),
-        agent: Arc::clone(agent),
-        server_id: grant.connector_id.clone(),
-        name: grant.name.clone(),
-        header_version: session::header_version(&grant.definition),
+        shared: Arc::clone(shared),
+        server_id: server_id.to_owned(),
+        name: tool.name.clone(),
+        header_version: session::header_version(&tool.input_schema.to_string()),
     })
 }
 
@@ -100,10 +97,12 @@ impl Backend for RemoteCall {
         arguments: &'a toolsmith_runtime::Arguments,
     ) -> Answering<'a> {
         Box::pin(async {
+            let agent = calling_agent(context)?;
             let server =
-                self.hub.store.read(&self.agent.workspace_id).connector(&self.server_id).await?;
+                self.shared.store.read(&agent.workspace_id).connector(&self.server_id).await?;
             self.send(
                 &server,
+                agent,
                 context.deadline().into(),
                 tool.is_idempotent(),
                 &arguments.deserialize()?,
@@ -116,16 +115,18 @@ impl Backend for RemoteCall {
 impl RemoteCall {
     async fn send(
         &self,
-        server: &Connector<Remote>,
+        server: &StoredConnector<Remote>,
+        agent: &AgentIdentity,
         deadline: Instant,
         is_idempotent: bool,
         arguments: &Arguments,
     ) -> Result<Answer, Refusal> {
-        authorized(&self.hub, server, |token| async move {
+        authorized(&self.shared, server, |token| async move {
             let scrubber = scrubber(&server.settings, token.as_ref());
             let access = token.as_ref().map(|token| token.access.as_str());
-            let call =
-                || self.call_in_session(&server.settings, access, deadline, arguments.clone());
+            let call = || {
+                self.call_in_session(&server.settings, agent, access, deadline, arguments.clone())
+            };
             // A server that has restarted knows the old session no more.
             let outcome = match call().await {
                 Err(failure) if failure.cause == Cause::Rejected && is_idempotent => call().await,
@@ -143,13 +144,14 @@ impl RemoteCall {
     async fn call_in_session(
         &self,
         remote: &Remote,
+        agent: &AgentIdentity,
         token: Option<&str>,
         deadline: Instant,
         arguments: Arguments,
     ) -> Result<Output, Failure> {
         let (outbound, sessions) =
-            (&self.hub.outbound, self.hub.remotes.of(&self.agent.workspace_id));
-        let id = format!("{} {}", self.server_id, self.agent.id);
+            (&self.shared.outbound, self.shared.sessions.of(&agent.workspace_id));
+        let id = format!("{} {}", self.server_id, agent.id);
         let version = keys::digest(&format!("{:?}", (&remote.url, remote.all_headers(), token)));
         let open = async || Session::open(outbound, remote, token).await.map(Arc::new);
         let opened = outbound.until(deadline, async {
@@ -183,8 +185,8 @@ impl RemoteCall {
 /// Runs `exchange` with the server's token, if it has one, and once more with a fresh token if
 /// that is refused. Then notes the status that the outcome shows.
 async fn authorized<T, F: Future<Output = Result<T, Failure>>>(
-    hub: &Hub,
-    server: &Connector<Remote>,
+    shared: &Connectors,
+    server: &StoredConnector<Remote>,
     exchange: impl Fn(Option<Token>) -> F,
 ) -> Result<T, Refusal> {
     let is_unauthorized = |failure: &Failure| failure.cause == Cause::Unauthorized;
@@ -192,12 +194,12 @@ async fn authorized<T, F: Future<Output = Result<T, Failure>>>(
         if !server.settings.auth.is_oauth() {
             return exchange(None).await;
         }
-        let token = tokens::current(hub, server, None).await?;
+        let token = tokens::current(shared, server, None).await?;
         let outcome = exchange(Some(token.clone())).await;
         if !outcome.as_ref().is_err_and(is_unauthorized) {
             return outcome;
         }
-        match exchange(Some(tokens::current(hub, server, Some(&token)).await?)).await {
+        match exchange(Some(tokens::current(shared, server, Some(&token)).await?)).await {
             Err(failure) if is_unauthorized(&failure) => {
                 Err(Failure::signed_out("The server refused a fresh token"))
             }
@@ -214,7 +216,7 @@ async fn authorized<T, F: Future<Output = Result<T, Failure>>>(
     };
     if (status, error) != (server.status, server.last_error.as_deref()) {
         // The call has happened, so its result stands even if this note fails. That is logged.
-        hub.store.report(server, status, error).await.ok();
+        shared.store.report(server, status, error).await.ok();
     }
     outcome.map_err(|failure| failure.refusal)
 }

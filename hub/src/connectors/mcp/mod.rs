@@ -8,17 +8,18 @@ mod session;
 mod tokens;
 mod transport;
 
+use std::sync::Arc;
+
 use serde::{Deserialize, Serialize};
 
-use super::{Auth, Pairs, is_same_origin};
+use super::{Auth, Connector, Connectors, Pairs, Tools, is_same_origin, tools};
 use crate::definition::Definition;
 use crate::error::{Error, Result};
-use crate::hub::Hub;
 use crate::outbound::Outbound;
 use crate::secrets::{HoldsSecrets, Visitor, visit_url};
-use crate::store::{Kind, Settings};
-pub(super) use access::backend;
-pub(crate) use access::{Remotes, discover};
+use crate::store::{Kind, Settings, StoredConnector};
+pub(super) use access::Sessions;
+pub(crate) use access::discover;
 
 #[derive(Clone, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -48,6 +49,37 @@ impl HoldsSecrets for Remote {
     }
 }
 
+impl Connector for Remote {
+    const DELETE: &str = "delete_mcp_server";
+
+    fn checked(mut self, stored: Option<&Self>, outbound: &Outbound) -> Result<Self> {
+        self.url = outbound.guard.parse_url("url", &self.url)?.into();
+        let stored = stored.filter(|old| is_same_origin(&old.url, &self.url));
+        self.needs_consent = stored.is_some_and(|old| old.needs_consent);
+        self.restore(stored)?;
+        self.auth.check_for_server()?;
+        self.headers.check_as_headers("headers")?;
+        Ok(self)
+    }
+
+    /// A remote tool has nothing but its name.
+    fn identity(_: &str) -> Option<&str> {
+        None
+    }
+
+    async fn tools(shared: &Arc<Connectors>, server: &StoredConnector<Self>) -> Result<Tools> {
+        let entries = shared.store.read(&server.workspace_id).stored_entries(&server.id).await?;
+        let (shared, id, name) = (Arc::clone(shared), server.id.clone(), server.name.clone());
+        let built = tokio::task::spawn_blocking(move || {
+            let tools = entries.iter().filter(|entry| entry.in_catalog).map(|entry| {
+                tools::of_entry(entry, access::backend(&shared, &id, &entry.definition))
+            });
+            Tools::foreign(&name, tools)
+        });
+        built.await.map_err(Error::internal)
+    }
+}
+
 impl Remote {
     pub(crate) fn new(
         url: String,
@@ -58,27 +90,16 @@ impl Remote {
         Self { url, auth, headers, chosen, needs_consent: false }
     }
 
-    /// As it is to be stored. `stored` gives the secrets that were sent back redacted.
-    pub(crate) fn checked(mut self, stored: Option<&Self>, outbound: &Outbound) -> Result<Self> {
-        self.url = outbound.guard.parse_url("url", &self.url)?.into();
-        let stored = stored.filter(|old| is_same_origin(&old.url, &self.url));
-        self.needs_consent = stored.is_some_and(|old| old.needs_consent);
-        self.restore(stored)?;
-        self.auth.check_for_server()?;
-        self.headers.check_as_headers("headers")?;
-        Ok(self)
-    }
-
     /// What every request carries, by names in lower case. `auth` comes last, and so wins.
     fn all_headers(&self) -> Vec<(String, String)> {
         self.headers.joined().into_iter().chain(self.auth.headers()).collect()
     }
 }
 
-pub(crate) async fn preview(hub: &Hub, remote: &Remote) -> Result<Vec<Definition>> {
+pub(crate) async fn preview(shared: &Connectors, remote: &Remote) -> Result<Vec<Definition>> {
     if remote.auth.is_oauth() {
         let advice = "A server that needs OAuth cannot be previewed: connect it, and sign in";
         return Err(Error::invalid(advice));
     }
-    Ok(access::discover_with(hub, remote, None).await.map_err(|failure| failure.refusal)?)
+    Ok(access::discover_with(shared, remote, None).await.map_err(|failure| failure.refusal)?)
 }

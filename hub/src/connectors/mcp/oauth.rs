@@ -16,15 +16,13 @@ use url::Url;
 
 use super::Remote;
 use super::tokens::{self, Client, Grant};
-use crate::connectors::Auth;
+use crate::connectors::{Auth, Connectors};
 use crate::error::{Error, Result};
-use crate::hub::Hub;
 use crate::outbound::{self, Outbound, Redirects};
 use crate::secrets::HoldsSecrets;
-use crate::store::{Actor, Connector};
+use crate::store::{Actor, StoredConnector};
 use crate::text::cut;
 
-const CALLBACK_PATH: &str = "/oauth/callback";
 const TIME_TO_SIGN_IN: SignedDuration = SignedDuration::from_mins(10);
 
 /// A sign-in that waits for its callback.
@@ -81,17 +79,17 @@ fn unknown_actor() -> Actor {
 
 /// Finds the issuer, and registers the hub there if need be. Nothing is stored.
 pub(crate) async fn prepare(
-    hub: &Hub,
-    server: &Connector<Remote>,
+    shared: &Connectors,
+    server: &StoredConnector<Remote>,
     actor: Actor,
 ) -> Result<Started> {
-    let prepared = hub.outbound.in_time(authorize_url(hub, server, actor)).await;
+    let prepared = shared.outbound.in_time(authorize_url(shared, server, actor)).await;
     Ok(prepared.map_err(|refusal| server.settings.scrubber().refusal(refusal))?)
 }
 
 /// Uses up the callback's `state`, and trades its code for tokens.
-pub(crate) async fn redeem(hub: &Hub, callback: Callback) -> Result<(Attempt, Grant)> {
-    let attempt: Attempt = hub.store.take_attempt(&callback.state).await?.ok_or_else(|| {
+pub(crate) async fn redeem(shared: &Connectors, callback: Callback) -> Result<(Attempt, Grant)> {
+    let attempt: Attempt = shared.store.take_attempt(&callback.state).await?.ok_or_else(|| {
         Error::invalid("This sign-in is unknown, already used or out of date. Start it again")
     })?;
     let is_from_issuer = match (&callback.iss, &attempt.issuer) {
@@ -111,26 +109,26 @@ pub(crate) async fn redeem(hub: &Hub, callback: Callback) -> Result<(Attempt, Gr
         ("code_verifier", &attempt.verifier),
         ("redirect_uri", &attempt.redirect_uri),
     ];
-    let grant = tokens::request(&hub.outbound, attempt.client.clone(), &form).await?;
+    let grant = tokens::request(&shared.outbound, attempt.client.clone(), &form).await?;
     Ok((attempt, grant))
 }
 
 async fn authorize_url(
-    hub: &Hub,
-    server: &Connector<Remote>,
+    shared: &Connectors,
+    server: &StoredConnector<Remote>,
     actor: Actor,
 ) -> Result<Started, Refusal> {
     let Auth::Oauth { client_id, client_secret, scopes, authorize_params } = &server.settings.auth
     else {
         return Err(Refusal::invalid("This server's auth is not `oauth`: see update_mcp_server"));
     };
-    let (mut manager, metadata) = find_issuer(&hub.outbound, &server.settings.url).await?;
+    let (mut manager, metadata) = find_issuer(&shared.outbound, &server.settings.url).await?;
     let scopes = match scopes.as_slice() {
         [] => manager.select_initial_scopes(&[]).await,
         chosen => chosen.to_vec(),
     };
     let scopes: Vec<&str> = scopes.iter().map(String::as_str).collect();
-    let redirect_uri = format!("{}{CALLBACK_PATH}", hub.public_url);
+    let redirect_uri = shared.redirect_uri.clone();
     let (id, secret) = match client_id {
         Some(id) => (id.clone(), client_secret.clone()),
         None => register(&mut manager, &redirect_uri, &scopes).await?,

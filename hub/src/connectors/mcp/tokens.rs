@@ -12,11 +12,11 @@ use url::form_urlencoded::byte_serialize;
 
 use super::Remote;
 use super::failure::Failure;
+use crate::connectors::Connectors;
 use crate::error::Error;
-use crate::hub::Hub;
 use crate::outbound::{self, Outbound, Redirects};
 use crate::secrets::Scrubber;
-use crate::store::{Actor, Connector, Store, Tokens};
+use crate::store::{Actor, Store, StoredConnector, Tokens};
 use crate::text::cut;
 
 /// A token is replaced this many seconds before its end, or halfway if it is a short one.
@@ -82,20 +82,21 @@ impl Grant {
 /// An issuer revokes the whole grant if a refresh token is used twice. So whoever refreshes first
 /// takes a lease in the database, and all others, on any replica, wait for the tokens that it stores.
 pub(super) async fn current(
-    hub: &Hub,
-    server: &Connector<Remote>,
+    shared: &Connectors,
+    server: &StoredConnector<Remote>,
     refused: Option<&Token>,
 ) -> Result<Token, Failure> {
     let wait = async {
         loop {
-            let stored = hub.store.read(&server.workspace_id).tokens::<Grant>(&server.id).await?;
+            let stored =
+                shared.store.read(&server.workspace_id).tokens::<Grant>(&server.id).await?;
             let stored = stored.ok_or_else(|| Failure::signed_out("Nobody has signed in yet"))?;
             if stored.grant.is_usable(refused) {
                 return Ok(stored.grant.token());
             }
             if !stored.is_leased {
                 // A task of its own: once the old token is spent, the new one must be stored.
-                let (store, outbound) = (hub.store.clone(), hub.outbound.clone());
+                let (store, outbound) = (shared.store.clone(), shared.outbound.clone());
                 let task = tokio::spawn(refresh_once(
                     store,
                     outbound,
@@ -109,7 +110,7 @@ pub(super) async fn current(
             tokio::time::sleep(POLL).await;
         }
     };
-    hub.outbound.in_time(wait).await
+    shared.outbound.in_time(wait).await
 }
 
 /// `None` if another has taken the lease first.

@@ -11,12 +11,12 @@ use super::install::{Compared, ToolReport, install};
 use super::{Admin, connectors};
 use crate::connectors::mcp::oauth::{self, Callback};
 use crate::connectors::mcp::{self, Remote};
-use crate::connectors::{Auth, Pairs};
+use crate::connectors::{Auth, Connector, Pairs};
 use crate::definition::Definition;
 use crate::error::{Error, Result};
 use crate::hub::Hub;
 use crate::secrets::HoldsSecrets;
-use crate::store::{Change, Connector, NewEntry, Page, Paging, Reader, Status, time_text};
+use crate::store::{Change, NewEntry, Page, Paging, Reader, Status, StoredConnector, time_text};
 use crate::text::{cut, display_name};
 pub(crate) use views::{Preview, RemoteTool, ServerDetails, ServerView, SignIn, SignedIn};
 
@@ -75,14 +75,14 @@ impl Admin {
     ) -> Result<Preview> {
         let _permit = self.begin_install("preview_mcp_server")?;
         let remote = Remote::new(url, auth, headers, None).checked(None, &self.hub.outbound)?;
-        Ok(Preview::of(&mcp::preview(&self.hub, &remote).await?))
+        Ok(Preview::of(&mcp::preview(&self.hub.connectors, &remote).await?))
     }
 
     pub(crate) async fn connect_server(&self, new: NewServer) -> Result<ServerDetails> {
         let _permit = self.begin_install("connect_mcp_server")?;
         let remote = Remote::new(new.url, new.auth, new.headers, new.tools)
             .checked(None, &self.hub.outbound)?;
-        let mut server = Connector::new(
+        let mut server = StoredConnector::new(
             &self.workspace.id,
             display_name(&new.name)?,
             Status::PendingAuth,
@@ -128,7 +128,7 @@ impl Admin {
         connectors::save(&change, &mut server).await?;
         let details = finish(change, server, offered).await?;
         if is_other_account {
-            self.hub.remotes.forget(&self.workspace.id, id).await;
+            self.hub.connectors.forget(&self.workspace.id, id).await;
         }
         Ok(details)
     }
@@ -136,7 +136,7 @@ impl Admin {
     pub(crate) async fn refresh_server(&self, id: &str) -> Result<ServerDetails> {
         let _permit = self.begin_install("refresh_mcp_server")?;
         let asked = self.read().connector(id).await?;
-        let offered = mcp::discover(&self.hub, &asked).await?;
+        let offered = mcp::discover(&self.hub.connectors, &asked).await?;
         refreshed(self.begin("refresh_mcp_server").await?, &asked, offered).await
     }
 
@@ -162,7 +162,7 @@ impl Admin {
     pub(crate) async fn start_sign_in(&self, id: &str) -> Result<SignIn> {
         let _permit = self.begin_install("start_mcp_server_oauth")?;
         let server = self.read().connector::<Remote>(id).await?;
-        let started = oauth::prepare(&self.hub, &server, self.actor()).await?;
+        let started = oauth::prepare(&self.hub.connectors, &server, self.actor()).await?;
         let change = self.begin("start_mcp_server_oauth").await?;
         change.connector::<Remote>(id).await?;
         change.add_attempt(id, &started.state, &started.attempt, started.expires_at).await?;
@@ -174,7 +174,7 @@ impl Admin {
 /// Trades a callback's code for tokens, and asks the server for its tools. The callback's `state`
 /// stands for the key that began the sign-in.
 pub(crate) async fn finish_sign_in(hub: &Arc<Hub>, callback: Callback) -> Result<SignedIn> {
-    let (attempt, grant) = oauth::redeem(hub, callback).await?;
+    let (attempt, grant) = oauth::redeem(&hub.connectors, callback).await?;
     let begin = |action| hub.store.change(&attempt.workspace_id, attempt.actor.clone(), action);
     let change = begin("finish_mcp_server_oauth").await?;
     let mut server = change.connector::<Remote>(&attempt.server_id).await?;
@@ -186,7 +186,7 @@ pub(crate) async fn finish_sign_in(hub: &Arc<Hub>, callback: Callback) -> Result
     change.sign_in(&server.id, &grant).await?;
     change.commit(server.subject()).await?;
 
-    let offered = mcp::discover(hub, &server).await?;
+    let offered = mcp::discover(&hub.connectors, &server).await?;
     refreshed(begin("refresh_mcp_server").await?, &server, offered).await?;
     Ok(SignedIn { id: server.id, name: server.name, is_lasting })
 }
@@ -199,7 +199,7 @@ pub(super) async fn last_offer(read: &Reader, id: &str) -> Result<Option<Vec<Def
 /// Sets the status that a new credential earns, and answers the tools if they can be had yet.
 async fn try_credential(
     hub: &Hub,
-    server: &mut Connector<Remote>,
+    server: &mut StoredConnector<Remote>,
 ) -> Result<Option<Vec<Definition>>> {
     server.last_error = None;
     if server.settings.auth.is_oauth() {
@@ -207,17 +207,21 @@ async fn try_credential(
         return Ok(None);
     }
     server.status = Status::Connected;
-    mcp::preview(hub, &server.settings).await.map(Some)
+    mcp::preview(&hub.connectors, &server.settings).await.map(Some)
 }
 
 async fn refreshed(
     change: Change,
-    asked: &Connector<Remote>,
+    asked: &StoredConnector<Remote>,
     offered: Vec<Definition>,
 ) -> Result<ServerDetails> {
-    let server = change.connector::<Remote>(&asked.id).await?;
+    let mut server = change.connector::<Remote>(&asked.id).await?;
     if server.settings.url != asked.settings.url {
         return Err(connectors::changed_meanwhile());
+    }
+    // The tools that agents share are built anew only for a new revision.
+    if last_offer(&change, &server.id).await?.as_ref() != Some(&offered) {
+        connectors::save(&change, &mut server).await?;
     }
     finish(change, server, Some(offered)).await
 }
@@ -225,7 +229,7 @@ async fn refreshed(
 /// Stores what the server offers, if it was asked, and commits.
 async fn finish(
     change: Change,
-    mut server: Connector<Remote>,
+    mut server: StoredConnector<Remote>,
     offered: Option<Vec<Definition>>,
 ) -> Result<ServerDetails> {
     let mut changes = None;
@@ -242,7 +246,7 @@ async fn finish(
 /// installed again.
 pub(super) async fn install_chosen(
     change: &Change,
-    server: &mut Connector<Remote>,
+    server: &mut StoredConnector<Remote>,
     offered: Vec<Definition>,
     compared: Compared,
 ) -> Result<Vec<ToolReport>> {

@@ -14,7 +14,7 @@ use crate::error::Result;
 use crate::manage::SEARCH_NAMES;
 use crate::manage::install::ToolReport;
 use crate::secrets::HoldsSecrets;
-use crate::store::{Connector, Reader, Status};
+use crate::store::{Reader, Status, StoredConnector};
 use crate::text::{BRIEF, cut};
 
 /// With its secrets redacted.
@@ -96,8 +96,9 @@ impl fmt::Display for SignedIn {
 }
 
 impl ServerView {
-    pub(super) fn of(server: &Connector<Remote>) -> Self {
-        let Connector { id, name, status, last_error, created_at, settings, .. } = server.clone();
+    pub(super) fn of(server: &StoredConnector<Remote>) -> Self {
+        let StoredConnector { id, name, status, last_error, created_at, settings, .. } =
+            server.clone();
         let Remote { url, auth, headers, .. } = settings.redacted();
         Self { id, name, url, auth, headers, status, last_error, created_at }
     }
@@ -106,7 +107,7 @@ impl ServerView {
 impl ServerDetails {
     pub(super) async fn of(
         read: &Reader,
-        server: &Connector<Remote>,
+        server: &StoredConnector<Remote>,
         changes: Option<Vec<ToolReport>>,
     ) -> Result<Self> {
         let installed = read.installed(&server.id).await?;

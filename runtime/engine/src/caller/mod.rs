@@ -33,6 +33,7 @@ pub struct Caller {
     pub(crate) is_impersonated: bool,
     pub(crate) observer: Option<Arc<dyn Observer>>,
     pub(crate) reauthenticator: Option<Arc<dyn Reauthenticator>>,
+    pub(crate) extensions: http::Extensions,
 }
 
 #[derive(Clone, Debug)]
@@ -73,6 +74,7 @@ impl Caller {
             is_impersonated: false,
             observer: None,
             reauthenticator: None,
+            extensions: http::Extensions::new(),
         }
     }
 
@@ -150,6 +152,19 @@ impl Caller {
     #[must_use]
     pub fn reauthenticated_by(self, reauthenticator: Arc<dyn Reauthenticator>) -> Self {
         Self { reauthenticator: Some(reauthenticator), ..self }
+    }
+
+    /// Attaches what else a program knows of it, for its backends and credential sources. It holds
+    /// one value of each type.
+    #[must_use]
+    pub fn with_extension<T: Clone + Send + Sync + 'static>(mut self, value: T) -> Self {
+        self.extensions.insert(value);
+        self
+    }
+
+    /// The value of this type that was [attached](Self::with_extension) to it.
+    pub fn extension<T: Send + Sync + 'static>(&self) -> Option<&T> {
+        self.extensions.get()
     }
 
     /// The name that it was given, or its token's subject. Empty if it is not known.

@@ -150,12 +150,7 @@ impl RestApi {
         let base_url = api.servers.of(&row.operation);
         api.routes.check(position, context, row.definition.effect, base_url, &request.url)?;
         plan.apply_placeholder(&mut request);
-        let mut shown = http::Request::new(request.body.to_vec());
-        *shown.method_mut() = request.method;
-        *shown.uri_mut() =
-            request.url.parse().map_err(|_| Refusal::invalid("The URL is too long."))?;
-        *shown.headers_mut() = request.headers;
-        Ok(shown)
+        request.into_http()
     }
 
     /// Sends a GET that is no tool's call. With a credential, as for a key lookup, no redirect is

@@ -252,6 +252,24 @@ impl Client {
         }
     }
 
+    /// Sends a request once, and returns as soon as the answer's head has come, as a stream of
+    /// events needs. It follows no redirect, and the caller bounds its time and its size.
+    pub async fn open(
+        &self,
+        request: http::Request<Bytes>,
+    ) -> Result<http::Response<axum::body::Body>, Failure> {
+        let (mut head, body) = request.into_parts();
+        head.headers.entry(header::USER_AGENT).or_insert(USER_AGENT);
+        head.headers.insert(header::ACCEPT_ENCODING, outgoing::IDENTITY.clone());
+        let (method, url, headers) = (head.method, head.uri.to_string(), head.headers);
+        let may_resend = method.is_safe();
+        let mut request = Outgoing::new(ApiRequest { method, url, headers, body });
+        match &self.0 {
+            Transport::App(app) => in_process::exchange(app, &mut request, None).await,
+            Transport::Socket(pool) => pool.exchange(&mut request, None, may_resend).await,
+        }
+    }
+
     /// Sends an operation's request.
     pub(crate) async fn send_operation(
         &self,

@@ -10,6 +10,9 @@ use http::{HeaderMap, HeaderName, HeaderValue, Method, header};
 use super::dial::INVALID_URL;
 use super::{ApiRequest, Failure};
 
+/// The `Accept-Encoding` that asks for an answer that is not compressed.
+pub(super) static IDENTITY: HeaderValue = HeaderValue::from_static("identity");
+
 /// It holds the credential, so it has no `Debug`.
 pub(super) struct Outgoing {
     pub method: Method,
@@ -104,8 +107,9 @@ impl Outgoing {
             headers.insert(header::CONTENT_LENGTH, self.body.len().into());
         }
         headers.entry(header::ACCEPT).or_insert(const { HeaderValue::from_static("*/*") });
-        // A range of a compressed answer cannot be inflated.
-        if !headers.contains_key(header::RANGE) {
+        // A range of a compressed answer cannot be inflated, nor can an answer that is read as it comes.
+        let wants_plain = headers.get(header::ACCEPT_ENCODING) == Some(&IDENTITY);
+        if !headers.contains_key(header::RANGE) && !wants_plain {
             headers.insert(header::ACCEPT_ENCODING, const { HeaderValue::from_static("gzip") });
         }
         headers

@@ -28,8 +28,8 @@ pub struct RestConfig {
     pub server_urls: Vec<String>,
     /// The origin of an app that is called in process.
     pub app_origin: Option<String>,
-    /// `NAME: VALUE` for each header of every request.
-    pub headers: Vec<Secret>,
+    /// The name and the value of each header of every request.
+    pub headers: Vec<(HeaderName, Secret)>,
     /// The names of the callers' headers that go on to the API.
     pub forwarded: Vec<HeaderName>,
     /// `NAME=VALUE` for each pinned argument.
@@ -106,11 +106,7 @@ fn given(lines: &[Secret]) -> impl Iterator<Item = &str> {
 fn fixed_headers(api: &Api, config: &RestConfig) -> Result<HeaderMap, StartError> {
     let mut pairs: Vec<_> =
         api.headers.iter().map(|header| (header.name.as_str(), header.value.as_str())).collect();
-    for line in given(&config.headers) {
-        pairs.push(
-            line.split_once(':').ok_or_else(|| StartError::new("--header takes `NAME: VALUE`"))?,
-        );
-    }
+    pairs.extend(config.headers.iter().map(|(name, value)| (name.as_str(), value.expose())));
     let mut headers = HeaderMap::new();
     for (name, value) in pairs {
         let name = header_name("fixed", name)?;

@@ -37,6 +37,15 @@ pub(crate) struct ApiRequest {
 }
 
 impl ApiRequest {
+    pub(crate) fn into_http(self) -> Result<http::Request<Vec<u8>>, Refusal> {
+        let mut request = http::Request::new(self.body.into());
+        *request.method_mut() = self.method;
+        *request.uri_mut() =
+            self.url.parse().map_err(|_| Refusal::invalid("The URL is too long."))?;
+        *request.headers_mut() = self.headers;
+        Ok(request)
+    }
+
     /// Some servers answer 411 to these methods unless they state a length.
     pub(crate) fn state_empty_body(&mut self) {
         if self.body.is_empty() && matches!(self.method, Method::POST | Method::PUT | Method::PATCH)
@@ -106,6 +115,26 @@ fn serialised<'a>(parameter: &Parameter, value: Cow<'a, str>) -> Cow<'a, str> {
         }
         None => value,
     }
+}
+
+/// The request of an operation that a program has put together itself, with no credential. `is_read`
+/// says that the call changes nothing.
+pub fn encode(
+    operation: &Operation,
+    base_url: &str,
+    arguments: &Arguments,
+    is_read: bool,
+) -> Result<http::Request<Vec<u8>>, Refusal> {
+    let inputs = Inputs {
+        arguments,
+        pins: &Arguments::new(),
+        is_read,
+        has_object_keys: false,
+        fixed_headers: &HeaderMap::new(),
+        credential: None,
+        place: &CredentialPlace::EMPTY,
+    };
+    request(operation, base_url, HeaderMap::new(), inputs)?.into_http()
 }
 
 /// Builds the request on top of `headers`, the forwarded ones.

@@ -43,7 +43,7 @@ impl Settings {
             base_url: self.base_url.clone(),
             server_urls: self.server_url.clone(),
             app_origin: None,
-            headers: self.header.clone(),
+            headers: fixed_headers(&self.header)?,
             forwarded: forwarded(api, self)?,
             pins: self.pin.clone(),
             relaxed: self.relaxed,
@@ -98,6 +98,20 @@ impl TryFrom<&Settings> for ClientConfig {
         let identity = settings.client_cert.clone().map(|file| (file, settings.client_key.clone()));
         Ok(Self { ca_file: settings.ca_file.clone(), identity })
     }
+}
+
+fn fixed_headers(lines: &[Secret]) -> Result<Vec<(HeaderName, Secret)>, StartError> {
+    let header = |line: &str| {
+        let (name, value) =
+            line.split_once(':').ok_or_else(|| StartError::new("--header takes `NAME: VALUE`"))?;
+        Ok((header_name("fixed", name)?, value.into()))
+    };
+    lines
+        .iter()
+        .map(|line| line.expose().trim())
+        .filter(|line| !line.is_empty())
+        .map(header)
+        .collect()
 }
 
 fn client_credentials(given: &CredentialSettings) -> Result<Option<ClientCredentials>, StartError> {
