@@ -2,9 +2,10 @@
 
 use std::fmt::{self, Display};
 
-use axum::Json;
+use axum::extract::rejection::PathRejection;
 use axum::http::{StatusCode, header};
 use axum::response::{IntoResponse, Response};
+use axum::{Extension, Json};
 use serde_json::json;
 use toolsmith_runtime::{Code, Refusal};
 
@@ -64,6 +65,10 @@ impl Error {
         Self::new(StatusCode::UNAUTHORIZED, "UNAUTHORIZED", message)
     }
 
+    pub(crate) fn forbidden(message: &str) -> Self {
+        Self::new(StatusCode::FORBIDDEN, "FORBIDDEN", message)
+    }
+
     /// Another workspace's things get the same words as things that never were.
     pub(crate) fn not_found(noun: &str) -> Self {
         Self::new(StatusCode::NOT_FOUND, "NOT_FOUND", format!("There is no such {noun}"))
@@ -90,6 +95,21 @@ impl Error {
 
     pub(crate) fn code(&self) -> &'static str {
         self.code
+    }
+
+    pub(crate) fn field(&self) -> Option<&str> {
+        self.field.as_deref()
+    }
+
+    /// The message without its field.
+    pub(crate) fn problem(&self) -> &str {
+        &self.message
+    }
+}
+
+impl From<PathRejection> for Error {
+    fn from(rejection: PathRejection) -> Self {
+        Self::invalid(rejection.body_text())
     }
 }
 
@@ -152,9 +172,10 @@ impl IntoResponse for Error {
         let wait = is_passing.then_some([(header::RETRY_AFTER, "1")]);
         let mut body =
             json!({"status": self.status.as_u16(), "code": self.code, "message": self.to_string()});
-        if let Some(field) = self.field {
+        if let Some(field) = self.field() {
             body["field"] = field.into();
         }
-        (self.status, challenge, wait, Json(body)).into_response()
+        // The panel's middleware makes a page of the extension.
+        (self.status, challenge, wait, Extension(self), Json(body)).into_response()
     }
 }

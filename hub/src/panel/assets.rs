@@ -2,10 +2,10 @@
 
 use std::sync::LazyLock;
 
-use axum::extract::Path;
 use axum::http::{StatusCode, header};
 use axum::response::{IntoResponse, Response};
 
+use super::{Address, paths};
 use crate::secrets::keys;
 
 macro_rules! files {
@@ -35,16 +35,16 @@ static VERSION: LazyLock<String> = LazyLock::new(|| {
     keys::digest(&all).chars().take(12).collect()
 });
 
-pub(super) fn address(name: &str) -> String {
-    format!("assets/{}/{name}", *VERSION)
+pub(super) fn address(name: &str) -> Address {
+    paths::Asset::url(&VERSION, name)
 }
 
 /// The addresses of those whose names end so.
-pub(super) fn all(ending: &str) -> impl Iterator<Item = String> {
+pub(super) fn all(ending: &str) -> impl Iterator<Item = Address> {
     FILES.iter().filter(move |(name, _)| name.ends_with(ending)).map(|(name, _)| address(name))
 }
 
-pub(super) async fn serve(Path((version, name)): Path<(String, String)>) -> Response {
+pub(super) async fn serve(paths::Asset { version, name }: paths::Asset) -> Response {
     let Some((_, text)) = FILES.iter().find(|(known, _)| *known == name) else {
         return StatusCode::NOT_FOUND.into_response();
     };

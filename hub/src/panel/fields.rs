@@ -3,9 +3,8 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use axum::body::Bytes;
-use axum::extract::Request;
-use axum::http::{StatusCode, header};
+use axum::body::{Body, Bytes};
+use axum::http::{HeaderMap, StatusCode, header};
 use multer::{Constraints, Multipart, SizeLimit};
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
@@ -15,12 +14,17 @@ use url::form_urlencoded;
 use crate::digits;
 use crate::error::{Error, Result};
 use crate::outbound::LARGEST_DOCUMENT;
+use crate::request::TIME_FOR_BODY;
 use crate::secrets::REDACTED;
 
 /// The one field that may be a file.
 pub(super) const DOCUMENT: &str = "document";
+/// The hidden field that names the page which a form was on.
+pub(super) const FROM: &str = "_from";
+/// The hidden field that names the workspace which a form was shown for.
+pub(super) const WORKSPACE: &str = "_workspace";
 
-#[derive(Clone, Default)]
+#[derive(Clone, Default, PartialEq, Eq)]
 pub(super) struct Fields {
     values: BTreeMap<String, Vec<String>>,
     upload: Option<Bytes>,
@@ -36,24 +40,38 @@ impl Fields {
     }
 
     /// A request's form, whose text has at most `limit` bytes.
-    pub(super) async fn read(request: Request, limit: usize, takes_file: bool) -> Result<Self> {
+    pub(super) async fn read(
+        headers: &HeaderMap,
+        body: Body,
+        limit: usize,
+        takes_file: bool,
+    ) -> Result<Self> {
+        let read = Self::read_body(headers, body, limit, takes_file);
+        let read = tokio::time::timeout(TIME_FOR_BODY, read).await;
+        read.unwrap_or_else(|_| Err(Error::invalid("The form did not arrive whole")))
+    }
+
+    async fn read_body(
+        headers: &HeaderMap,
+        body: Body,
+        limit: usize,
+        takes_file: bool,
+    ) -> Result<Self> {
         let too_large = || {
             let message = "The form is too large: the limit is 2 MiB, and 64 MiB for a document";
             Error::new(StatusCode::PAYLOAD_TOO_LARGE, "REQUEST_TOO_LARGE", message)
         };
-        let media_type =
-            request.headers().get(header::CONTENT_TYPE).and_then(|one| one.to_str().ok());
+        let media_type = headers.get(header::CONTENT_TYPE).and_then(|one| one.to_str().ok());
         let boundary = media_type.and_then(|media_type| multer::parse_boundary(media_type).ok());
         let Some(boundary) = boundary.filter(|_| takes_file) else {
-            let body = axum::body::to_bytes(request.into_body(), limit).await;
+            let body = axum::body::to_bytes(body, limit).await;
             return Ok(Self::parse(&body.map_err(|_| too_large())?));
         };
         let limits = SizeLimit::new()
             .whole_stream((LARGEST_DOCUMENT + limit) as u64)
             .per_field(limit as u64)
             .for_field(DOCUMENT, LARGEST_DOCUMENT as u64);
-        let (body, limits) =
-            (request.into_body().into_data_stream(), Constraints::new().size_limit(limits));
+        let (body, limits) = (body.into_data_stream(), Constraints::new().size_limit(limits));
         Self::read_parts(Multipart::with_constraints(body, boundary, limits)).await.map_err(
             |error| match error {
                 multer::Error::FieldSizeExceeded { .. }
@@ -162,9 +180,9 @@ impl Fields {
         let Some(bytes) = &self.upload else { return Ok(None) };
         match encoding_rs::UTF_8.decode(bytes) {
             (text, _, false) => Ok(Some(text.into_owned())),
-            _ => Err(Error::invalid(format!(
-                "{DOCUMENT}: the file is not UTF-8 text. Save it as UTF-8"
-            ))),
+            _ => {
+                Err(Error::invalid_field(DOCUMENT, "the file is not UTF-8 text. Save it as UTF-8"))
+            }
         }
     }
 

@@ -1,110 +1,122 @@
-//! Every address of the panel, and the function that answers it.
+//! The panel's routes. A handler's first argument is its address, from `paths`.
 
-use futures_util::FutureExt;
-use futures_util::future::{BoxFuture, ready};
+use std::sync::Arc;
 
-use super::gate::forbidden;
+use axum::Router;
+use axum::middleware::{from_fn, from_fn_with_state};
+use axum::routing::get;
+use axum_extra::routing::RouterExt;
+
 use super::pages::connectors::{self, apis, apps, servers};
 use super::pages::{
-    activity, agents, catalog, changes, granting, home, playground, settings, toolsets,
+    activity, agents, catalog, changes, entrance, export, granting, home, playground, settings,
+    toolsets,
 };
-use super::{Reply, Screen, Visit};
-use crate::error::{Error, Result};
+use super::{assets, middleware};
+use crate::error::Error;
+use crate::hub::Hub;
 
-type Answer<'a, T> = BoxFuture<'a, Result<T>>;
-
-pub(super) fn page(visit: &Visit) -> Answer<'_, Screen> {
-    let path: Vec<&str> = visit.path.split('/').collect();
-    match path[..] {
-        [""] => home::page(visit).boxed(),
-        ["connectors"] => connectors::list(visit).boxed(),
-        ["connectors", id] if id != "new" => connectors::page(visit, id).boxed(),
-        ["catalog"] => catalog::list(visit).boxed(),
-        ["catalog", id] => catalog::tool::page(visit, id).boxed(),
-        ["agents"] => agents::list(visit).boxed(),
-        ["agents", id] if id != "new" => agents::tools::page(visit, id).boxed(),
-        ["agents", id, "tools", tool] => agents::grant::page(visit, id, tool).boxed(),
-        ["agents", id, "model"] => agents::model::page(visit, id).boxed(),
-        ["agents", id, "connect"] => agents::clients::page(visit, id).boxed(),
-        ["toolsets"] => toolsets::list(visit).boxed(),
-        ["toolsets", id] if id != "new" => toolsets::page(visit, id).boxed(),
-        ["playground"] => playground::page(visit).boxed(),
-        ["changes"] => changes::list(visit).boxed(),
-        ["changes", id] => changes::page(visit, id).boxed(),
-        ["activity"] => activity::page(visit).boxed(),
-        ["settings"] => settings::page(visit).boxed(),
-        _ => match form_page(visit, &path) {
-            Some(page) if visit.may_change() => page,
-            Some(_) => ready(Err(forbidden("A viewer's key changes nothing"))).boxed(),
-            None => ready(Err(Error::not_found("page"))).boxed(),
-        },
-    }
+pub(crate) fn router(hub: Arc<Hub>) -> Router {
+    let form_state = middleware::FormState { hub: Arc::clone(&hub), pages: pages() };
+    let panel = Router::new()
+        .typed_get(entrance::sign_in_page)
+        .typed_post(entrance::sign_in)
+        .typed_post(entrance::sign_out)
+        .typed_get(export::activity)
+        .with_state(Arc::clone(&hub))
+        .merge(pages().layer(from_fn_with_state(Arc::clone(&hub), middleware::page)))
+        .merge(forms().route_layer(from_fn_with_state(form_state, middleware::form)))
+        .method_not_allowed_fallback(async || Error::not_found("page"))
+        .layer(from_fn_with_state(Arc::clone(&hub), middleware::finish))
+        .typed_get(assets::serve);
+    Router::new()
+        .route("/", get(entrance::root))
+        .route("/oauth/callback", get(entrance::after_remote_sign_in))
+        .nest_service("/panel", panel)
+        .with_state(hub)
 }
 
-/// The pages that are nothing but a form, which a viewer is not shown.
-fn form_page<'a>(visit: &'a Visit, path: &[&'a str]) -> Option<Answer<'a, Screen>> {
-    Some(match *path {
-        ["connectors", "new"] => connectors::choice(visit).boxed(),
-        ["connectors", "new", "app"] => apps::new(visit).boxed(),
-        ["connectors", "new", "server"] => servers::new(visit).boxed(),
-        ["connectors", "new", "api"] => apis::new(visit).boxed(),
-        ["connectors", id, "edit"] => connectors::edit(visit, id).boxed(),
-        ["connectors", id, "delete"] => connectors::ask_to_delete(visit, id).boxed(),
-        ["agents", "new"] => agents::new(visit).boxed(),
-        ["agents", id, "settings"] => agents::settings::page(visit, id).boxed(),
-        ["agents", id, "trim"] => agents::tools::ask_to_trim(visit, id).boxed(),
-        ["agents", id, "delete"] => agents::settings::ask_to_delete(visit, id).boxed(),
-        ["agents", id, "toolsets", toolset] => granting::ask_to_revoke(visit, id, toolset).boxed(),
-        ["toolsets", "new"] => toolsets::new(visit).boxed(),
-        ["toolsets", id, "rules"] => toolsets::rules::new(visit, id).boxed(),
-        ["toolsets", id, "delete"] => toolsets::ask_to_delete(visit, id).boxed(),
-        ["settings", "keys", id] => settings::ask_to_revoke(visit, id).boxed(),
-        _ => return None,
-    })
+/// What admins and viewers see.
+fn pages() -> Router {
+    Router::new()
+        .typed_get(home::page)
+        .typed_get(connectors::list)
+        .typed_get(connectors::page)
+        .typed_get(catalog::list)
+        .typed_get(catalog::tool::page)
+        .typed_get(agents::list)
+        .typed_get(agents::tools::page)
+        .typed_get(agents::grant::page)
+        .typed_get(agents::model::page)
+        .typed_get(agents::clients::page)
+        .typed_get(toolsets::list)
+        .typed_get(toolsets::page)
+        .typed_get(playground::page)
+        .typed_get(changes::list)
+        .typed_get(changes::page)
+        .typed_get(activity::page)
+        .typed_get(settings::page)
+        .merge(form_pages().route_layer(from_fn(middleware::admins_only)))
+        .fallback(async || Error::not_found("page"))
 }
 
-/// Whether the key may do it is for `manage` to say.
-pub(super) fn action(visit: &Visit) -> Answer<'_, Reply> {
-    let path: Vec<&str> = visit.action.split('/').collect();
-    match path[..] {
-        ["connectors", "new", "app"] => apps::install(visit).boxed(),
-        ["connectors", "new", "server"] => servers::preview_or_connect(visit).boxed(),
-        ["connectors", "new", "api"] => apis::save(visit, None).boxed(),
-        ["connectors", id, "app"] => apps::update(visit, id).boxed(),
-        ["connectors", id, "server"] => servers::update(visit, id).boxed(),
-        ["connectors", id, "refresh"] => servers::refresh(visit, id).boxed(),
-        ["connectors", id, "tools"] => servers::choose(visit, id).boxed(),
-        ["connectors", id, "sign-in"] => servers::sign_in(visit, id).boxed(),
-        ["connectors", id, "api"] => apis::save(visit, Some(id)).boxed(),
-        ["connectors", id, "enable"] => apis::enable(visit, id).boxed(),
-        ["connectors", id, "pause"] => apis::pause(visit, id).boxed(),
-        ["connectors", id, "test"] => apis::test(visit, id).boxed(),
-        ["connectors", id, "delete"] => connectors::delete(visit, id).boxed(),
-        ["catalog", "review"] => granting::review(visit).boxed(),
-        ["catalog", "grant"] => granting::grant(visit).boxed(),
-        ["agents", "new"] => agents::create(visit).boxed(),
-        ["agents", id, "settings"] => agents::settings::save(visit, id).boxed(),
-        ["agents", id, "status"] => agents::settings::set_status(visit, id).boxed(),
-        ["agents", id, "key"] => agents::settings::rotate(visit, id).boxed(),
-        ["agents", id, "delete"] => agents::settings::delete(visit, id).boxed(),
-        ["agents", id, "trim"] => agents::tools::trim(visit, id).boxed(),
-        ["agents", id, "tools", tool, "status"] => {
-            agents::grant::set_status(visit, id, tool).boxed()
-        }
-        ["agents", id, "tools", tool, "pins"] => agents::grant::pin(visit, id, tool).boxed(),
-        ["agents", id, "tools", tool, "remove"] => agents::grant::remove(visit, id, tool).boxed(),
-        ["agents", id, "toolsets", toolset] => granting::revoke_toolset(visit, id, toolset).boxed(),
-        ["toolsets", "new"] => toolsets::create(visit).boxed(),
-        ["toolsets", "grant"] => granting::grant_toolset(visit).boxed(),
-        ["toolsets", id, "name"] => toolsets::rename(visit, id).boxed(),
-        ["toolsets", id, "rules"] => toolsets::rules::add(visit, id).boxed(),
-        ["toolsets", id, "rules", "remove"] => toolsets::rules::remove(visit, id).boxed(),
-        ["toolsets", id, "tools", "remove"] => toolsets::remove_tools(visit, id).boxed(),
-        ["toolsets", id, "delete"] => toolsets::delete(visit, id).boxed(),
-        ["playground"] => playground::call(visit).boxed(),
-        ["changes", id] => changes::approve(visit, id).boxed(),
-        ["settings", "keys"] => settings::create_key(visit).boxed(),
-        ["settings", "keys", id] => settings::revoke(visit, id).boxed(),
-        _ => ready(Err(Error::not_found("form"))).boxed(),
-    }
+/// The pages that are nothing but a form.
+fn form_pages() -> Router {
+    Router::new()
+        .typed_get(connectors::choice)
+        .typed_get(apps::new)
+        .typed_get(servers::new)
+        .typed_get(apis::new)
+        .typed_get(connectors::edit)
+        .typed_get(connectors::ask_to_delete)
+        .typed_get(agents::new)
+        .typed_get(agents::settings::page)
+        .typed_get(agents::tools::ask_to_trim)
+        .typed_get(agents::settings::ask_to_delete)
+        .typed_get(granting::ask_to_revoke)
+        .typed_get(toolsets::new)
+        .typed_get(toolsets::rules::new)
+        .typed_get(toolsets::ask_to_delete)
+        .typed_get(settings::ask_to_revoke)
+}
+
+/// Whether the key may do it is for `manage` to say, which also records a refusal.
+fn forms() -> Router {
+    Router::new()
+        .typed_post(apps::install)
+        .typed_post(apps::update)
+        .typed_post(servers::preview_or_connect)
+        .typed_post(servers::update)
+        .typed_post(servers::refresh)
+        .typed_post(servers::choose)
+        .typed_post(servers::sign_in)
+        .typed_post(apis::create)
+        .typed_post(apis::update)
+        .typed_post(apis::enable)
+        .typed_post(apis::pause)
+        .typed_post(apis::test)
+        .typed_post(connectors::delete)
+        .typed_post(granting::review)
+        .typed_post(granting::grant)
+        .typed_post(granting::grant_toolset)
+        .typed_post(granting::revoke_toolset)
+        .typed_post(agents::create)
+        .typed_post(agents::settings::save)
+        .typed_post(agents::settings::set_status)
+        .typed_post(agents::settings::rotate)
+        .typed_post(agents::settings::delete)
+        .typed_post(agents::tools::trim)
+        .typed_post(agents::grant::set_status)
+        .typed_post(agents::grant::pin)
+        .typed_post(agents::grant::remove)
+        .typed_post(toolsets::create)
+        .typed_post(toolsets::rename)
+        .typed_post(toolsets::rules::add)
+        .typed_post(toolsets::rules::remove)
+        .typed_post(toolsets::remove_tools)
+        .typed_post(toolsets::delete)
+        .typed_post(playground::call)
+        .typed_post(changes::approve)
+        .typed_post(settings::create_key)
+        .typed_post(settings::revoke)
 }

@@ -1,9 +1,12 @@
-//! One request of a person who is signed in.
+//! One request of an admin or a viewer.
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use super::Fields;
+use axum::extract::FromRequestParts;
+use axum::http::request::Parts;
+
+use super::{Address, Fields};
 use crate::error::{Error, Result};
 use crate::manage::Admin;
 use crate::store::Paging;
@@ -12,16 +15,54 @@ const ROWS_PER_PAGE: u16 = 50;
 /// Joins the cursors of the pages that led to this one, which is last.
 pub(super) const TRAIL_MARK: char = '_';
 
-pub(super) struct Visit {
+/// A handler that takes one serves only those who may see the workspace.
+#[derive(Clone)]
+pub(crate) struct Visit {
     pub(super) admin: Admin,
     /// The page that is shown. For a form, the one that it was on.
-    pub(super) path: String,
-    pub(super) query: Fields,
-    /// Where the form was sent. Empty for a GET.
-    pub(super) action: String,
+    pub(super) address: Address,
+    /// Where the form was sent, if one was.
+    pub(super) action: Option<Address>,
     pub(super) form: Arc<Fields>,
     /// Why the form was refused.
-    pub(super) mistake: Option<Mistake>,
+    pub(super) mistake: Option<Arc<Mistake>>,
+}
+
+impl<S: Sync> FromRequestParts<S> for Visit {
+    type Rejection = Error;
+
+    async fn from_request_parts(parts: &mut Parts, _: &S) -> Result<Self> {
+        let visit = parts.extensions.get().cloned();
+        visit.ok_or_else(|| Error::internal("a route of the panel lacks its middleware"))
+    }
+}
+
+impl Visit {
+    pub(super) fn new(admin: Admin, address: Address) -> Self {
+        Self { admin, address, action: None, form: Arc::default(), mistake: None }
+    }
+
+    /// The same person at another page.
+    pub(super) fn at(&self, address: &Address) -> Self {
+        Self::new(self.admin.clone(), address.clone())
+    }
+
+    pub(super) fn may_change(&self) -> bool {
+        self.admin.may_change()
+    }
+
+    pub(super) fn here(&self) -> Address {
+        self.address.clone()
+    }
+
+    pub(super) fn query(&self) -> &Fields {
+        &self.address.query
+    }
+
+    pub(super) fn paging(&self) -> Result<Paging> {
+        let cursor = self.query().get("cursor").rsplit(TRAIL_MARK).next().unwrap_or_default();
+        Paging::new(ROWS_PER_PAGE, cursor.to_owned())
+    }
 }
 
 pub(super) struct Mistake {
@@ -38,45 +79,4 @@ impl Mistake {
     pub(super) fn claim(&self) -> bool {
         !self.is_shown.swap(true, Ordering::Relaxed)
     }
-}
-
-impl Visit {
-    pub(super) fn new(admin: Admin, address: &str) -> Self {
-        let (path, query) = address.split_once('?').unwrap_or((address, ""));
-        let (path, query) = (path.trim_matches('/').to_owned(), Fields::parse(query.as_bytes()));
-        Self { admin, path, query, action: String::new(), form: Arc::default(), mistake: None }
-    }
-
-    /// The same person at another page.
-    pub(super) fn at(&self, address: &str) -> Self {
-        Self::new(self.admin.clone(), address)
-    }
-
-    pub(super) fn may_change(&self) -> bool {
-        self.admin.may_change()
-    }
-
-    pub(super) fn address(&self) -> String {
-        self.address_with(&[])
-    }
-
-    /// This page's address with other values in its query. An empty one is left out.
-    pub(super) fn address_with(&self, changes: &[(&str, &str)]) -> String {
-        let query =
-            changes.iter().fold(self.query.clone(), |query, (name, value)| query.with(name, value));
-        match query.encoded() {
-            query if query.is_empty() => self.path.clone(),
-            query => format!("{}?{query}", self.path),
-        }
-    }
-
-    pub(super) fn paging(&self) -> Result<Paging> {
-        let cursor = self.query.get("cursor").rsplit(TRAIL_MARK).next().unwrap_or_default();
-        Paging::new(ROWS_PER_PAGE, cursor.to_owned())
-    }
-}
-
-/// An address that a request names, or the home page's if no browser would have written it so.
-pub(super) fn plain(address: &str) -> &str {
-    if address.bytes().all(|byte| byte.is_ascii_graphic()) { address } else { "" }
 }

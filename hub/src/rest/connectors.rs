@@ -1,25 +1,13 @@
 //! MCP servers, custom APIs and apps.
 
-use std::sync::Arc;
-
-use axum::extract::State;
-use axum::http::{HeaderMap, StatusCode, header};
-use axum::response::{IntoResponse, Response};
-
 use super::answer::{created, ok, page};
 use super::extract::{Body, Path, Query};
 use super::{Id, Route, route};
-use crate::connectors::mcp::oauth::Callback;
-use crate::error::Result;
-use crate::hub::Hub;
 use crate::manage::Admin;
-use crate::manage::servers::finish_sign_in;
-use crate::panel;
 use crate::store::{Kind, Status};
 
 pub(super) fn routes() -> Vec<Route> {
     vec![
-        route("GET /oauth/callback", callback),
         route("GET /gallery", async |admin: Admin| ok(Ok(admin.gallery()))),
         route("GET /connectors", async |admin: Admin, Query(paging)| {
             page(admin.connectors(&paging).await)
@@ -103,23 +91,4 @@ pub(super) fn routes() -> Vec<Route> {
             ok(admin.delete_connector(Kind::Integration, &id).await)
         }),
     ]
-}
-
-/// A browser is answered by the panel, and any other client in plain text.
-async fn callback(
-    State(hub): State<Arc<Hub>>,
-    headers: HeaderMap,
-    query: Result<Query<Callback>>,
-) -> Response {
-    let outcome = async { finish_sign_in(&hub, query?.0).await }.await;
-    if panel::is_browser(&headers) {
-        return panel::after_remote_sign_in(&hub, &headers, outcome).await;
-    }
-    let (status, text) = match outcome {
-        Ok(signed_in) => (StatusCode::OK, format!("{signed_in} You can close this page.\n")),
-        Err(error) => (error.status(), format!("The server is not connected. {error}.\n")),
-    };
-    let headers =
-        [(header::X_CONTENT_TYPE_OPTIONS, "nosniff"), (header::CACHE_CONTROL, "no-store")];
-    (status, headers, text).into_response()
 }

@@ -65,6 +65,8 @@ mod tests {
         let tools = model.api.tools.iter().map(|tool| tool.definition.endpoint.to_string());
         let rest_only = model.skipped.iter().map(|one| format!("{} {}", one.method, one.path));
         let routed = super::routes().map(|(method, path, _)| format!("{method} {path}"));
+        // Browsers come to this one, so the panel serves it.
+        let routed = routed.chain(["GET /oauth/callback".to_owned()]);
         assert_eq!(routed.collect::<BTreeSet<_>>(), tools.chain(rest_only).collect());
     }
 }

@@ -174,7 +174,7 @@ async fn behind_https_the_cookie_is_secure_and_addresses_keep_the_prefix() {
     let answer =
         browser.post("sign-in", &[("key", &admin.key), ("next", "//elsewhere.test")]).await;
     assert_says(header(&answer, "set-cookie"), "HttpOnly; SameSite=Lax; Secure");
-    assert_eq!(header(&answer, "location"), "/team/panel///elsewhere.test");
+    assert_eq!(header(&answer, "location"), "/team/panel/elsewhere.test");
     assert_says(
         browser.get("sign-in").await.text().await.unwrap(),
         r#"<base href="/team/panel/">"#,

@@ -2,7 +2,6 @@
 
 use jiff::{SignedDuration, Timestamp};
 
-use super::export;
 use super::prelude::*;
 use crate::store::{Activity, ActivityFilter, ActivityKind, ActorKind};
 
@@ -21,7 +20,7 @@ pub(super) fn filter(query: &Fields) -> Result<ActivityFilter> {
             .given(name)
             .map(start)
             .transpose()
-            .map_err(|_| Error::invalid(format!("{name}: must be a day, such as 2031-03-04")))
+            .map_err(|_| Error::invalid_field(name, "must be a day, such as 2031-03-04"))
     };
     let (since, until) = (start_of("from", 0)?, start_of("to", 1)?);
     Ok(ActivityFilter {
@@ -31,32 +30,32 @@ pub(super) fn filter(query: &Fields) -> Result<ActivityFilter> {
     })
 }
 
-pub(crate) async fn page(visit: &Visit) -> Result<Screen> {
-    let (admin, query) = (&visit.admin, &visit.query);
+pub(crate) async fn page(_: paths::Activity, visit: Visit) -> Result<Screen> {
+    let (admin, query) = (&visit.admin, visit.query());
     let page = admin.activity(&filter(query)?, &visit.paging()?).await?;
     let (agents, connectors) =
         (admin.names(Directory::Agents).await?, admin.names(Directory::Connectors).await?);
     let tool = page.items.iter().find_map(|row| row.tool_name.as_deref()).unwrap_or("One tool");
     let controls = html! {
-        (lists::choice(visit, "kind", "Kind", "All kinds", &KINDS))
-        (lists::choice(visit, "agentId", "Agent", "All agents", &lists::choices(&agents)))
-        (lists::choice(visit, "connectorId", "Connector", "All connectors", &lists::choices(&connectors)))
-        @if let Some(id) = query.given("toolId") { (lists::choice(visit, "toolId", "Tool", "All tools", &[(id, tool)])) }
+        (lists::choice(&visit, "kind", "Kind", "All kinds", &KINDS))
+        (lists::choice(&visit, "agentId", "Agent", "All agents", &lists::choices(&agents)))
+        (lists::choice(&visit, "connectorId", "Connector", "All connectors", &lists::choices(&connectors)))
+        @if let Some(id) = query.given("toolId") { (lists::choice(&visit, "toolId", "Tool", "All tools", &[(id, tool)])) }
         @for (name, label) in [("from", "From"), ("to", "To")] {
             label .dated { span { (label) } input type="date" name=(name) value=(query.get(name)); }
         }
     };
-    let export = format!("{}?{}", export::PATH, query.clone().with("cursor", "").encoded());
-    let actions = html! { a #export .button href=(export) download data-live { "Export as CSV" } };
+    let export = Address { query: query.clone(), ..paths::Export::url() }.with("cursor", "");
+    let actions = html! { a #export .button href=(export) data-live { "Export as CSV" } };
     let about =
         "Every call, refusal and change, newest first. It never holds an argument or an answer.";
     let body = html! {
         (Heading { title: "Activity", about, actions, ..Heading::default() })
-        (lists::filters(visit, &[], controls))
+        (lists::filters(&visit, &[], controls))
         #results .stack data-live {
-            @if page.items.is_empty() { (lists::no_match("activity")) }
+            @if page.items.is_empty() { (lists::no_match(paths::Activity::url())) }
             @else { (table(&["What", "Who", "Outcome", "Took", "Time (UTC)"], html! { @for one in &page.items { (row(one)) } })) }
-            (pager(visit, page.next_cursor.as_deref()))
+            (pager(&visit, page.next_cursor.as_deref()))
         }
     };
     Ok(Screen::new("Activity", body))
@@ -85,7 +84,7 @@ fn row(one: &Activity) -> Markup {
         tr {
             td .main {
                 @match (called, &one.tool_id) {
-                    (Some(name), Some(id)) => a .name.mono href={ "activity?toolId=" (id) } { (name) },
+                    (Some(name), Some(id)) => a .name.mono href=(paths::Activity::url().with("toolId", id)) { (name) },
                     (Some(name), None) => span .name.mono { (name) },
                     (None, _) => span .name { (spoken(&one.action)) },
                 }

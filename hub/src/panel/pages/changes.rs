@@ -12,28 +12,28 @@ const STATUSES: [(&str, &str); 4] = [
     ("reverted", "Reverted"),
 ];
 
-pub(crate) async fn list(visit: &Visit) -> Result<Screen> {
-    let shown = visit.query.given("status").unwrap_or("held");
+pub(crate) async fn list(_: paths::Changes, visit: Visit) -> Result<Screen> {
+    let shown = visit.query().given("status").unwrap_or("held");
     let page = visit.admin.tool_changes(typed(shown.into())?, &visit.paging()?).await?;
     let about = "A granted tool that would do more than was granted is held: no agent can call it until a person approves.";
     let body = html! {
         (Heading { title: "Changes", about, ..Heading::default() })
-        (tabs("Status", &STATUSES.map(|(status, name)| (format!("changes?status={status}"), name, status == shown))))
-        @for change in &page.items { (card(visit, change)) }
+        (tabs("Status", &STATUSES.map(|(status, name)| (paths::Changes::url().with("status", status), name, status == shown))))
+        @for change in &page.items { (card(&visit, change)) }
         @if page.items.is_empty() {
             @if shown == "held" { (empty("Nothing is held", "A refresh, a newer document or an edit can hold a tool.", html! {})) }
             @else { (empty("None", &format!("No change has been {shown}."), html! {})) }
         }
-        (pager(visit, page.next_cursor.as_deref()))
+        (pager(&visit, page.next_cursor.as_deref()))
     };
     Ok(Screen::new("Changes", body))
 }
 
-pub(crate) async fn page(visit: &Visit, id: &str) -> Result<Screen> {
-    let change = visit.admin.tool_change(id).await?;
+pub(crate) async fn page(paths::Change { id }: paths::Change, visit: Visit) -> Result<Screen> {
+    let change = visit.admin.tool_change(&id).await?;
     Ok(Screen::new(
         "A change",
-        html! { (Heading::under("changes", "Changes", "A change")) (card(visit, &change)) },
+        html! { (Heading::under(paths::Changes::url(), "Changes", "A change")) (card(&visit, &change)) },
     ))
 }
 
@@ -47,17 +47,17 @@ fn card(visit: &Visit, change: &ToolChange) -> Markup {
     html! {
         article .card.padded.stack {
             div {
-                .title { h2 .mono { a href={ "catalog/" (change.tool_id) } { (change.name) } } (status) }
+                .title { h2 .mono { a href=(paths::Tool::url(&change.tool_id)) { (change.name) } } (status) }
                 p .hint {
-                    a href={ "connectors/" (change.connector_id) } { (change.connector_name) } " · " (when(Some(&change.created_at)))
+                    a href=(paths::Connector::url(&change.connector_id)) { (change.connector_name) } " · " (when(Some(&change.created_at)))
                     @if let Some(name) = &change.approved_by { " · approved by " (name) }
                 }
             }
             p { strong { @for reason in &change.reasons { (words::sentence(reason)) " " } } }
             (differences(&change.differences))
-            p { @if change.agents.is_empty() { "No agent holds it now." } @else { "It reaches " (links("agents", &change.agents)) "." } }
+            p { @if change.agents.is_empty() { "No agent holds it now." } @else { "It reaches " (links(paths::Agent::url, &change.agents)) "." } }
             @if change.status == ChangeStatus::Held {
-                (one_button(visit, &format!("changes/{}", change.id), html! { button .primary aria-label={ "Approve " (change.name) } { "Approve" } }))
+                (one_button(visit, paths::Change::url(&change.id), html! { button .primary aria-label={ "Approve " (change.name) } { "Approve" } }))
             }
         }
     }
@@ -74,9 +74,9 @@ fn differences(all: &[Difference]) -> Markup {
     }
 }
 
-pub(crate) async fn approve(visit: &Visit, id: &str) -> Result<Reply> {
-    let change = visit.admin.approve_tool_change(id).await?;
-    Ok(Reply::done(visit.address(), format!("The change to {} is approved.", change.name)))
+pub(crate) async fn approve(paths::Change { id }: paths::Change, visit: Visit) -> Result<Reply> {
+    let change = visit.admin.approve_tool_change(&id).await?;
+    Ok(Reply::done(visit.here(), format!("The change to {} is approved.", change.name)))
 }
 
 /// What a refresh or an edit changed, the gravest first.
@@ -89,10 +89,10 @@ pub(super) fn report(changes: &[ToolReport]) -> Markup {
         ul .card.items {
             @for tool in changes.iter().take(MOST_REPORTED) { li {
                 .stack.tight {
-                    p { code { (tool.name) } @if !tool.agents.is_empty() { span .muted { " reaches " (links("agents", &tool.agents)) } } }
+                    p { code { (tool.name) } @if !tool.agents.is_empty() { span .muted { " reaches " (links(paths::Agent::url, &tool.agents)) } } }
                     (differences(&tool.differences))
                 }
-                @if let Some(id) = &tool.held_change_id { (badge(Tone::Warning, "Held")) a .button.small href={ "changes/" (id) } { "Review" } }
+                @if let Some(id) = &tool.held_change_id { (badge(Tone::Warning, "Held")) a .button.small href=(paths::Change::url(id)) { "Review" } }
             } }
             @if changes.len() > MOST_REPORTED { li .muted { "And " (count(changes.len() - MOST_REPORTED, "more tool")) "." } }
         }

@@ -1,16 +1,18 @@
 //! The activity as CSV, in which no cell is a formula.
 
 use axum::body::Body;
+use axum::extract::RawQuery;
 use axum::http::header;
 use axum::response::{IntoResponse, Response};
 use futures_util::stream::{self, StreamExt};
 use serde_json::json;
 use toolsmith_runtime::template;
 
+use super::entrance;
 use super::prelude::*;
+use crate::panel::{Browser, Session};
 use crate::store::{Activity, Page, Paging};
 
-pub(crate) const PATH: &str = "activity.csv";
 const ROWS_PER_READ: u16 = 1000;
 /// As the REST API names them.
 const COLUMNS: [&str; 17] = [
@@ -35,8 +37,21 @@ const COLUMNS: [&str; 17] = [
 
 /// All that passes the page's filters, read as it is sent. A failure midway breaks the download off,
 /// so that a part cannot pass for the whole.
-pub(crate) async fn activity(visit: &Visit) -> Result<Response> {
-    let (admin, filter) = (visit.admin.clone(), super::activity::filter(&visit.query)?);
+pub(crate) async fn activity(
+    _: paths::Export,
+    browser: Browser,
+    session: Option<Session>,
+    RawQuery(query): RawQuery,
+) -> Result<Response> {
+    let query = Fields::parse(query.unwrap_or_default().as_bytes());
+    let Some(Session { admin }) = session else {
+        // A download would leave the sign-in page on the screen, so the way back is to the list.
+        return Ok(entrance::ask_to_sign_in(
+            &browser,
+            &Address { query, ..paths::Activity::url() },
+        ));
+    };
+    let filter = super::activity::filter(&query)?;
     let read = move |cursor: String| {
         let (admin, filter) = (admin.clone(), filter.clone());
         async move {

@@ -19,7 +19,7 @@ pub(super) enum Target {
 
 impl Target {
     pub(super) async fn of(visit: &Visit) -> Result<Option<Self>> {
-        Ok(match (visit.query.given("agent"), visit.query.given("toolset")) {
+        Ok(match (visit.query().given("agent"), visit.query().given("toolset")) {
             _ if !visit.may_change() => None,
             (Some(id), _) => {
                 let agent = visit.admin.agent(id).await?.agent;
@@ -38,12 +38,11 @@ impl Target {
         named
     }
 
-    pub(super) fn address(&self) -> String {
-        format!(
-            "{}/{}",
-            if matches!(self, Self::Agent(_)) { "agents" } else { "toolsets" },
-            self.named().id
-        )
+    pub(super) fn address(&self) -> Address {
+        match self {
+            Self::Agent(agent) => paths::Agent::url(&agent.id),
+            Self::Toolset(toolset) => paths::Toolset::url(&toolset.id),
+        }
     }
 
     pub(super) fn title(&self) -> &'static str {
@@ -53,20 +52,20 @@ impl Target {
 
 /// Shows what was selected, by its effect. The next form names each tool, so that what is granted is
 /// what was shown, whatever has joined the catalog since.
-pub(crate) async fn review(visit: &Visit) -> Result<Reply> {
+pub(crate) async fn review(_: paths::ReviewTools, visit: Visit) -> Result<Reply> {
     let admin = &visit.admin;
     let ids = match visit.form.has("all") {
-        true => admin.entry_ids(&catalog::filter(&visit.query)?).await?,
+        true => admin.entry_ids(&catalog::filter(visit.query())?).await?,
         false => visit.form.all("tool").to_vec(),
     };
     let entries = admin.entries_with_ids(&ids).await?;
     if entries.is_empty() {
         return Err(Error::invalid("Select at least one tool"));
     }
-    let target = Target::of(visit).await?.map(|target| target.address()).unwrap_or_default();
+    let target = Target::of(&visit).await?.map(|target| target.named().id.clone());
     let groups = [
-        ("Agents", "agents", admin.names(Directory::Agents).await?),
-        ("Toolsets", "toolsets", admin.names(Directory::Toolsets).await?),
+        ("Agents", "agent", admin.names(Directory::Agents).await?),
+        ("Toolsets", "toolset", admin.names(Directory::Toolsets).await?),
     ];
     let ids: Vec<_> = entries.iter().map(|entry| entry.id.as_str()).collect();
     let title = format!("Grant {}", count(ids.len(), "tool"));
@@ -74,30 +73,30 @@ pub(crate) async fn review(visit: &Visit) -> Result<Reply> {
         (hidden("tools", &ids.join(" ")))
         @for kind in Effect::ALL.into_iter().rev() { (of_effect(kind, &entries)) }
         @if groups.iter().all(|(.., all)| all.is_empty()) {
-            (prompt(Tone::Plain, "There is no agent to grant them to yet.", offer(visit, "small primary", "agents/new", "Create an agent")))
+            (prompt(Tone::Plain, "There is no agent to grant them to yet.", offer(&visit, "small primary", paths::NewAgent::url(), "Create an agent")))
         } @else {
             .field {
                 label for="target" { "Give them to" }
                 select #target name="target" required {
                     option value="" { "Choose an agent or a toolset" }
-                    @for (label, under, all) in groups.iter().filter(|(.., all)| !all.is_empty()) {
+                    @for (label, kind, all) in groups.iter().filter(|(.., all)| !all.is_empty()) {
                         optgroup label=(label) { @for one in all {
-                            @let address = format!("{under}/{}", one.id);
-                            option value=(address) selected[address == target] { (one.name) }
+                            option value={ (kind) " " (one.id) } selected[target.as_ref() == Some(&one.id)] { (one.name) }
                         } }
                     }
                 }
             }
             .actions {
                 button .primary data-progress="Granting" data-ends-selection { (title) }
-                a .button.quiet href=(visit.address()) { "Cancel" }
+                a .button.quiet href=(visit.here()) { "Cancel" }
             }
         }
     };
-    let form = Form::new(visit, "catalog/grant").class("card padded stack narrow").wrap(fields);
+    let form =
+        Form::new(&visit, paths::GrantTools::url()).class("card padded stack narrow").wrap(fields);
     Ok(Reply::Asked(Screen::new(
         &title,
-        html! { (Heading::under(&visit.address(), "Catalog", &title)) (form) },
+        html! { (Heading::under(visit.here(), "Catalog", &title)) (form) },
     )))
 }
 
@@ -117,26 +116,24 @@ fn of_effect(kind: Effect, entries: &[Entry]) -> Markup {
     }
 }
 
-pub(crate) async fn grant(visit: &Visit) -> Result<Reply> {
+pub(crate) async fn grant(_: paths::GrantTools, visit: Visit) -> Result<Reply> {
     let tool_ids: Vec<_> = visit.form.get("tools").split(' ').map(str::to_owned).collect();
-    let (tools, target) = (count(tool_ids.len(), "tool"), visit.form.get("target"));
-    let notice = match target.split_once('/') {
-        Some(("agents", id)) => {
-            format!(
-                "Granted {tools} to {}.",
-                visit.admin.connect_tools(id, NewConnections { tool_ids }).await?.agent.name
-            )
+    let tools = count(tool_ids.len(), "tool");
+    match visit.form.get("target").split_once(' ') {
+        Some(("agent", id)) => {
+            let agent = visit.admin.connect_tools(id, NewConnections { tool_ids }).await?.agent;
+            Ok(Reply::done(paths::Agent::url(id), format!("Granted {tools} to {}.", agent.name)))
         }
-        Some(("toolsets", id)) => {
+        Some(("toolset", id)) => {
             let toolset = visit.admin.edit_toolset(id, |toolset| ToolsetChanges {
                 tool_ids: Some([&toolset.tool_ids[..], &tool_ids].concat()),
                 ..ToolsetChanges::default()
             });
-            format!("Added {tools} to {}.", toolset.await?.name)
+            let notice = format!("Added {tools} to {}.", toolset.await?.name);
+            Ok(Reply::done(paths::Toolset::url(id), notice))
         }
-        _ => return Err(Error::invalid("Choose an agent or a toolset")),
-    };
-    Ok(Reply::done(target, notice))
+        _ => Err(Error::invalid("Choose an agent or a toolset")),
+    }
 }
 
 /// A form for either side's page. `fixed` is that side's field and id, and `free` the other's field
@@ -149,7 +146,7 @@ pub(super) fn toolset_form(
 ) -> Markup {
     html! {
         @if !choices.is_empty() {
-            (one_button(visit, "toolsets/grant", html! {
+            (one_button(visit, paths::GrantToolset::url(), html! {
                 (hidden(fixed.0, fixed.1))
                 select name=(free.0) aria-label=(free.1) required { option value="" { (free.1) } (lists::options(&lists::choices(choices), "")) }
                 button { "Grant" }
@@ -158,26 +155,29 @@ pub(super) fn toolset_form(
     }
 }
 
-pub(crate) async fn grant_toolset(visit: &Visit) -> Result<Reply> {
+pub(crate) async fn grant_toolset(_: paths::GrantToolset, visit: Visit) -> Result<Reply> {
     let view =
         visit.admin.grant_toolset(visit.form.get("agentId"), visit.form.get("toolsetId")).await?;
     Ok(Reply::done(
-        visit.address(),
+        visit.here(),
         format!("{} can now call {}.", view.agent.name, count(view.tool_count, "tool")),
     ))
 }
 
-pub(crate) async fn ask_to_revoke(visit: &Visit, agent_id: &str, id: &str) -> Result<Screen> {
+pub(crate) async fn ask_to_revoke(
+    paths::RevokeToolset { id, toolset_id }: paths::RevokeToolset,
+    visit: Visit,
+) -> Result<Screen> {
     let (agent, toolset) =
-        (visit.admin.agent(agent_id).await?.agent, visit.admin.toolset(id).await?);
-    let dependants = visit.admin.toolset_dependants(id).await?;
+        (visit.admin.agent(&id).await?.agent, visit.admin.toolset(&toolset_id).await?);
+    let dependants = visit.admin.toolset_dependants(&toolset_id).await?;
     let lost = dependants.iter().find(|one| one.id == agent.id).map_or(0, |one| one.tool_count);
     let losses = html! {
         p { strong { (agent.name) } " loses " (count(lost, "tool")) ". It keeps those that it also has directly, or by another toolset." }
     };
-    let above = (&*format!("agents/{agent_id}"), &*agent.name);
+    let above = (paths::Agent::url(&id), &*agent.name);
     Ok(confirmation(
-        visit,
+        &visit,
         &format!("Revoke {}?", toolset.name),
         above,
         "Revoke the toolset",
@@ -185,17 +185,20 @@ pub(crate) async fn ask_to_revoke(visit: &Visit, agent_id: &str, id: &str) -> Re
     ))
 }
 
-pub(crate) async fn revoke_toolset(visit: &Visit, agent_id: &str, id: &str) -> Result<Reply> {
+pub(crate) async fn revoke_toolset(
+    paths::RevokeToolset { id, toolset_id }: paths::RevokeToolset,
+    visit: Visit,
+) -> Result<Reply> {
     let lost: i64 = visit
         .admin
-        .revoke_toolset(agent_id, id)
+        .revoke_toolset(&id, &toolset_id)
         .await?
         .agents
         .iter()
         .map(|one| one.tool_count)
         .sum();
     Ok(Reply::done(
-        format!("agents/{agent_id}"),
+        paths::Agent::url(&id),
         format!("The toolset is revoked, and with it {}.", count(lost, "tool")),
     ))
 }

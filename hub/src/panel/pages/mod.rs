@@ -1,4 +1,4 @@
-//! A module for each section. A function that answers a `Screen` is a page, and one that answers a
+//! A module for each section. A handler that answers a `Screen` is a page, and one that answers a
 //! `Reply` takes a form.
 
 pub(super) mod activity;
@@ -6,6 +6,7 @@ pub(super) mod agents;
 pub(super) mod catalog;
 pub(super) mod changes;
 pub(super) mod connectors;
+pub(super) mod entrance;
 pub(super) mod export;
 pub(super) mod granting;
 pub(super) mod home;
@@ -24,6 +25,6 @@ mod prelude {
     pub(super) use crate::panel::view::lists::{self, empty, pager, table};
     pub(super) use crate::panel::view::parts::*;
     pub(super) use crate::panel::view::words::{self, count, number};
-    pub(super) use crate::panel::{Fields, Reply, Screen, Visit};
+    pub(super) use crate::panel::{Address, Fields, Reply, Screen, Visit, paths};
     pub(super) use crate::store::Directory;
 }

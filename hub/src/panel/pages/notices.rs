@@ -1,7 +1,6 @@
 //! Pages that only say how something ended.
 
 use super::prelude::*;
-use crate::manage::servers::SignedIn;
 
 pub(crate) fn failure(error: &Error) -> Screen {
     let title = match error.status().as_u16() {
@@ -14,17 +13,9 @@ pub(crate) fn failure(error: &Error) -> Screen {
     notice(title, Tone::Bad, &words::sentence(&error.to_string()))
 }
 
-pub(crate) fn connected(signed_in: &SignedIn) -> Screen {
-    notice("Signed in", Tone::Good, &format!("{signed_in} You can close this page."))
-}
-
-pub(crate) fn not_connected(error: &Error) -> Screen {
-    notice("The server is not connected", Tone::Bad, &words::sentence(&error.to_string()))
-}
-
-fn notice(title: &str, tone: Tone, message: &str) -> Screen {
+pub(super) fn notice(title: &str, tone: Tone, message: &str) -> Screen {
     let body = html! {
-        .stack.narrow { h1 { (title) } (banner(tone, message)) .actions { a .button href="./" { "Go to the home page" } } }
+        .stack.narrow { h1 { (title) } (banner(tone, message)) .actions { a .button href=(paths::Home::url()) { "Go to the home page" } } }
     };
     Screen::new(title, body)
 }

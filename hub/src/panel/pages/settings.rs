@@ -8,7 +8,7 @@ use crate::store::{Key, Role};
 const ROLES: [(&str, &str); 2] =
     [("viewer", "Viewer: sees all but secrets"), ("admin", "Admin: may do everything")];
 
-pub(crate) async fn page(visit: &Visit) -> Result<Screen> {
+pub(crate) async fn page(_: paths::Settings, visit: Visit) -> Result<Screen> {
     let keys = visit.admin.keys().await?;
     let rows = html! {
         @for key in &keys {
@@ -16,11 +16,11 @@ pub(crate) async fn page(visit: &Visit) -> Result<Screen> {
                 td .main { span .name { (key.name) } @if key.id == visit.admin.key.id { " " (badge(Tone::Good, "Yours")) } }
                 td { @if key.role == Role::Admin { "Admin" } @else { "Viewer" } }
                 td data-label="Made" { (when(Some(&key.created_at))) }
-                td .end { .actions { (offer(visit, "small", &format!("settings/keys/{}", key.id), "Revoke")) } }
+                td .end { .actions { (offer(&visit, "small", paths::RevokeKey::url(&key.id), "Revoke")) } }
             }
         }
     };
-    let form = Form::new(visit, "settings/keys").class("card padded stack");
+    let form = Form::new(&visit, paths::NewKey::url()).class("card padded stack");
     let fields = html! {
         h2 { "Make a key" }
         (form.field("name", "Name").hint("Whose it is. The activity shows this name.").required().text())
@@ -36,13 +36,13 @@ pub(crate) async fn page(visit: &Visit) -> Result<Screen> {
     Ok(Screen::new("Settings", body))
 }
 
-pub(crate) async fn create_key(visit: &Visit) -> Result<Reply> {
+pub(crate) async fn create_key(_: paths::NewKey, visit: Visit) -> Result<Reply> {
     let new = typed(json!({"name": visit.form.get("name"), "role": visit.form.get("role")}))?;
     let made = visit.admin.create_key(new).await?;
     let title = format!("The key of {}", made.holder.name);
-    let actions = html! { a .button href="settings" { "Done" } };
-    let body = html! { (Heading { actions, ..Heading::under("settings", "Settings", &title) }) (shown_once(code("Workspace key", &made.key))) };
-    Ok(Reply::Shown { address: "settings".to_owned(), screen: Screen::new(&title, body) })
+    let actions = html! { a .button href=(paths::Settings::url()) { "Done" } };
+    let body = html! { (Heading { actions, ..Heading::under(paths::Settings::url(), "Settings", &title) }) (shown_once(code("Workspace key", &made.key))) };
+    Ok(Reply::Shown { address: paths::Settings::url(), screen: Screen::new(&title, body) })
 }
 
 async fn key(visit: &Visit, id: &str) -> Result<Key> {
@@ -55,23 +55,29 @@ async fn key(visit: &Visit, id: &str) -> Result<Key> {
         .ok_or_else(|| Error::not_found("key"))
 }
 
-pub(crate) async fn ask_to_revoke(visit: &Visit, id: &str) -> Result<Screen> {
-    let key = key(visit, id).await?;
+pub(crate) async fn ask_to_revoke(
+    paths::RevokeKey { id }: paths::RevokeKey,
+    visit: Visit,
+) -> Result<Screen> {
+    let key = key(&visit, &id).await?;
     let losses = html! {
         p { "This cannot be undone. Whatever uses the key stops at once, and whoever signed in with it is signed out." }
         @if key.id == visit.admin.key.id { (banner(Tone::Warning, "You signed in with this key.")) }
     };
     Ok(confirmation(
-        visit,
+        &visit,
         &format!("Revoke {}?", key.name),
-        ("settings", "Settings"),
+        (paths::Settings::url(), "Settings"),
         "Revoke the key",
         losses,
     ))
 }
 
-pub(crate) async fn revoke(visit: &Visit, id: &str) -> Result<Reply> {
-    let key = key(visit, id).await?;
-    visit.admin.revoke_key(id).await?;
-    Ok(Reply::done("settings", format!("{} is revoked.", key.name)))
+pub(crate) async fn revoke(
+    paths::RevokeKey { id }: paths::RevokeKey,
+    visit: Visit,
+) -> Result<Reply> {
+    let key = key(&visit, &id).await?;
+    visit.admin.revoke_key(&id).await?;
+    Ok(Reply::done(paths::Settings::url(), format!("{} is revoked.", key.name)))
 }

@@ -5,14 +5,14 @@ use maud::{Markup, html};
 use super::lists::options;
 use super::parts::{Heading, Tone, banner};
 use super::words::{capital, sentence};
-use crate::panel::gate::{FROM, WORKSPACE};
+use crate::panel::fields::{FROM, WORKSPACE};
 use crate::panel::visit::Mistake;
-use crate::panel::{Fields, Screen, Visit, once};
+use crate::panel::{Address, Fields, Screen, Visit, once};
 use crate::secrets::{REDACTED, keys};
 
 pub(crate) struct Form<'a> {
     visit: &'a Visit,
-    action: String,
+    action: Address,
     initial: Fields,
     class: &'a str,
     takes_file: bool,
@@ -21,10 +21,10 @@ pub(crate) struct Form<'a> {
 }
 
 impl<'a> Form<'a> {
-    pub(crate) fn new(visit: &'a Visit, action: impl Into<String>) -> Self {
+    pub(crate) fn new(visit: &'a Visit, action: Address) -> Self {
         Self {
             visit,
-            action: action.into(),
+            action,
             initial: Fields::default(),
             class: "stack",
             takes_file: false,
@@ -49,7 +49,7 @@ impl<'a> Form<'a> {
     }
 
     pub(crate) fn was_sent(&self) -> bool {
-        self.visit.action == self.action
+        self.visit.action.as_ref() == Some(&self.action)
     }
 
     /// What was typed if this form was sent, and else what it starts with.
@@ -58,17 +58,20 @@ impl<'a> Form<'a> {
     }
 
     fn mistake(&self) -> Option<&Mistake> {
-        self.visit.mistake.as_ref().filter(|_| self.was_sent())
+        self.visit.mistake.as_deref().filter(|_| self.was_sent())
     }
 
     /// What is wrong, if the mistake names this place or one inside it.
     fn problem_at(&self, name: &str) -> Option<String> {
         let mistake = self.mistake()?;
-        let message = mistake.error.to_string();
-        let rest = message
-            .strip_prefix(name)
-            .filter(|rest| rest.starts_with([':', '.', ' ', '[', '#']))?;
-        let problem = rest.strip_prefix(": ").map_or_else(|| message.clone(), capital);
+        let inside = mistake.error.field()?.strip_prefix(name)?;
+        let problem = match inside.strip_prefix('.').unwrap_or(inside) {
+            "" => capital(mistake.error.problem()),
+            place if inside.starts_with(['.', '[', '#']) => {
+                format!("{place}: {}", mistake.error.problem())
+            }
+            _ => return None,
+        };
         mistake.claim().then(|| sentence(&problem))
     }
 
@@ -79,7 +82,7 @@ impl<'a> Form<'a> {
             @if visit.may_change() {
                 form .(self.class) method="post" action=(action) autocomplete="off" data-region=[self.region]
                     enctype=[self.takes_file.then_some("multipart/form-data")] {
-                    input type="hidden" name=(FROM) value=(visit.address());
+                    input type="hidden" name=(FROM) value=(visit.address.to_string());
                     input type="hidden" name=(WORKSPACE) value=(visit.admin.workspace.id);
                     input type="hidden" name=(once::FIELD) value=(keys::generate(""));
                     // A form in a line has no room for it, and leaves it to the page.
@@ -243,7 +246,7 @@ impl<'a> Field<'a> {
         self.labelled(|notes| html! {
             input id=(self.id) .mono[self.is_mono] type=(kind) name=(self.name) value=(value) placeholder=[example]
                 required[self.is_required] spellcheck=[self.is_mono.then_some("false")]
-                autofocus[self.name == "name" && self.form.visit.path.contains("/new")]
+                autofocus[self.name == "name" && self.form.visit.address.path.contains("/new")]
                 autocapitalize=[self.is_mono.then_some("none")]
                 autocomplete=[(kind == "password").then_some("new-password")]
                 aria-describedby=[notes.described_by] aria-invalid=[notes.invalid];
@@ -274,12 +277,12 @@ pub(crate) fn hidden(name: &str, value: &str) -> Markup {
 }
 
 /// A form that is just this button.
-pub(crate) fn one_button(visit: &Visit, action: &str, button: Markup) -> Markup {
+pub(crate) fn one_button(visit: &Visit, action: Address, button: Markup) -> Markup {
     Form::new(visit, action).class("inline").wrap(button)
 }
 
 /// The last line of a form. `progress` is what the script says while the work takes long.
-pub(crate) fn submit(label: &str, progress: &str, cancel: &str) -> Markup {
+pub(crate) fn submit(label: &str, progress: &str, cancel: Address) -> Markup {
     html! { .actions { button .primary data-progress=(progress) { (label) } a .button.quiet href=(cancel) { "Cancel" } } }
 }
 
@@ -287,7 +290,7 @@ pub(crate) fn submit(label: &str, progress: &str, cancel: &str) -> Markup {
 pub(crate) fn confirmation(
     visit: &Visit,
     question: &str,
-    (address, name): (&str, &str),
+    (address, name): (Address, &str),
     label: &str,
     losses: Markup,
 ) -> Screen {
@@ -295,6 +298,6 @@ pub(crate) fn confirmation(
         (losses)
         .actions { button .danger { (label) } a .button.quiet href=(address) { "Cancel" } }
     };
-    let form = Form::new(visit, &visit.path).class("card padded stack narrow").wrap(fields);
+    let form = Form::new(visit, visit.here()).class("card padded stack narrow").wrap(fields);
     Screen::new(question, html! { (Heading::under(address, name, question)) (form) })
 }

@@ -4,19 +4,25 @@ use maud::{DOCTYPE, Markup, html};
 
 use super::parts::{Tone, banner};
 use super::words::sentence;
-use crate::panel::{Browser, Screen, Visit, assets};
+use crate::panel::{Address, Browser, Screen, Visit, assets, paths};
 
-/// Each section's address, its name, and the strokes of its icon.
-const MENU: [(&str, &str, &str); 9] = [
-    ("", "Home", "M3 9.5 10 3l7 6.5V17h-4.5v-5h-5v5H3z"),
-    ("connectors", "Connectors", "M7 2v4m6-4v4M5 6h10v4a5 5 0 0 1-10 0zm5 9v3"),
-    ("catalog", "Catalog", "M3 3h5.5v5.5H3zm8.5 0H17v5.5h-5.5zM3 11.5h5.5V17H3zm8.5 0H17V17h-5.5z"),
-    ("agents", "Agents", "M3.5 7h13v9.5h-13zM10 3v4m-2.5 4v1.5m5-1.5v1.5"),
-    ("toolsets", "Toolsets", "m10 3 7.5 4-7.5 4-7.5-4zm-7.5 9.5 7.5 4 7.5-4"),
-    ("playground", "Playground", "M6 3.5v13L16.5 10z"),
-    ("changes", "Changes", "M10 3v8M6 7h8M6 16h8"),
-    ("activity", "Activity", "M2 10h4l2.5-6 3 12 2.5-6h4"),
-    ("settings", "Settings", "M3 6h7m4 0h3M3 14h3m4 0h7M12 3.5v5m-4 3v5"),
+/// A section's address, its name, and the strokes of its icon.
+type Section = (fn() -> Address, &'static str, &'static str);
+
+const MENU: [Section; 9] = [
+    (paths::Home::url, "Home", "M3 9.5 10 3l7 6.5V17h-4.5v-5h-5v5H3z"),
+    (paths::Connectors::url, "Connectors", "M7 2v4m6-4v4M5 6h10v4a5 5 0 0 1-10 0zm5 9v3"),
+    (
+        paths::Catalog::url,
+        "Catalog",
+        "M3 3h5.5v5.5H3zm8.5 0H17v5.5h-5.5zM3 11.5h5.5V17H3zm8.5 0H17V17h-5.5z",
+    ),
+    (paths::Agents::url, "Agents", "M3.5 7h13v9.5h-13zM10 3v4m-2.5 4v1.5m5-1.5v1.5"),
+    (paths::Toolsets::url, "Toolsets", "m10 3 7.5 4-7.5 4-7.5-4zm-7.5 9.5 7.5 4 7.5-4"),
+    (paths::Playground::url, "Playground", "M6 3.5v13L16.5 10z"),
+    (paths::Changes::url, "Changes", "M10 3v8M6 7h8M6 16h8"),
+    (paths::Activity::url, "Activity", "M2 10h4l2.5-6 3 12 2.5-6h4"),
+    (paths::Settings::url, "Settings", "M3 6h7m4 0h3M3 14h3m4 0h7M12 3.5v5m-4 3v5"),
 ];
 
 pub(crate) fn framed(
@@ -25,19 +31,19 @@ pub(crate) fn framed(
     held_changes: i64,
     screen: &Screen,
 ) -> Markup {
-    let (admin, section) = (&visit.admin, visit.path.split('/').next().unwrap_or_default());
+    let (admin, section) = (&visit.admin, visit.address.path.split('/').next().unwrap_or_default());
     let mistake = visit.mistake.as_ref().filter(|mistake| mistake.claim());
     let body = html! {
-        a .skip href={ "./" (visit.address()) "#main" } { "Skip to the content" }
+        a .skip href={ (visit.address) "#main" } { "Skip to the content" }
         .frame {
             header .side {
-                a .brand href="./" { (mark()) span .clip title=(admin.workspace.name) { (admin.workspace.name) } }
+                a .brand href=(paths::Home::url()) { (mark()) span .clip title=(admin.workspace.name) { (admin.workspace.name) } }
                 nav aria-label="Sections" {
-                    @for (address, name, strokes) in MENU {
-                        a href={ "./" (address) } aria-current=[(address == section).then_some("page")] {
+                    @for (url, name, strokes) in MENU {
+                        a href=(url()) aria-current=[(url().path == section).then_some("page")] {
                             svg viewBox="0 0 20 20" aria-hidden="true" { path d=(strokes) {} }
                             (name)
-                            @if address == "changes" && held_changes > 0 {
+                            @if url() == paths::Changes::url() && held_changes > 0 {
                                 span .count { (held_changes) span .unseen { " held" } }
                             }
                         }
@@ -45,7 +51,7 @@ pub(crate) fn framed(
                 }
                 .account {
                     p { span .clip title=(admin.key.name) { (admin.key.name) } small { @if admin.may_change() { "Admin" } @else { "Viewer" } } }
-                    form method="post" action="sign-out" data-plain { button .quiet.small { "Sign out" } }
+                    form method="post" action=(paths::SignOut::url()) data-plain { button .quiet.small { "Sign out" } }
                 }
             }
             main #main tabindex="-1" {
@@ -62,7 +68,7 @@ pub(crate) fn framed(
 pub(crate) fn bare(browser: &Browser, screen: &Screen) -> Markup {
     let body = html! {
         main #main .bare tabindex="-1" {
-            a .brand href="./" { (mark()) "toolsmith hub" }
+            a .brand href=(paths::Home::url()) { (mark()) "toolsmith hub" }
             .card.padded.stack { (notice(browser, Tone::Plain)) (screen.body) }
         }
     };

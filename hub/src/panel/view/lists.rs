@@ -2,8 +2,8 @@
 
 use maud::{Markup, html};
 
-use crate::panel::Visit;
 use crate::panel::visit::TRAIL_MARK;
+use crate::panel::{Address, Visit};
 use crate::store::Named;
 
 /// How many pages back an address remembers.
@@ -28,7 +28,7 @@ pub(crate) fn empty(title: &str, advice: &str, action: Markup) -> Markup {
     html! { .card.empty { p .lead { (title) } p .muted { (advice) } (action) } }
 }
 
-pub(crate) fn no_match(address: &str) -> Markup {
+pub(crate) fn no_match(address: Address) -> Markup {
     empty(
         "Nothing matches",
         "Try other words, or fewer filters.",
@@ -38,10 +38,10 @@ pub(crate) fn no_match(address: &str) -> Markup {
 
 pub(crate) fn pager(visit: &Visit, next_cursor: Option<&str>) -> Markup {
     let trail: Vec<_> =
-        visit.query.get("cursor").split(TRAIL_MARK).filter(|one| !one.is_empty()).collect();
+        visit.query().get("cursor").split(TRAIL_MARK).filter(|one| !one.is_empty()).collect();
     let address = |trail: &[&str]| {
         let kept = &trail[trail.len().saturating_sub(LONGEST_TRAIL)..];
-        visit.address_with(&[("cursor", &kept.join(&TRAIL_MARK.to_string()))])
+        visit.here().with("cursor", &kept.join(&TRAIL_MARK.to_string()))
     };
     html! {
         @if next_cursor.is_some() || !trail.is_empty() {
@@ -62,9 +62,9 @@ pub(crate) fn pager(visit: &Visit, next_cursor: Option<&str>) -> Markup {
 /// replacing each element that is marked `data-live`.
 pub(crate) fn filters(visit: &Visit, carried: &[&str], controls: Markup) -> Markup {
     html! {
-        form .filters action=(visit.path) role="search" autocomplete="off" {
+        form .filters action=(visit.address.path) role="search" autocomplete="off" {
             @for name in carried {
-                @if let Some(value) = visit.query.given(name) { input type="hidden" name=(name) value=(value); }
+                @if let Some(value) = visit.query().given(name) { input type="hidden" name=(name) value=(value); }
             }
             (controls)
             button .unscripted { "Apply" }
@@ -73,7 +73,7 @@ pub(crate) fn filters(visit: &Visit, carried: &[&str], controls: Markup) -> Mark
 }
 
 pub(crate) fn search(visit: &Visit, name: &str, label: &str) -> Markup {
-    html! { input type="search" name=(name) value=(visit.query.get(name)) aria-label=(label) placeholder=(label) maxlength="500"; }
+    html! { input type="search" name=(name) value=(visit.query().get(name)) aria-label=(label) placeholder=(label) maxlength="500"; }
 }
 
 /// `any` names the choice that leaves nothing out.
@@ -84,7 +84,7 @@ pub(crate) fn choice(
     any: &str,
     choices: &[(&str, &str)],
 ) -> Markup {
-    let chosen = visit.query.get(name);
+    let chosen = visit.query().get(name);
     let is_unknown = !chosen.is_empty() && choices.iter().all(|(value, _)| *value != chosen);
     html! {
         select name=(name) aria-label=(label) {

@@ -5,7 +5,7 @@ use maud::{Markup, Render, html};
 use toolsmith_runtime::Effect;
 
 use super::words::{ago, capital};
-use crate::panel::{Fields, Visit};
+use crate::panel::{Address, Visit};
 use crate::store::Named;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -27,20 +27,11 @@ impl Tone {
     }
 }
 
-/// An address with a query of those values that are not empty.
-pub(crate) fn link_to(path: &str, query: &[(&str, &str)]) -> String {
-    let query = query
-        .iter()
-        .fold(Fields::default(), |query, (name, value)| query.with(name, value))
-        .encoded();
-    if query.is_empty() { path.to_owned() } else { format!("{path}?{query}") }
-}
-
 /// The top of a page.
 #[derive(Default)]
 pub(crate) struct Heading<'a> {
     /// The address and the name of the page above it.
-    pub(crate) above: Option<(&'a str, &'a str)>,
+    pub(crate) above: Option<(Address, &'a str)>,
     pub(crate) title: &'a str,
     pub(crate) badges: Markup,
     pub(crate) about: &'a str,
@@ -48,7 +39,7 @@ pub(crate) struct Heading<'a> {
 }
 
 impl<'a> Heading<'a> {
-    pub(crate) fn under(address: &'a str, name: &'a str, title: &'a str) -> Self {
+    pub(crate) fn under(address: Address, name: &'a str, title: &'a str) -> Self {
         Self { above: Some((address, name)), title, ..Self::default() }
     }
 }
@@ -58,7 +49,7 @@ impl Render for Heading<'_> {
         html! {
             .heading {
                 div {
-                    @if let Some((address, name)) = self.above { a .above.clip href=(address) { (name) } }
+                    @if let Some((address, name)) = &self.above { a .above.clip href=(address) { (name) } }
                     .title { h1 { (self.title) } (self.badges) }
                     @if !self.about.is_empty() { p .about { (self.about) } }
                 }
@@ -69,7 +60,7 @@ impl Render for Heading<'_> {
 }
 
 /// A link that looks like a button and leads to a change. A viewer gets none.
-pub(crate) fn offer(visit: &Visit, class: &str, address: &str, label: &str) -> Markup {
+pub(crate) fn offer(visit: &Visit, class: &str, address: Address, label: &str) -> Markup {
     html! { @if visit.may_change() { a .button.(class) href=(address) { (label) } } }
 }
 
@@ -138,23 +129,23 @@ pub(crate) fn facts(rows: &[(&str, Markup)]) -> Markup {
     html! { dl .card.facts { @for (name, value) in rows { @if !value.0.is_empty() { div { dt { (name) } dd { (value) } } } } } }
 }
 
-/// Links to the first few of these, in the section `under`.
-pub(crate) fn links(under: &str, all: &[Named]) -> Markup {
+/// Links to the first few of these.
+pub(crate) fn links(url: fn(&str) -> Address, all: &[Named]) -> Markup {
     const MOST: usize = 8;
     html! {
         @for (place, one) in all.iter().take(MOST).enumerate() {
             @if place > 0 { ", " }
-            a href={ (under) "/" (one.id) } { (one.name) }
+            a href=(url(&one.id)) { (one.name) }
         }
         @if all.len() > MOST { " and " (all.len() - MOST) " more" }
     }
 }
 
 /// Each tab's address and name, and whether it is the one shown.
-pub(crate) fn tabs(label: &str, tabs: &[(String, &str, bool)]) -> Markup {
+pub(crate) fn tabs(label: &str, tabs: &[(Address, &str, bool)]) -> Markup {
     html! {
         nav .tabs aria-label=(label) {
-            @for (address, name, is_shown) in tabs { a href={ "./" (address) } aria-current=[is_shown.then_some("page")] { (name) } }
+            @for (address, name, is_shown) in tabs { a href=(address) aria-current=[is_shown.then_some("page")] { (name) } }
         }
     }
 }

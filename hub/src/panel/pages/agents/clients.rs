@@ -6,17 +6,20 @@ use crate::manage::agents::AgentView;
 use crate::manage::keys::WithKey;
 use crate::panel::pages::prelude::*;
 
-pub(crate) async fn page(visit: &Visit, id: &str) -> Result<Screen> {
-    let view = visit.admin.agent(id).await?;
+pub(crate) async fn page(
+    paths::AgentClients { id }: paths::AgentClients,
+    visit: Visit,
+) -> Result<Screen> {
+    let view = visit.admin.agent(&id).await?;
     let body = html! {
         (prompt(
             Tone::Plain,
             "Put the agent's key in place of AGENT_KEY. The hub cannot show it again.",
-            offer(visit, "small", &format!("agents/{id}/settings"), "Replace a lost key"),
+            offer(&visit, "small", paths::AgentSettings::url(&id), "Replace a lost key"),
         ))
         (configurations(&view, "AGENT_KEY"))
     };
-    Ok(super::framed(visit, &view, "/connect", body))
+    Ok(super::framed(&visit, &view, paths::AgentClients::url(&id), body))
 }
 
 /// The one page that shows an agent's key.
@@ -26,10 +29,10 @@ pub(super) fn with_key(
     next: Markup,
 ) -> Reply {
     let (address, title) =
-        (format!("agents/{}", holder.agent.id), format!("{} {news}", holder.agent.name));
+        (paths::Agent::url(&holder.agent.id), format!("{} {news}", holder.agent.name));
     let actions = html! { (next) a .button href=(address) { "Go to the agent" } };
     let body = html! {
-        (Heading { actions, ..Heading::under("agents", "Agents", &title) })
+        (Heading { actions, ..Heading::under(paths::Agents::url(), "Agents", &title) })
         (shown_once(html! { (code("Agent key", key)) (configurations(holder, key)) }))
     };
     Reply::Shown { screen: Screen::new(&title, body), address }

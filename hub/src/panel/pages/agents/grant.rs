@@ -23,32 +23,35 @@ pub(super) fn switch(visit: &Visit, agent_id: &str, grant: &Grant, class: &str) 
         ("active", "Turn on")
     };
     let button = html! { button .(class) name="status" value=(status) aria-label={ (label) " " (grant.known_as) } { (label) } };
-    one_button(visit, &format!("agents/{agent_id}/tools/{}/status", grant.tool_id), button)
+    one_button(visit, paths::GrantStatus::url(agent_id, &grant.tool_id), button)
 }
 
-pub(crate) async fn page(visit: &Visit, agent_id: &str, id: &str) -> Result<Screen> {
+pub(crate) async fn page(
+    paths::Grant { id, tool_id }: paths::Grant,
+    visit: Visit,
+) -> Result<Screen> {
     let (agent, grant) =
-        (visit.admin.agent(agent_id).await?.agent, visit.admin.agent_tool(agent_id, id).await?);
-    let (above, parameters) = (format!("agents/{agent_id}"), parameters(visit, &grant).await?);
+        (visit.admin.agent(&id).await?.agent, visit.admin.agent_tool(&id, &tool_id).await?);
+    let parameters = parameters(&visit, &grant).await?;
     let is_callable = grant.status == ConnectionStatus::Active && grant.tool_exists && !grant.held;
     let heading = Heading {
         badges: html! { (effect(grant.effect)) (badges(&grant)) },
         actions: html! {
-            @if is_callable { a .button href=(link_to("playground", &[("agent", agent_id), ("tool", &grant.known_as)])) { "Playground" } }
-            (switch(visit, agent_id, &grant, ""))
+            @if is_callable { a .button href=(paths::Playground::url().with("agent", &id).with("tool", &grant.known_as)) { "Playground" } }
+            (switch(&visit, &id, &grant, ""))
         },
-        ..Heading::under(&above, &agent.name, &grant.known_as)
+        ..Heading::under(paths::Agent::url(&id), &agent.name, &grant.known_as)
     };
     let known = [
         (
             "In the catalog",
-            html! { @if grant.tool_exists { a href={ "catalog/" (id) } { (grant.name) } } @else { "Not now. This grant works again if the tool returns." } },
+            html! { @if grant.tool_exists { a href=(paths::Tool::url(&tool_id)) { (grant.name) } } @else { "Not now. This grant works again if the tool returns." } },
         ),
         (
             "Connector",
-            html! { a href={ "connectors/" (grant.connector_id) } { (grant.connector_name) } },
+            html! { a href=(paths::Connector::url(&grant.connector_id)) { (grant.connector_name) } },
         ),
-        ("Toolsets", links("toolsets", &grant.toolsets)),
+        ("Toolsets", links(paths::Toolset::url, &grant.toolsets)),
         (
             "Pins",
             html! { @for (name, value) in &grant.pins { div { code { (name) " = " (shown(value)) } } } },
@@ -59,15 +62,15 @@ pub(crate) async fn page(visit: &Visit, agent_id: &str, id: &str) -> Result<Scre
         h2 { "Remove" }
         p {
             @if grant.toolsets.is_empty() { "The agent loses this tool, with its pins." }
-            @else { "Its pins and its own status go. The agent keeps the tool, turned on, by " (links("toolsets", &grant.toolsets)) "." }
+            @else { "Its pins and its own status go. The agent keeps the tool, turned on, by " (links(paths::Toolset::url, &grant.toolsets)) "." }
         }
         .actions { button .warns { "Remove the grant" } }
     };
     let body = html! {
         (heading)
         (facts(&known))
-        @if !parameters.is_empty() { (pins_form(visit, agent_id, &grant, &parameters)) }
-        @if grant.is_connected { (Form::new(visit, format!("{above}/tools/{id}/remove")).class("card padded stack").wrap(removal)) }
+        @if !parameters.is_empty() { (pins_form(&visit, &id, &grant, &parameters)) }
+        @if grant.is_connected { (Form::new(&visit, paths::RemoveGrant::url(&id, &tool_id)).class("card padded stack").wrap(removal)) }
     };
     Ok(Screen::new(&grant.known_as, body))
 }
@@ -84,7 +87,7 @@ fn pins_form(visit: &Visit, agent_id: &str, grant: &Grant, parameters: &[Paramet
     let initial = grant.pins.iter().fold(Fields::default(), |fields, (name, value)| {
         fields.with(&format!("pins.{name}"), &shown(value))
     });
-    let form = Form::new(visit, format!("agents/{agent_id}/tools/{}/pins", grant.tool_id))
+    let form = Form::new(visit, paths::GrantPins::url(agent_id, &grant.tool_id))
         .filled(initial)
         .class("card padded stack");
     form.wrap(html! {
@@ -109,15 +112,18 @@ fn shown(value: &Value) -> String {
     value.as_str().filter(is_plain).map_or_else(|| value.to_string(), str::to_owned)
 }
 
-pub(crate) async fn pin(visit: &Visit, agent_id: &str, id: &str) -> Result<Reply> {
-    let grant = visit.admin.agent_tool(agent_id, id).await?;
+pub(crate) async fn pin(
+    paths::GrantPins { id, tool_id }: paths::GrantPins,
+    visit: Visit,
+) -> Result<Reply> {
+    let grant = visit.admin.agent_tool(&id, &tool_id).await?;
     if !grant.tool_exists {
         return Err(Error::conflict(
             "The tool has left the catalog, so its pins stay as they were",
         ));
     }
     let mut pins = Pins::new();
-    for Parameter { name, kind, .. } in parameters(visit, &grant).await? {
+    for Parameter { name, kind, .. } in parameters(&visit, &grant).await? {
         let field = format!("pins.{name}");
         let typed = visit.form.raw(&field);
         // A field that was not touched keeps its value's type.
@@ -127,18 +133,21 @@ pub(crate) async fn pin(visit: &Visit, agent_id: &str, id: &str) -> Result<Reply
         }
     }
     let notice = format!("{} has {}.", grant.known_as, count(pins.len(), "pin"));
-    change(visit, agent_id, &grant, grant.status, Some(pins)).await?;
-    Ok(Reply::done(visit.address(), notice))
+    change(&visit, &id, &grant, grant.status, Some(pins)).await?;
+    Ok(Reply::done(visit.here(), notice))
 }
 
-pub(crate) async fn set_status(visit: &Visit, agent_id: &str, id: &str) -> Result<Reply> {
+pub(crate) async fn set_status(
+    paths::GrantStatus { id, tool_id }: paths::GrantStatus,
+    visit: Visit,
+) -> Result<Reply> {
     let (grant, wanted) = (
-        visit.admin.agent_tool(agent_id, id).await?,
+        visit.admin.agent_tool(&id, &tool_id).await?,
         visit.form.typed::<ConnectionChanges>(&["status"])?,
     );
-    change(visit, agent_id, &grant, wanted.status, None).await?;
+    change(&visit, &id, &grant, wanted.status, None).await?;
     let now = if wanted.status == ConnectionStatus::Active { "on" } else { "off" };
-    Ok(Reply::done(visit.address(), format!("{} is {now}.", grant.known_as)))
+    Ok(Reply::done(visit.here(), format!("{} is {now}.", grant.known_as)))
 }
 
 /// A toolset's tool that is on and has no pins needs no connection, and one would outlast the toolset.
@@ -162,11 +171,14 @@ async fn change(
     Ok(())
 }
 
-pub(crate) async fn remove(visit: &Visit, agent_id: &str, id: &str) -> Result<Reply> {
-    let name = visit.admin.agent_tool(agent_id, id).await?.known_as;
-    let now = match visit.admin.disconnect_tool(agent_id, id).await?.still_granted {
+pub(crate) async fn remove(
+    paths::RemoveGrant { id, tool_id }: paths::RemoveGrant,
+    visit: Visit,
+) -> Result<Reply> {
+    let name = visit.admin.agent_tool(&id, &tool_id).await?.known_as;
+    let now = match visit.admin.disconnect_tool(&id, &tool_id).await?.still_granted {
         true => "is now granted by its toolset alone",
         false => "is removed",
     };
-    Ok(Reply::done(format!("agents/{agent_id}"), format!("{name} {now}.")))
+    Ok(Reply::done(paths::Agent::url(&id), format!("{name} {now}.")))
 }

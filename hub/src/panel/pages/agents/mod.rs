@@ -10,17 +10,17 @@ use super::prelude::*;
 use crate::manage::agents::{AgentView, NewAgent};
 use crate::store::AgentStatus;
 
-pub(crate) async fn list(visit: &Visit) -> Result<Screen> {
-    let page = visit.admin.agents(&visit.query.typed(&["name"])?, &visit.paging()?).await?;
-    let is_empty = page.items.is_empty() && visit.query.encoded().is_empty();
-    let create = || offer(visit, "primary", "agents/new", "Create an agent");
+pub(crate) async fn list(_: paths::Agents, visit: Visit) -> Result<Screen> {
+    let page = visit.admin.agents(&visit.query().typed(&["name"])?, &visit.paging()?).await?;
+    let is_empty = page.items.is_empty() && visit.query().encoded().is_empty();
+    let create = || offer(&visit, "primary", paths::NewAgent::url(), "Create an agent");
     let rows = html! {
         @for AgentView { agent, tool_count, toolsets, .. } in &page.items {
             tr {
-                td .main { a .name href={ "agents/" (agent.id) } { (agent.name) } }
+                td .main { a .name href=(paths::Agent::url(&agent.id)) { (agent.name) } }
                 td { (status(agent.status)) }
                 td { (count(tool_count, "tool")) }
-                td .some { (links("toolsets", toolsets)) }
+                td .some { (links(paths::Toolset::url, toolsets)) }
                 td data-label="Created" { (when(Some(&agent.created_at))) }
             }
         }
@@ -31,11 +31,11 @@ pub(crate) async fn list(visit: &Visit) -> Result<Screen> {
         @if is_empty {
             (empty("No agents yet", "Make one for each assistant or job that calls tools.", create()))
         } @else {
-            (lists::filters(visit, &[], lists::search(visit, "name", "Find an agent")))
+            (lists::filters(&visit, &[], lists::search(&visit, "name", "Find an agent")))
             #results .stack data-live {
-                @if page.items.is_empty() { (lists::no_match("agents")) }
+                @if page.items.is_empty() { (lists::no_match(paths::Agents::url())) }
                 @else { (table(&["Name", "Status", "Tools", "Toolsets", "Created"], rows)) }
-                (pager(visit, page.next_cursor.as_deref()))
+                (pager(&visit, page.next_cursor.as_deref()))
             }
         }
     };
@@ -56,45 +56,45 @@ fn name_and_scripts(form: &Form) -> Markup {
     }
 }
 
-pub(crate) async fn new(visit: &Visit) -> Result<Screen> {
-    let form = Form::new(visit, "agents/new").class("card padded stack narrow");
-    let form =
-        form.wrap(html! { (name_and_scripts(&form)) (submit("Create", "Creating", "agents")) });
+pub(crate) async fn new(_: paths::NewAgent, visit: Visit) -> Result<Screen> {
+    let form = Form::new(&visit, paths::NewAgent::url()).class("card padded stack narrow");
+    let form = form.wrap(
+        html! { (name_and_scripts(&form)) (submit("Create", "Creating", paths::Agents::url())) },
+    );
     Ok(Screen::new(
         "Create an agent",
-        html! { (Heading::under("agents", "Agents", "Create an agent")) (form) },
+        html! { (Heading::under(paths::Agents::url(), "Agents", "Create an agent")) (form) },
     ))
 }
 
-pub(crate) async fn create(visit: &Visit) -> Result<Reply> {
+pub(crate) async fn create(_: paths::NewAgent, visit: Visit) -> Result<Reply> {
     let new =
         NewAgent { name: visit.form.get("name").to_owned(), scripts: visit.form.has("scripts") };
     let made = visit.admin.create_agent(new).await?;
-    let grant = link_to("catalog", &[("agent", &made.holder.agent.id)]);
-    Ok(clients::with_key(&made, "is ready", offer(visit, "primary", &grant, "Grant tools")))
+    let grant = paths::Catalog::url().with("agent", &made.holder.agent.id);
+    Ok(clients::with_key(&made, "is ready", offer(&visit, "primary", grant, "Grant tools")))
 }
 
-/// `tab` is the end of the page's address.
-fn framed(visit: &Visit, view: &AgentView, tab: &str, body: Markup) -> Screen {
+/// `tab` is the page's own address.
+fn framed(visit: &Visit, view: &AgentView, tab: Address, body: Markup) -> Screen {
     let (agent, is_paused) = (&view.agent, view.agent.status == AgentStatus::Paused);
     let (status_next, label) = if is_paused { ("active", "Resume") } else { ("paused", "Pause") };
     let heading = Heading {
         badges: html! { (status(agent.status)) @if agent.scripts { (badge(Tone::Plain, "Runs scripts")) } },
         actions: html! {
-            a .button href={ "activity?agentId=" (agent.id) } { "Activity" }
-            a .button href={ "playground?agent=" (agent.id) } { "Playground" }
-            (one_button(visit, &format!("agents/{}/status", agent.id), html! { button name="status" value=(status_next) { (label) } }))
+            a .button href=(paths::Activity::url().with("agentId", &agent.id)) { "Activity" }
+            a .button href=(paths::Playground::url().with("agent", &agent.id)) { "Playground" }
+            (one_button(visit, paths::AgentStatus::url(&agent.id), html! { button name="status" value=(status_next) { (label) } }))
         },
-        ..Heading::under("agents", "Agents", &agent.name)
+        ..Heading::under(paths::Agents::url(), "Agents", &agent.name)
     };
-    let all = [
-        ("", "Tools"),
-        ("/model", "Model's view"),
-        ("/connect", "Connect"),
-        ("/settings", "Settings"),
+    let mut all = vec![
+        (paths::Agent::url(&agent.id), "Tools"),
+        (paths::AgentModel::url(&agent.id), "Model's view"),
+        (paths::AgentClients::url(&agent.id), "Connect"),
     ];
-    let shown = all.into_iter().filter(|(end, _)| visit.may_change() || *end != "/settings");
+    all.extend(visit.may_change().then(|| (paths::AgentSettings::url(&agent.id), "Settings")));
     let shown: Vec<_> =
-        shown.map(|(end, name)| (format!("agents/{}{end}", agent.id), name, end == tab)).collect();
+        all.into_iter().map(|(url, name)| (url.clone(), name, url == tab)).collect();
     Screen::new(&agent.name, html! { (heading) (tabs("This agent", &shown)) (body) })
 }

@@ -7,11 +7,14 @@ use crate::panel::pages::prelude::*;
 /// A rule of thumb for JSON.
 const BYTES_PER_TOKEN: usize = 4;
 
-pub(crate) async fn page(visit: &Visit, id: &str) -> Result<Screen> {
-    let (view, list) = (visit.admin.agent(id).await?, visit.admin.agent_tool_list(id).await?);
+pub(crate) async fn page(
+    paths::AgentModel { id }: paths::AgentModel,
+    visit: Visit,
+) -> Result<Screen> {
+    let (view, list) = (visit.admin.agent(&id).await?, visit.admin.agent_tool_list(&id).await?);
     let body = html! {
         @if list.tools.is_empty() {
-            (empty("It sees no tools", "Its answer to tools/list is empty.", offer(visit, "primary", &format!("catalog?agent={id}"), "Grant tools")))
+            (empty("It sees no tools", "Its answer to tools/list is empty.", offer(&visit, "primary", paths::Catalog::url().with("agent", &id), "Grant tools")))
         } @else {
             .figures {
                 .card { span { "Listed" } strong { (number(list.tools.len())) } }
@@ -29,5 +32,5 @@ pub(crate) async fn page(visit: &Visit, id: &str) -> Result<Screen> {
             } }
         }
     };
-    Ok(super::framed(visit, &view, "/model", body))
+    Ok(super::framed(&visit, &view, paths::AgentModel::url(&id), body))
 }

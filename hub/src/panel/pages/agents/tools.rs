@@ -8,54 +8,55 @@ use crate::store::{ConnectionStatus, Grant, GrantFilter};
 
 const SHOWN: [(&str, &str); 3] = [("on", "On"), ("off", "Off"), ("orphaned", "Left the catalog")];
 
-pub(crate) async fn page(visit: &Visit, id: &str) -> Result<Screen> {
-    let (admin, show) = (&visit.admin, visit.query.get("show"));
-    let (view, usage) = (admin.agent(id).await?, admin.usage(id, Period::default()).await?);
+pub(crate) async fn page(paths::Agent { id }: paths::Agent, visit: Visit) -> Result<Screen> {
+    let (admin, show) = (&visit.admin, visit.query().get("show"));
+    let (view, usage) = (admin.agent(&id).await?, admin.usage(&id, Period::default()).await?);
     let filter = GrantFilter {
-        name: visit.query.given("name").map(str::to_owned),
+        name: visit.query().given("name").map(str::to_owned),
         status: [("on", ConnectionStatus::Active), ("off", ConnectionStatus::Inactive)]
             .into_iter()
             .find_map(|(name, status)| (name == show).then_some(status)),
         tool_exists: (show == "orphaned").then_some(false),
     };
-    let page = admin.agent_tools(id, &filter, &visit.paging()?).await?;
+    let page = admin.agent_tools(&id, &filter, &visit.paging()?).await?;
     let mut others = admin.names(Directory::Toolsets).await?;
     others.retain(|toolset| !view.toolsets.contains(toolset));
 
-    let is_empty = page.items.is_empty() && visit.query.encoded().is_empty();
-    let grant = || offer(visit, "primary", &format!("catalog?agent={id}"), "Grant tools");
+    let is_empty = page.items.is_empty() && visit.query().encoded().is_empty();
+    let grant =
+        || offer(&visit, "primary", paths::Catalog::url().with("agent", &id), "Grant tools");
     let tools = html! {
         @if is_empty {
             (empty("It has no tools", "Grant it tools from the catalog, or a toolset.", grant()))
         } @else {
             @if 0 < usage.used && usage.used < usage.total {
-                (prompt(Tone::Plain, used(&usage), offer(visit, "small", &format!("agents/{id}/trim"), "Keep only those")))
+                (prompt(Tone::Plain, used(&usage), offer(&visit, "small", paths::TrimAgent::url(&id), "Keep only those")))
             }
-            (lists::filters(visit, &[], html! { (lists::search(visit, "name", "Find a tool")) (lists::choice(visit, "show", "Show", "All tools", &SHOWN)) }))
+            (lists::filters(&visit, &[], html! { (lists::search(&visit, "name", "Find a tool")) (lists::choice(&visit, "show", "Show", "All tools", &SHOWN)) }))
             #results .stack data-live {
-                @if page.items.is_empty() { (lists::no_match(&visit.path)) }
-                @else { (table(&["Tool", "Effect", "Granted", "Last used", ""], html! { @for one in &page.items { (row(visit, id, one)) } })) }
-                (pager(visit, page.next_cursor.as_deref()))
+                @if page.items.is_empty() { (lists::no_match(paths::Agent::url(&id))) }
+                @else { (table(&["Tool", "Effect", "Granted", "Last used", ""], html! { @for one in &page.items { (row(&visit, &id, one)) } })) }
+                (pager(&visit, page.next_cursor.as_deref()))
             }
         }
     };
     let toolsets = html! {
         @if view.toolsets.is_empty() { p .muted { "None. A toolset grants many tools as one, later ones too." } } @else {
             ul .card.items { @for toolset in &view.toolsets { li {
-                p { a .name href={ "toolsets/" (toolset.id) } { (toolset.name) } }
-                (offer(visit, "small", &format!("agents/{id}/toolsets/{}", toolset.id), "Revoke"))
+                p { a .name href=(paths::Toolset::url(&toolset.id)) { (toolset.name) } }
+                (offer(&visit, "small", paths::RevokeToolset::url(&id, &toolset.id), "Revoke"))
             } } }
         }
     };
     let body = html! {
-        (section("Toolsets", granting::toolset_form(visit, ("agentId", id), ("toolsetId", "Choose a toolset"), &others), toolsets))
+        (section("Toolsets", granting::toolset_form(&visit, ("agentId", &id), ("toolsetId", "Choose a toolset"), &others), toolsets))
         (section(&format!("It can call {}", count(view.tool_count, "tool")), if is_empty { html! {} } else { grant() }, tools))
     };
-    Ok(super::framed(visit, &view, "", body))
+    Ok(super::framed(&visit, &view, paths::Agent::url(&id), body))
 }
 
 fn row(visit: &Visit, agent_id: &str, grant: &Grant) -> Markup {
-    let address = format!("agents/{agent_id}/tools/{}", grant.tool_id);
+    let address = paths::Grant::url(agent_id, &grant.tool_id);
     let pinned: Vec<_> = grant.pins.keys().map(String::as_str).collect();
     html! {
         tr {
@@ -64,10 +65,10 @@ fn row(visit: &Visit, agent_id: &str, grant: &Grant) -> Markup {
                 p .hint.brief { (grant.connector_name) @if !pinned.is_empty() { " · pinned: " (pinned.join(", ")) } }
             }
             td { (effect(grant.effect)) }
-            td .some { @if grant.toolsets.is_empty() { "Directly" } @else { (links("toolsets", &grant.toolsets)) } }
+            td .some { @if grant.toolsets.is_empty() { "Directly" } @else { (links(paths::Toolset::url, &grant.toolsets)) } }
             td data-label="Last used:" { (when(grant.last_used_at.as_deref())) }
             td .end { .actions {
-                @if grant.tool_exists { (offer(visit, "small", &address, "Pins")) }
+                @if grant.tool_exists { (offer(visit, "small", address.clone(), "Pins")) }
                 (grant::switch(visit, agent_id, grant, "small"))
             } }
         }
@@ -78,16 +79,19 @@ fn used(Usage { days, used, total, .. }: &Usage) -> String {
     format!("It used {} of {} in {days} days.", number(used), count(total, "tool"))
 }
 
-pub(crate) async fn ask_to_trim(visit: &Visit, id: &str) -> Result<Screen> {
+pub(crate) async fn ask_to_trim(
+    paths::TrimAgent { id }: paths::TrimAgent,
+    visit: Visit,
+) -> Result<Screen> {
     let (agent, usage) =
-        (visit.admin.agent(id).await?.agent, visit.admin.usage(id, Period::default()).await?);
+        (visit.admin.agent(&id).await?.agent, visit.admin.usage(&id, Period::default()).await?);
     let losses = html! {
         p { (used(&usage)) " This turns off the other " (number(usage.total - usage.used)) "." }
         p .muted { "You can turn each on again. Calls from the playground do not count as use." }
     };
-    let above = (&*format!("agents/{id}"), &*agent.name);
+    let above = (paths::Agent::url(&id), &*agent.name);
     Ok(confirmation(
-        visit,
+        &visit,
         "Keep only the tools that it uses?",
         above,
         "Turn the others off",
@@ -95,10 +99,10 @@ pub(crate) async fn ask_to_trim(visit: &Visit, id: &str) -> Result<Screen> {
     ))
 }
 
-pub(crate) async fn trim(visit: &Visit, id: &str) -> Result<Reply> {
-    let Usage { used, total, .. } = visit.admin.trim_agent(id, Period::default()).await?;
+pub(crate) async fn trim(paths::TrimAgent { id }: paths::TrimAgent, visit: Visit) -> Result<Reply> {
+    let Usage { used, total, .. } = visit.admin.trim_agent(&id, Period::default()).await?;
     Ok(Reply::done(
-        format!("agents/{id}"),
+        paths::Agent::url(&id),
         format!("Kept {} of {}.", number(used), count(total, "tool")),
     ))
 }

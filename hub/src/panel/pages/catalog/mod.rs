@@ -14,9 +14,9 @@ pub(super) fn filter(query: &Fields) -> Result<EntryFilter> {
     query.typed(&["search", "connectorId", "effect", "service"])
 }
 
-pub(crate) async fn list(visit: &Visit) -> Result<Screen> {
-    let (admin, filter, paging) = (&visit.admin, filter(&visit.query)?, visit.paging()?);
-    let target = Target::of(visit).await?;
+pub(crate) async fn list(_: paths::Catalog, visit: Visit) -> Result<Screen> {
+    let (admin, filter, paging) = (&visit.admin, filter(visit.query())?, visit.paging()?);
+    let target = Target::of(&visit).await?;
     let page: Page<(Entry, bool)> = match &target {
         Some(Target::Agent(agent)) => admin
             .available_entries(&agent.id, &filter, &paging)
@@ -26,25 +26,26 @@ pub(crate) async fn list(visit: &Visit) -> Result<Screen> {
     };
     let total = admin.entry_count(&filter).await?;
     let is_filtered = filter.narrows() || filter.query().is_some();
-    let unfiltered =
-        link_to("catalog", &["agent", "toolset"].map(|name| (name, visit.query.get(name))));
+    let unfiltered = paths::Catalog::url()
+        .with("agent", visit.query().get("agent"))
+        .with("toolset", visit.query().get("toolset"));
     let about =
         "Every tool that the connectors offer. An agent can call only those that it is granted.";
     let heading = match &target {
         Some(target) => {
-            html! { (Heading::under(&target.address(), &target.named().name, target.title())) }
+            html! { (Heading::under(target.address(), &target.named().name, target.title())) }
         }
         None => html! { (Heading { title: "Catalog", about, ..Heading::default() }) },
     };
     let body = html! {
         (heading)
         @if total == 0 && !is_filtered {
-            (empty("The catalog is empty", "A connector puts its tools here.", offer(visit, "primary", "connectors/new", "Add a connector")))
+            (empty("The catalog is empty", "A connector puts its tools here.", offer(&visit, "primary", paths::NewConnector::url(), "Add a connector")))
         } @else {
-            (filters(visit, &filter).await?)
+            (filters(&visit, &filter).await?)
             #results .stack data-live {
-                @if page.items.is_empty() { (lists::no_match(&unfiltered)) } @else { (results(visit, &page, total, filter.query().is_some())) }
-                (pager(visit, page.next_cursor.as_deref()))
+                @if page.items.is_empty() { (lists::no_match(unfiltered)) } @else { (results(&visit, &page, total, filter.query().is_some())) }
+                (pager(&visit, page.next_cursor.as_deref()))
             }
         }
     };
@@ -82,7 +83,7 @@ fn results(visit: &Visit, page: &Page<(Entry, bool)>, total: i64, is_search: boo
                 td .main { .pick {
                     @if visit.may_change() { input type="checkbox" name="tool" value=(entry.id) aria-label={ "Select " (entry.name) }; }
                     div {
-                        a .name.mono href={ "catalog/" (entry.id) } { (entry.name) }
+                        a .name.mono href=(paths::Tool::url(&entry.id)) { (entry.name) }
                         @if *is_granted { " " (badge(Tone::Good, "Granted")) }
                         @if entry.held { " " (badge(Tone::Warning, "Held")) }
                         p .hint.brief { (words::first_line(&entry.description)) }
@@ -102,11 +103,14 @@ fn results(visit: &Visit, page: &Page<(Entry, bool)>, total: i64, is_search: boo
     if !visit.may_change() {
         return html! { p .muted role="status" { (told) } (list) };
     }
-    let verb = if visit.query.has("toolset") { "Add" } else { "Grant" };
-    let memory =
-        [visit.admin.workspace.id.as_str(), visit.query.get("agent"), visit.query.get("toolset")]
-            .join("/");
-    Form::new(visit, "catalog/review").wrap(html! {
+    let verb = if visit.query().has("toolset") { "Add" } else { "Grant" };
+    let memory = [
+        visit.admin.workspace.id.as_str(),
+        visit.query().get("agent"),
+        visit.query().get("toolset"),
+    ]
+    .join("/");
+    Form::new(visit, paths::ReviewTools::url()).wrap(html! {
         tool-selection .stack data-memory=(memory) {
             .selection-bar {
                 label .check.scripted { input type="checkbox" data-whole-page; span { "This page" } }

@@ -6,18 +6,18 @@ use crate::manage::catalog::EntryDetails;
 use crate::panel::pages::prelude::*;
 use crate::store::{ConnectionStatus, Holder};
 
-pub(crate) async fn page(visit: &Visit, id: &str) -> Result<Screen> {
+pub(crate) async fn page(paths::Tool { id }: paths::Tool, visit: Visit) -> Result<Screen> {
     let EntryDetails { entry, title, route, input_schema, output_schema, annotations } =
-        visit.admin.entry(id).await?;
-    let holders = visit.admin.holders(id, &visit.paging()?).await?;
+        visit.admin.entry(&id).await?;
+    let holders = visit.admin.holders(&id, &visit.paging()?).await?;
     let heading = Heading {
         badges: html! { (effect(entry.effect)) @if entry.held { (badge(Tone::Warning, "Held")) } },
         actions: one_button(
-            visit,
-            "catalog/review",
-            html! { (hidden("tool", id)) button .primary { "Grant" } },
+            &visit,
+            paths::ReviewTools::url(),
+            html! { (hidden("tool", &id)) button .primary { "Grant" } },
         ),
-        ..Heading::under("catalog", "Catalog", &entry.name)
+        ..Heading::under(paths::Catalog::url(), "Catalog", &entry.name)
     };
     let known = [
         ("Title", html! { @if !entry.description.starts_with(&title) { (title) } }),
@@ -26,11 +26,14 @@ pub(crate) async fn page(visit: &Visit, id: &str) -> Result<Screen> {
             html! { @if !entry.description.is_empty() { span .lines { (entry.description) } } },
         ),
         ("Request", html! { @if let Some(route) = route { code { (route) } } }),
-        ("Connector", html! { a href={ "connectors/" (entry.origin.id) } { (entry.origin.name) } }),
+        (
+            "Connector",
+            html! { a href=(paths::Connector::url(&entry.origin.id)) { (entry.origin.name) } },
+        ),
         ("Service", html! { (entry.service) }),
         (
             "Last used",
-            html! { (when(entry.last_used_at.as_deref())) " · " a href={ "activity?toolId=" (id) } { "See its activity" } },
+            html! { (when(entry.last_used_at.as_deref())) " · " a href=(paths::Activity::url().with("toolId", &id)) { "See its activity" } },
         ),
     ];
     let arguments = html! {
@@ -50,7 +53,7 @@ pub(crate) async fn page(visit: &Visit, id: &str) -> Result<Screen> {
     let body = html! {
         (heading)
         @if entry.held {
-            (prompt(Tone::Warning, "It has changed, and no agent can call it until a person approves.", html! { a .button.small href="changes" { "See the change" } }))
+            (prompt(Tone::Warning, "It has changed, and no agent can call it until a person approves.", html! { a .button.small href=(paths::Changes::url()) { "See the change" } }))
         }
         (facts(&known))
         (section("Arguments", html! {}, html! {
@@ -61,8 +64,8 @@ pub(crate) async fn page(visit: &Visit, id: &str) -> Result<Screen> {
         }))
         (section("Agents that hold it", html! {}, html! {
             @if holders.items.is_empty() { p .muted { "None yet." } }
-            @else { (table(&["Agent", "Known as", "Granted", "Last used"], html! { @for holder in &holders.items { (row(id, holder)) } })) }
-            (pager(visit, holders.next_cursor.as_deref()))
+            @else { (table(&["Agent", "Known as", "Granted", "Last used"], html! { @for holder in &holders.items { (row(&id, holder)) } })) }
+            (pager(&visit, holders.next_cursor.as_deref()))
         }))
     };
     Ok(Screen::new(&entry.name, body))
@@ -72,7 +75,7 @@ fn row(tool_id: &str, holder: &Holder) -> Markup {
     html! {
         tr {
             td .main {
-                a .name href={ "agents/" (holder.agent_id) "/tools/" (tool_id) } { (holder.name) }
+                a .name href=(paths::Grant::url(&holder.agent_id, tool_id)) { (holder.name) }
                 @if holder.status == ConnectionStatus::Inactive { " " (badge(Tone::Plain, "Off")) }
             }
             td { code .clip title=(holder.known_as) { (holder.known_as) } }

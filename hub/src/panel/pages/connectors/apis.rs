@@ -10,11 +10,11 @@ use crate::panel::pages::changes;
 use crate::panel::pages::prelude::*;
 use crate::store::Status;
 
-pub(crate) async fn new(visit: &Visit) -> Result<Screen> {
+pub(crate) async fn new(_: paths::NewApi, visit: Visit) -> Result<Screen> {
     let title = "Write a custom API";
     let heading = Heading {
         about: "One HTTP endpoint as a tool.",
-        ..Heading::under("connectors/new", "Add a connector", title)
+        ..Heading::under(paths::NewConnector::url(), "Add a connector", title)
     };
     let buttons = html! {
         button .primary name="enable" value="yes" { "Save and enable" }
@@ -22,17 +22,17 @@ pub(crate) async fn new(visit: &Visit) -> Result<Screen> {
     };
     Ok(Screen::new(
         title,
-        html! { (heading) (editor(visit, Form::new(visit, "connectors/new/api"), buttons, "connectors/new")) },
+        html! { (heading) (editor(&visit, Form::new(&visit, paths::NewApi::url()), buttons, paths::NewConnector::url())) },
     ))
 }
 
 pub(super) async fn edit_form(visit: &Visit, id: &str) -> Result<Markup> {
     let initial = custom_form::filled(&json!(visit.admin.api_tool(id).await?.api));
-    let form = Form::new(visit, format!("connectors/{id}/api")).filled(initial);
-    Ok(editor(visit, form, html! { button .primary { "Save" } }, &format!("connectors/{id}")))
+    let form = Form::new(visit, paths::SaveApi::url(id)).filled(initial);
+    Ok(editor(visit, form, html! { button .primary { "Save" } }, paths::Connector::url(id)))
 }
 
-fn editor(visit: &Visit, form: Form, buttons: Markup, cancel: &str) -> Markup {
+fn editor(visit: &Visit, form: Form, buttons: Markup, cancel: Address) -> Markup {
     let form = form.class("editor").updating("dry-run");
     form.wrap(html! {
         .card.padded.stack { (custom_form::fields(&form)) }
@@ -82,35 +82,36 @@ fn request(Tried { request, .. }: &Tried) -> Markup {
     code("Request", &format!("{} {}{headers}{body}", request.method, request.url))
 }
 
-/// `id` is none for a new one.
-pub(crate) async fn save(visit: &Visit, id: Option<&str>) -> Result<Reply> {
+pub(crate) async fn create(path: paths::NewApi, visit: Visit) -> Result<Reply> {
     if visit.form.has("dry-run") {
-        let page = match id {
-            Some(id) => super::edit(visit, id).await,
-            None => new(visit).await,
-        };
-        return page.map(Reply::Asked);
+        return new(path, visit).await.map(Reply::Asked);
     }
-    let api = custom_form::read(&visit.form)?;
-    let (view, notice) = match id {
-        Some(id) => (visit.admin.update_api_tool(id, typed(api)?).await?, "is saved"),
-        None if visit.form.has("enable") => {
-            (visit.admin.create_api_tool(typed(api)?, Status::Enabled).await?, "is in the catalog")
-        }
-        None => {
-            (visit.admin.create_api_tool(typed(api)?, Status::Draft).await?, "is saved as a draft")
-        }
+    let (status, notice) = match visit.form.has("enable") {
+        true => (Status::Enabled, "is in the catalog"),
+        false => (Status::Draft, "is saved as a draft"),
     };
-    Ok(reported(visit, view, notice).await)
+    let view = visit.admin.create_api_tool(typed(custom_form::read(&visit.form)?)?, status).await?;
+    Ok(reported(&visit, view, notice).await)
 }
 
-pub(crate) async fn enable(visit: &Visit, id: &str) -> Result<Reply> {
-    Ok(reported(visit, visit.admin.enable_api_tool(id).await?, "is in the catalog").await)
+pub(crate) async fn update(paths::SaveApi { id }: paths::SaveApi, visit: Visit) -> Result<Reply> {
+    if visit.form.has("dry-run") {
+        return super::edit(paths::EditConnector { id }, visit).await.map(Reply::Asked);
+    }
+    let view = visit.admin.update_api_tool(&id, typed(custom_form::read(&visit.form)?)?).await?;
+    Ok(reported(&visit, view, "is saved").await)
 }
 
-pub(crate) async fn pause(visit: &Visit, id: &str) -> Result<Reply> {
-    let view = visit.admin.pause_api_tool(id).await?;
-    Ok(reported(visit, view, "is paused. Its grants work again once it is enabled").await)
+pub(crate) async fn enable(
+    paths::EnableApi { id }: paths::EnableApi,
+    visit: Visit,
+) -> Result<Reply> {
+    Ok(reported(&visit, visit.admin.enable_api_tool(&id).await?, "is in the catalog").await)
+}
+
+pub(crate) async fn pause(paths::PauseApi { id }: paths::PauseApi, visit: Visit) -> Result<Reply> {
+    let view = visit.admin.pause_api_tool(&id).await?;
+    Ok(reported(&visit, view, "is paused. Its grants work again once it is enabled").await)
 }
 
 async fn reported(visit: &Visit, view: ApiView, what: &str) -> Reply {
@@ -120,13 +121,12 @@ async fn reported(visit: &Visit, view: ApiView, what: &str) -> Reply {
 
 pub(super) async fn particulars(visit: &Visit, id: &str) -> Result<Particulars> {
     let view = visit.admin.api_tool(id).await?;
-    let (step, label) =
-        if view.status == Status::Enabled { ("pause", "Pause") } else { ("enable", "Enable") };
-    let actions = one_button(
-        visit,
-        &format!("connectors/{id}/{step}"),
-        html! { button .primary[step == "enable"] { (label) } },
-    );
+    let actions = match view.status {
+        Status::Enabled => {
+            one_button(visit, paths::PauseApi::url(id), html! { button { "Pause" } })
+        }
+        _ => one_button(visit, paths::EnableApi::url(id), html! { button .primary { "Enable" } }),
+    };
     let api = json!(view.api);
     let facts = vec![
         ("Description", html! { span .lines { (text(&api["description"])) } }),
@@ -144,7 +144,7 @@ pub(super) async fn particulars(visit: &Visit, id: &str) -> Result<Particulars> 
 }
 
 fn test_form(visit: &Visit, view: &ApiView, tried: Option<&Tried>) -> Markup {
-    let form = Form::new(visit, format!("connectors/{}/test", view.id))
+    let form = Form::new(visit, paths::TestApi::url(&view.id))
         .class("card padded stack")
         .updating("tried");
     let method = json!(view.api)["request"]["method"].take();
@@ -166,8 +166,8 @@ fn test_form(visit: &Visit, view: &ApiView, tried: Option<&Tried>) -> Markup {
     html! { @if visit.may_change() { (section("Test it", html! {}, form.wrap(fields))) } }
 }
 
-pub(crate) async fn test(visit: &Visit, id: &str) -> Result<Reply> {
-    let view = visit.admin.api_tool(id).await?;
+pub(crate) async fn test(paths::TestApi { id }: paths::TestApi, visit: Visit) -> Result<Reply> {
+    let view = visit.admin.api_tool(&id).await?;
     let variables = view.api.definition().parameters().into_iter().filter_map(|parameter| {
         let field = format!("variables.{}", parameter.name);
         let value = value_of(&field, visit.form.given(&field)?, &parameter.kind);
@@ -176,11 +176,11 @@ pub(crate) async fn test(visit: &Visit, id: &str) -> Result<Reply> {
     let tried = visit
         .admin
         .test_api_tool(
-            id,
+            &id,
             Trial { variables: variables.collect::<Result<_>>()?, ..Trial::default() },
         )
         .await?;
-    let address = format!("connectors/{id}");
-    let body = html! { (Heading::under(&address, &view.api.name, "A test")) (test_form(visit, &view, Some(&tried))) };
+    let address = paths::Connector::url(&id);
+    let body = html! { (Heading::under(address.clone(), &view.api.name, "A test")) (test_form(&visit, &view, Some(&tried))) };
     Ok(Reply::Shown { screen: Screen::new("A test", body), address })
 }

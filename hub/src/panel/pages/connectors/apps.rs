@@ -14,15 +14,16 @@ use crate::store::Kind;
 const PROGRESS: &str = "Reading the document";
 const MOST_SKIPPED: usize = 200;
 
-pub(crate) async fn new(visit: &Visit) -> Result<Screen> {
-    let offered = visit.query.given("gallery").map(|id| visit.admin.gallery_app(id)).transpose()?;
+pub(crate) async fn new(_: paths::NewApp, visit: Visit) -> Result<Screen> {
+    let offered =
+        visit.query().given("gallery").map(|id| visit.admin.gallery_app(id)).transpose()?;
     let mut initial = Fields::default();
     if let Some(app) = offered {
         initial.add("name", &crate::text::cut(&app.name, 99));
         initial.add("baseUrl", app.base_url.as_deref().unwrap_or_default());
         initial.add("auth.type", if app.takes_credential { "bearer" } else { "none" });
     }
-    let form = Form::new(visit, "connectors/new/app")
+    let form = Form::new(&visit, paths::NewApp::url())
         .filled(initial)
         .class("card padded stack narrow")
         .with_file();
@@ -33,12 +34,13 @@ pub(crate) async fn new(visit: &Visit) -> Result<Screen> {
             None => (document(&form, "OpenAPI document", "JSON or YAML, in one file.")),
         }
         (settings(&form))
-        (submit("Install", PROGRESS, "connectors/new"))
+        (submit("Install", PROGRESS, paths::NewConnector::url()))
     };
     let title = offered.map_or("Install an app".to_owned(), |app| format!("Install {}", app.name));
     let about =
         offered.map_or("Each operation of its document becomes a tool.", |app| &app.description);
-    let heading = Heading { about, ..Heading::under("connectors/new", "Add a connector", &title) };
+    let heading =
+        Heading { about, ..Heading::under(paths::NewConnector::url(), "Add a connector", &title) };
     Ok(Screen::new(&title, html! { (heading) (form.wrap(fields)) }))
 }
 
@@ -50,7 +52,7 @@ pub(super) async fn edit_form(visit: &Visit, id: &str) -> Result<Markup> {
         .with("config", &config_text(&app));
     auth::fill(&mut initial, &json!(app.auth));
     initial.add_pairs("headers", &json!(app.headers));
-    let form = Form::new(visit, format!("connectors/{id}/app"))
+    let form = Form::new(visit, paths::SaveApp::url(id))
         .filled(initial)
         .class("card padded stack narrow")
         .with_file();
@@ -61,7 +63,7 @@ pub(super) async fn edit_form(visit: &Visit, id: &str) -> Result<Markup> {
         (document(&form, "A newer document", "Give none to keep the present one. You will see what changed."))
         @if !gallery.is_empty() { (form.field("gallery", "Or the gallery's document").example("None").select(&gallery)) }
         (settings(&form))
-        (submit("Save", PROGRESS, &format!("connectors/{id}")))
+        (submit("Save", PROGRESS, paths::Connector::url(id)))
     }))
 }
 
@@ -105,16 +107,16 @@ fn read(form: &Fields, blank_config: Value) -> Result<AppChanges> {
     }))
 }
 
-pub(crate) async fn install(visit: &Visit) -> Result<Reply> {
+pub(crate) async fn install(_: paths::NewApp, visit: Visit) -> Result<Reply> {
     // With no config, an app of the gallery has its own.
     let app = visit.admin.install_app(read(&visit.form, Value::Null)?).await?;
     let notice = format!("{} is installed, with {}.", app.name, count(app.tool_count, "tool"));
-    Ok(saved(visit, &app.id, &notice, findings(&app)).await)
+    Ok(saved(&visit, &app.id, &notice, findings(&app)).await)
 }
 
-pub(crate) async fn update(visit: &Visit, id: &str) -> Result<Reply> {
-    let app = visit.admin.update_app(id, read(&visit.form, json!({}))?).await?;
-    Ok(saved(visit, id, &format!("{} is saved.", app.name), findings(&app)).await)
+pub(crate) async fn update(paths::SaveApp { id }: paths::SaveApp, visit: Visit) -> Result<Reply> {
+    let app = visit.admin.update_app(&id, read(&visit.form, json!({}))?).await?;
+    Ok(saved(&visit, &id, &format!("{} is saved.", app.name), findings(&app)).await)
 }
 
 fn findings(app: &AppView) -> Markup {
@@ -149,7 +151,7 @@ pub(super) async fn particulars(visit: &Visit, id: &str) -> Result<Particulars> 
     ];
     let chips = html! {
         .chips { @for service in &services {
-            a .chip href=(link_to("catalog", &[("connectorId", id), ("service", &service.name)])) {
+            a .chip href=(paths::Catalog::url().with("connectorId", id).with("service", &service.name)) {
                 span .clip { (service.name) } small { (number(service.tool_count)) }
             }
         } }

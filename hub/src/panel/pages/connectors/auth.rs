@@ -91,7 +91,7 @@ pub(super) fn read(form: &Fields) -> Result<Value> {
         let mut members = Map::new();
         for (key, value) in form.pairs(name) {
             if members.insert(key.to_owned(), value.into()).is_some() {
-                return Err(Error::invalid(format!("{name}: a name stands twice")));
+                return Err(Error::invalid_field(name, "a name stands twice"));
             }
         }
         Ok(members)

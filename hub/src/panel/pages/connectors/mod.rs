@@ -11,8 +11,6 @@ use crate::connectors::Pairs;
 use crate::manage::connectors::ConnectorDetails;
 use crate::store::{Kind, Named, Status};
 
-const ABOVE: (&str, &str) = ("connectors", "Connectors");
-
 /// What one kind adds to a connector's page.
 struct Particulars {
     actions: Markup,
@@ -31,16 +29,16 @@ pub(crate) fn status(status: Status) -> Markup {
     }
 }
 
-pub(crate) async fn list(visit: &Visit) -> Result<Screen> {
+pub(crate) async fn list(_: paths::Connectors, visit: Visit) -> Result<Screen> {
     let page = visit.admin.connectors(&visit.paging()?).await?;
-    let add = || offer(visit, "primary", "connectors/new", "Add a connector");
+    let add = || offer(&visit, "primary", paths::NewConnector::url(), "Add a connector");
     let rows = html! {
         @for connector in &page.items {
             tr {
-                td .main { a .name href={ "connectors/" (connector.id) } { (connector.name) } }
+                td .main { a .name href=(paths::Connector::url(&connector.id)) { (connector.name) } }
                 td { (words::capital(connector.kind.noun())) }
                 td { (status(connector.status)) }
-                td { a href={ "catalog?connectorId=" (connector.id) } { (count(connector.tool_count, "tool")) } }
+                td { a href=(paths::Catalog::url().with("connectorId", &connector.id)) { (count(connector.tool_count, "tool")) } }
                 td data-label="Added" { (when(Some(&connector.created_at))) }
             }
         }
@@ -53,39 +51,42 @@ pub(crate) async fn list(visit: &Visit) -> Result<Screen> {
         } @else {
             (table(&["Name", "Kind", "Status", "Tools", "Added"], rows))
         }
-        (pager(visit, page.next_cursor.as_deref()))
+        (pager(&visit, page.next_cursor.as_deref()))
     };
     Ok(Screen::new("Connectors", body))
 }
 
-pub(crate) async fn choice(visit: &Visit) -> Result<Screen> {
-    let tile = |address: &str, name: &str, about: &str, more: &str| {
+pub(crate) async fn choice(_: paths::NewConnector, visit: Visit) -> Result<Screen> {
+    let tile = |address: Address, name: &str, about: &str, more: &str| {
         html! {
             a .card.tile href=(address) { strong { (name) } span .brief { (about) } @if !more.is_empty() { small { (more) } } }
         }
     };
     let gallery = html! {
         .tiles { @for app in visit.admin.gallery() {
-            (tile(&link_to("connectors/new/app", &[("gallery", &app.id)]), &app.name, &app.description, &count(app.tool_count, "tool")))
+            (tile(paths::NewApp::url().with("gallery", &app.id), &app.name, &app.description, &count(app.tool_count, "tool")))
         } }
     };
     let own = html! {
         .tiles {
-            (tile("connectors/new/app", "App", "A whole API, from its OpenAPI document in a file or at a URL.", ""))
-            (tile("connectors/new/server", "MCP server", "A remote server. See its tools, and choose which to install.", ""))
-            (tile("connectors/new/api", "Custom API", "One HTTP endpoint, which you describe here.", ""))
+            (tile(paths::NewApp::url(), "App", "A whole API, from its OpenAPI document in a file or at a URL.", ""))
+            (tile(paths::NewServer::url(), "MCP server", "A remote server. See its tools, and choose which to install.", ""))
+            (tile(paths::NewApi::url(), "Custom API", "One HTTP endpoint, which you describe here.", ""))
         }
     };
     let body = html! {
-        (Heading::under(ABOVE.0, ABOVE.1, "Add a connector"))
+        (Heading::under(paths::Connectors::url(), "Connectors", "Add a connector"))
         @if !visit.admin.gallery().is_empty() { (section("From the gallery", html! {}, gallery)) }
         (section("Your own", html! {}, own))
     };
     Ok(Screen::new("Add a connector", body))
 }
 
-pub(crate) async fn page(visit: &Visit, id: &str) -> Result<Screen> {
-    page_with(visit, id, html! {}).await
+pub(crate) async fn page(
+    paths::Connector { id }: paths::Connector,
+    visit: Visit,
+) -> Result<Screen> {
+    page_with(&visit, &id, html! {}).await
 }
 
 /// `news` goes under the heading.
@@ -100,20 +101,20 @@ async fn page_with(visit: &Visit, id: &str, news: Markup) -> Result<Screen> {
         badges: status(connector.status),
         actions: html! {
             (actions)
-            (offer(visit, "", &format!("connectors/{id}/edit"), "Edit"))
-            (offer(visit, "warns", &format!("connectors/{id}/delete"), "Delete"))
+            (offer(visit, "", paths::EditConnector::url(id), "Edit"))
+            (offer(visit, "warns", paths::DeleteConnector::url(id), "Delete"))
         },
-        ..Heading::under(ABOVE.0, ABOVE.1, &connector.name)
+        ..Heading::under(paths::Connectors::url(), "Connectors", &connector.name)
     };
     let agents: Vec<_> =
         agents.into_iter().map(|agent| Named { id: agent.id, name: agent.name }).collect();
     let mut all = vec![("Kind", html! { (words::capital(connector.kind.noun())) })];
     all.extend(own_facts);
     all.extend([
-        ("In the catalog", html! { a href={ "catalog?connectorId=" (id) } { (count(connector.tool_count, "tool")) } }),
-        ("Agents", links("agents", &agents)),
-        ("Toolsets", links("toolsets", &toolsets)),
-        ("Added", html! { (when(Some(&connector.created_at))) " · " a href={ "activity?connectorId=" (id) } { "See its activity" } }),
+        ("In the catalog", html! { a href=(paths::Catalog::url().with("connectorId", id)) { (count(connector.tool_count, "tool")) } }),
+        ("Agents", links(paths::Agent::url, &agents)),
+        ("Toolsets", links(paths::Toolset::url, &toolsets)),
+        ("Added", html! { (when(Some(&connector.created_at))) " · " a href=(paths::Activity::url().with("connectorId", id)) { "See its activity" } }),
     ]);
     // A refresh that failed is the last error, which is shown once.
     if let (Some(mistake), Some(error)) = (&visit.mistake, &connector.last_error)
@@ -126,7 +127,7 @@ async fn page_with(visit: &Visit, id: &str, news: Markup) -> Result<Screen> {
         (news)
         @if let Some(error) = &connector.last_error { (banner(Tone::Bad, words::sentence(error))) }
         @if agents.is_empty() && connector.tool_count > 0 {
-            (prompt(Tone::Plain, "No agent has its tools yet.", offer(visit, "small", &format!("catalog?connectorId={id}"), "Grant tools")))
+            (prompt(Tone::Plain, "No agent has its tools yet.", offer(visit, "small", paths::Catalog::url().with("connectorId", id), "Grant tools")))
         }
         (facts(&all))
         (body)
@@ -136,7 +137,7 @@ async fn page_with(visit: &Visit, id: &str, news: Markup) -> Result<Screen> {
 
 /// The connector's page after a change, with what that found.
 async fn saved(visit: &Visit, id: &str, notice: &str, findings: Markup) -> Reply {
-    let address = format!("connectors/{id}");
+    let address = paths::Connector::url(id);
     if !findings.0.is_empty() {
         let news = html! { (banner(Tone::Good, notice)) (findings) };
         if let Ok(screen) = page_with(&visit.at(&address), id, news).await {
@@ -146,22 +147,28 @@ async fn saved(visit: &Visit, id: &str, notice: &str, findings: Markup) -> Reply
     Reply::done(address, notice)
 }
 
-pub(crate) async fn edit(visit: &Visit, id: &str) -> Result<Screen> {
-    let connector = visit.admin.connector(id).await?.connector;
+pub(crate) async fn edit(
+    paths::EditConnector { id }: paths::EditConnector,
+    visit: Visit,
+) -> Result<Screen> {
+    let connector = visit.admin.connector(&id).await?.connector;
     let form = match connector.kind {
-        Kind::Integration => apps::edit_form(visit, id).await?,
-        Kind::Mcp => servers::edit_form(visit, id).await?,
-        Kind::Api => apis::edit_form(visit, id).await?,
+        Kind::Integration => apps::edit_form(&visit, &id).await?,
+        Kind::Mcp => servers::edit_form(&visit, &id).await?,
+        Kind::Api => apis::edit_form(&visit, &id).await?,
     };
     let title = format!("Edit the {}", connector.kind.noun());
     Ok(Screen::new(
         &title,
-        html! { (Heading::under(&format!("connectors/{id}"), &connector.name, &title)) (form) },
+        html! { (Heading::under(paths::Connector::url(&id), &connector.name, &title)) (form) },
     ))
 }
 
-pub(crate) async fn ask_to_delete(visit: &Visit, id: &str) -> Result<Screen> {
-    let ConnectorDetails { connector, agents, toolsets, .. } = visit.admin.connector(id).await?;
+pub(crate) async fn ask_to_delete(
+    paths::DeleteConnector { id }: paths::DeleteConnector,
+    visit: Visit,
+) -> Result<Screen> {
+    let ConnectorDetails { connector, agents, toolsets, .. } = visit.admin.connector(&id).await?;
     let losses = html! {
         p { "This cannot be undone. It takes with it:" }
         ul {
@@ -171,9 +178,9 @@ pub(crate) async fn ask_to_delete(visit: &Visit, id: &str) -> Result<Screen> {
             @for toolset in &toolsets { li { "its tools and rules in the toolset " strong { (toolset.name) } } }
         }
     };
-    let above = (&*format!("connectors/{id}"), &*connector.name);
+    let above = (paths::Connector::url(&id), &*connector.name);
     Ok(confirmation(
-        visit,
+        &visit,
         &format!("Delete {}?", connector.name),
         above,
         "Delete the connector",
@@ -181,10 +188,13 @@ pub(crate) async fn ask_to_delete(visit: &Visit, id: &str) -> Result<Screen> {
     ))
 }
 
-pub(crate) async fn delete(visit: &Visit, id: &str) -> Result<Reply> {
-    let connector = visit.admin.connector(id).await?.connector;
-    visit.admin.delete_connector(connector.kind, id).await?;
-    Ok(Reply::done("connectors", format!("{} is deleted.", connector.name)))
+pub(crate) async fn delete(
+    paths::DeleteConnector { id }: paths::DeleteConnector,
+    visit: Visit,
+) -> Result<Reply> {
+    let connector = visit.admin.connector(&id).await?.connector;
+    visit.admin.delete_connector(connector.kind, &id).await?;
+    Ok(Reply::done(paths::Connectors::url(), format!("{} is deleted.", connector.name)))
 }
 
 /// Names with their values, one a line.

@@ -13,12 +13,12 @@ use crate::store::{Kind, Status};
 
 const PROGRESS: &str = "Asking the server";
 
-pub(crate) async fn new(visit: &Visit) -> Result<Screen> {
-    Ok(new_page(visit, None))
+pub(crate) async fn new(_: paths::NewServer, visit: Visit) -> Result<Screen> {
+    Ok(new_page(&visit, None))
 }
 
 fn new_page(visit: &Visit, preview: Option<Preview>) -> Screen {
-    let form = Form::new(visit, "connectors/new/server")
+    let form = Form::new(visit, paths::NewServer::url())
         .class("card padded stack narrow")
         .updating("offer");
     let fields = html! {
@@ -45,13 +45,13 @@ fn new_page(visit: &Visit, preview: Option<Preview>) -> Screen {
         .actions {
             button name="preview" value="yes" formnovalidate data-progress=(PROGRESS) data-unless="oauth" { "Preview its tools" }
             button .primary data-progress=(PROGRESS) { "Connect" }
-            a .button.quiet href="connectors/new" { "Cancel" }
+            a .button.quiet href=(paths::NewConnector::url()) { "Cancel" }
         }
     };
     let title = "Connect an MCP server";
     let heading = Heading {
         about: "The hub speaks Streamable HTTP to it.",
-        ..Heading::under("connectors/new", "Add a connector", title)
+        ..Heading::under(paths::NewConnector::url(), "Add a connector", title)
     };
     Screen::new(title, html! { (heading) (form.wrap(fields)) })
 }
@@ -61,11 +61,10 @@ pub(super) async fn edit_form(visit: &Visit, id: &str) -> Result<Markup> {
     let mut initial = Fields::default().with("name", &server.name).with("url", &server.url);
     auth::fill(&mut initial, &json!(server.auth));
     initial.add_pairs("headers", &json!(server.headers));
-    let form = Form::new(visit, format!("connectors/{id}/server"))
+    let form = Form::new(visit, paths::SaveServer::url(id))
         .filled(initial)
         .class("card padded stack narrow");
-    Ok(form
-        .wrap(html! { (settings(&form)) (submit("Save", PROGRESS, &format!("connectors/{id}"))) }))
+    Ok(form.wrap(html! { (settings(&form)) (submit("Save", PROGRESS, paths::Connector::url(id))) }))
 }
 
 fn settings(form: &Form) -> Markup {
@@ -109,13 +108,13 @@ fn address(form: &Fields) -> Result<Value> {
     )
 }
 
-pub(crate) async fn preview_or_connect(visit: &Visit) -> Result<Reply> {
+pub(crate) async fn preview_or_connect(_: paths::NewServer, visit: Visit) -> Result<Reply> {
     let (form, mut new) = (&visit.form, address(&visit.form)?);
     let signs_in = new["auth"]["type"] == "oauth";
     // The Enter key presses the first button, even where it is hidden.
     if form.has("preview") && !signs_in {
         return Ok(Reply::Asked(new_page(
-            visit,
+            &visit,
             Some(visit.admin.preview_server(typed(new)?).await?),
         )));
     }
@@ -129,31 +128,40 @@ pub(crate) async fn preview_or_connect(visit: &Visit) -> Result<Reply> {
             format!("{} is connected, with {}.", server.name, count(installed_tools.len(), "tool"))
         }
     };
-    Ok(Reply::done(format!("connectors/{}", server.id), notice))
+    Ok(Reply::done(paths::Connector::url(&server.id), notice))
 }
 
-pub(crate) async fn update(visit: &Visit, id: &str) -> Result<Reply> {
+pub(crate) async fn update(
+    paths::SaveServer { id }: paths::SaveServer,
+    visit: Visit,
+) -> Result<Reply> {
     let mut changes = address(&visit.form)?;
     changes["name"] = visit.form.get("name").into();
-    let details = visit.admin.update_server(id, typed(changes)?).await?;
-    Ok(reported(visit, &details, &format!("{} is saved.", details.server.name)).await)
+    let details = visit.admin.update_server(&id, typed(changes)?).await?;
+    Ok(reported(&visit, &details, &format!("{} is saved.", details.server.name)).await)
 }
 
-pub(crate) async fn refresh(visit: &Visit, id: &str) -> Result<Reply> {
-    let details = visit.admin.refresh_server(id).await?;
+pub(crate) async fn refresh(
+    paths::RefreshServer { id }: paths::RefreshServer,
+    visit: Visit,
+) -> Result<Reply> {
+    let details = visit.admin.refresh_server(&id).await?;
     let is_same = details.changes.as_ref().is_none_or(Vec::is_empty);
     let notice = if is_same { "Refreshed. No installed tool has changed." } else { "Refreshed." };
-    Ok(reported(visit, &details, notice).await)
+    Ok(reported(&visit, &details, notice).await)
 }
 
-pub(crate) async fn choose(visit: &Visit, id: &str) -> Result<Reply> {
+pub(crate) async fn choose(
+    paths::ServerTools { id }: paths::ServerTools,
+    visit: Visit,
+) -> Result<Reply> {
     let details = visit
         .admin
-        .sync_server_tools(id, Selection { tools: visit.form.all("tools").to_vec() })
+        .sync_server_tools(&id, Selection { tools: visit.form.all("tools").to_vec() })
         .await?;
     let notice =
         format!("It now has {} in the catalog.", count(details.installed_tools.len(), "tool"));
-    Ok(reported(visit, &details, &notice).await)
+    Ok(reported(&visit, &details, &notice).await)
 }
 
 async fn reported(visit: &Visit, details: &ServerDetails, notice: &str) -> Reply {
@@ -167,13 +175,18 @@ async fn reported(visit: &Visit, details: &ServerDetails, notice: &str) -> Reply
 }
 
 /// A link, since no form may lead to another site. It also shows where the server sends the person.
-pub(crate) async fn sign_in(visit: &Visit, id: &str) -> Result<Reply> {
-    let (server, url) =
-        (visit.admin.server(id).await?.server, visit.admin.start_sign_in(id).await?.authorize_url);
+pub(crate) async fn sign_in(
+    paths::ServerSignIn { id }: paths::ServerSignIn,
+    visit: Visit,
+) -> Result<Reply> {
+    let (server, url) = (
+        visit.admin.server(&id).await?.server,
+        visit.admin.start_sign_in(&id).await?.authorize_url,
+    );
     let host = Url::parse(&url).map_err(Error::internal)?.authority().to_owned();
-    let address = format!("connectors/{id}");
+    let address = paths::Connector::url(&id);
     let body = html! {
-        (Heading::under(&address, &server.name, "Sign in"))
+        (Heading::under(address.clone(), &server.name, "Sign in"))
         .card.padded.stack.narrow {
             p { strong { (server.name) } " asks you to sign in at " code { (host) } "." }
             p .muted { "Every agent that has its tools will act as the account that you use there. The link works for ten minutes." }
@@ -189,12 +202,12 @@ pub(super) async fn particulars(visit: &Visit, id: &str) -> Result<Particulars> 
     let needs_sign_in = matches!(server.status, Status::PendingAuth | Status::NeedsReauth);
     let actions = html! {
         @if server.auth.is_oauth() {
-            (one_button(visit, &format!("connectors/{id}/sign-in"), html! {
+            (one_button(visit, paths::ServerSignIn::url(id), html! {
                 button .primary[needs_sign_in] data-progress=(PROGRESS) { @if needs_sign_in { "Sign in" } @else { "Sign in again" } }
             }))
         }
         @if !needs_sign_in {
-            (one_button(visit, &format!("connectors/{id}/refresh"), html! { button data-progress=(PROGRESS) { "Refresh" } }))
+            (one_button(visit, paths::RefreshServer::url(id), html! { button data-progress=(PROGRESS) { "Refresh" } }))
         }
     };
     let facts = vec![
@@ -202,7 +215,7 @@ pub(super) async fn particulars(visit: &Visit, id: &str) -> Result<Particulars> 
         ("Credential", auth::described(&server.auth)),
         ("Headers", shown_pairs(&server.headers)),
     ];
-    let form = Form::new(visit, format!("connectors/{id}/tools")).class("card padded stack");
+    let form = Form::new(visit, paths::ServerTools::url(id)).class("card padded stack");
     let typed: HashSet<_> = form.values().all("tools").iter().collect();
     let is_chosen = |tool: &RemoteTool| {
         if form.was_sent() { typed.contains(&tool.name) } else { tool.installed == Some(true) }

@@ -23,7 +23,7 @@ struct Playground {
 impl Playground {
     async fn read(visit: &Visit) -> Result<Self> {
         let agents = visit.admin.names(Directory::Agents).await?;
-        let agent = match visit.query.given("agent") {
+        let agent = match visit.query().given("agent") {
             Some(id) => Some(
                 agents
                     .iter()
@@ -36,7 +36,8 @@ impl Playground {
             Some(agent) => Some((agent.clone(), visit.admin.callable_tools(&agent.id).await?)),
             None => None,
         };
-        let tool = chosen.as_ref().and_then(|(_, tools)| tools.definition(visit.query.get("tool")));
+        let tool =
+            chosen.as_ref().and_then(|(_, tools)| tools.definition(visit.query().get("tool")));
         Ok(Self { agents, chosen, tool })
     }
 
@@ -45,16 +46,16 @@ impl Playground {
         let body = html! {
             (Heading { title: "Playground", about, ..Heading::default() })
             @match &self.chosen {
-                None => (empty("No agents yet", "A call is made as one of them.", offer(visit, "primary", "agents/new", "Create an agent"))),
+                None => (empty("No agents yet", "A call is made as one of them.", offer(visit, "primary", paths::NewAgent::url(), "Create an agent"))),
                 Some((agent, tools)) => .playground.chosen[self.tool.is_some()] {
                     (self.picker(visit, agent, tools))
                     #tool .stack data-live="agent" {
                         @match &self.tool {
                             Some((definition, kind)) => (tool(visit, agent, definition, *kind, result)),
                             None if tools.names().next().is_none() => {
-                                (empty("It has no tools", "Grant it some first.", offer(visit, "primary", &format!("catalog?agent={}", agent.id), "Grant tools")))
+                                (empty("It has no tools", "Grant it some first.", offer(visit, "primary", paths::Catalog::url().with("agent", &agent.id), "Grant tools")))
                             },
-                            None if visit.query.has("tool") => (empty("It cannot call that tool", "The tool is off, held, or not granted to this agent.", html! {})),
+                            None if visit.query().has("tool") => (empty("It cannot call that tool", "The tool is off, held, or not granted to this agent.", html! {})),
                             None => (empty("Choose a tool", "Its form appears here.", html! {})),
                         }
                     }
@@ -65,7 +66,7 @@ impl Playground {
     }
 
     fn picker(&self, visit: &Visit, agent: &Named, tools: &Callable) -> Markup {
-        let sought = visit.query.get("find").to_lowercase();
+        let sought = visit.query().get("find").to_lowercase();
         let found: Vec<_> =
             tools.names().filter(|(name, _)| name.to_lowercase().contains(&sought)).collect();
         let controls = html! {
@@ -77,8 +78,8 @@ impl Playground {
                 (lists::filters(visit, &["tool"], controls))
                 nav #tools aria-label="Its tools" data-live {
                     @for (name, kind) in found.iter().take(MOST_LISTED) {
-                        a href=(visit.address_with(&[("agent", &agent.id), ("tool", name)])) title=(name)
-                            aria-current=[(*name == visit.query.get("tool")).then_some("page")] { code .clip { (name) } (effect(*kind)) }
+                        a href=(visit.here().with("agent", &agent.id).with("tool", name)) title=(name)
+                            aria-current=[(*name == visit.query().get("tool")).then_some("page")] { code .clip { (name) } (effect(*kind)) }
                     }
                     @if found.len() > MOST_LISTED { p .hint { "And " (number(found.len() - MOST_LISTED)) " more. Type to find one." } }
                     @if found.is_empty() && !sought.is_empty() { p .hint { "No name holds that." } }
@@ -89,7 +90,7 @@ impl Playground {
 }
 
 fn tool(visit: &Visit, agent: &Named, definition: &Value, kind: Effect, result: Markup) -> Markup {
-    let form = Form::new(visit, "playground")
+    let form = Form::new(visit, paths::Playground::url())
         .filled(Fields::default().with("arguments", "{}"))
         .updating("result");
     let fields = html! {
@@ -112,32 +113,32 @@ fn tool(visit: &Visit, agent: &Named, definition: &Value, kind: Effect, result: 
     }
 }
 
-pub(crate) async fn page(visit: &Visit) -> Result<Screen> {
-    Ok(Playground::read(visit).await?.screen(visit, html! {}))
+pub(crate) async fn page(_: paths::Playground, visit: Visit) -> Result<Screen> {
+    Ok(Playground::read(&visit).await?.screen(&visit, html! {}))
 }
 
-pub(crate) async fn call(visit: &Visit) -> Result<Reply> {
-    let (playground, name) = (Playground::read(visit).await?, visit.query.get("tool"));
+pub(crate) async fn call(_: paths::Playground, visit: Visit) -> Result<Reply> {
+    let (playground, name) = (Playground::read(&visit).await?, visit.query().get("tool"));
     let (Some((agent, _)), Some((_, kind))) = (&playground.chosen, &playground.tool) else {
         return Err(Error::not_found("tool that this agent can call"));
     };
     let typed = visit.form.given("arguments").unwrap_or("{}");
     let arguments = RawValue::from_string(typed.to_owned())
-        .map_err(|why| Error::invalid(format!("arguments: not JSON ({why})")))?;
+        .map_err(|why| Error::invalid_field("arguments", format!("not JSON ({why})")))?;
     // A yes counts for these arguments and this effect alone.
     let consent = keys::digest(&format!("{} {typed}", kind.as_str()));
     if *kind != Effect::Read && visit.form.get("consent") != consent {
         let verb = if *kind == Effect::Write { "change" } else { "delete" };
         let question = html! { strong { "This can " (verb) " real data." } " Call " code { (name) } " with these arguments?" };
         let yes = html! { button .danger name="consent" value=(consent) data-progress="Waiting for the tool" { "Yes, call it" } };
-        return Ok(Reply::Asked(playground.screen(visit, prompt(Tone::Warning, question, yes))));
+        return Ok(Reply::Asked(playground.screen(&visit, prompt(Tone::Warning, question, yes))));
     }
     let called = visit
         .admin
         .call_as_agent(&agent.id, NewCall { name: name.to_owned(), arguments: Some(arguments) })
         .await?;
     Ok(Reply::Shown {
-        address: visit.address(),
-        screen: playground.screen(visit, result::shown(&called)),
+        address: visit.here(),
+        screen: playground.screen(&visit, result::shown(&called)),
     })
 }

@@ -9,16 +9,16 @@ use super::prelude::*;
 use crate::manage::toolsets::ToolsetChanges;
 use crate::store::{EntryFilter, Toolset};
 
-pub(crate) async fn list(visit: &Visit) -> Result<Screen> {
+pub(crate) async fn list(_: paths::Toolsets, visit: Visit) -> Result<Screen> {
     let page = visit.admin.toolsets(&visit.paging()?).await?;
-    let create = || offer(visit, "primary", "toolsets/new", "Create a toolset");
+    let create = || offer(&visit, "primary", paths::NewToolset::url(), "Create a toolset");
     let rows = html! {
         @for toolset in &page.items {
             tr {
-                td .main { a .name href={ "toolsets/" (toolset.id) } { (toolset.name) } }
+                td .main { a .name href=(paths::Toolset::url(&toolset.id)) { (toolset.name) } }
                 td { (count(toolset.tool_count, "tool")) }
                 td { (count(toolset.rules.len(), "rule")) }
-                td .some { (links("agents", &toolset.agents)) }
+                td .some { (links(paths::Agent::url, &toolset.agents)) }
             }
         }
     };
@@ -28,19 +28,19 @@ pub(crate) async fn list(visit: &Visit) -> Result<Screen> {
         (Heading { title: "Toolsets", about, actions: if page.items.is_empty() { html! {} } else { create() }, ..Heading::default() })
         @if page.items.is_empty() { (empty("No toolsets yet", "Make one for a role, such as all the reads of one connector.", create())) }
         @else { (table(&["Name", "Tools", "Rules", "Agents"], rows)) }
-        (pager(visit, page.next_cursor.as_deref()))
+        (pager(&visit, page.next_cursor.as_deref()))
     };
     Ok(Screen::new("Toolsets", body))
 }
 
-pub(crate) async fn new(visit: &Visit) -> Result<Screen> {
-    let form = Form::new(visit, "toolsets/new").class("card padded stack narrow");
+pub(crate) async fn new(_: paths::NewToolset, visit: Visit) -> Result<Screen> {
+    let form = Form::new(&visit, paths::NewToolset::url()).class("card padded stack narrow");
     let name =
         form.field("name", "Name").hint("You add its rules and tools next.").required().text();
-    let form = form.wrap(html! { (name) (submit("Create", "Creating", "toolsets")) });
+    let form = form.wrap(html! { (name) (submit("Create", "Creating", paths::Toolsets::url())) });
     Ok(Screen::new(
         "Create a toolset",
-        html! { (Heading::under("toolsets", "Toolsets", "Create a toolset")) (form) },
+        html! { (Heading::under(paths::Toolsets::url(), "Toolsets", "Create a toolset")) (form) },
     ))
 }
 
@@ -48,37 +48,40 @@ fn named(visit: &Visit) -> ToolsetChanges {
     ToolsetChanges { name: Some(visit.form.get("name").to_owned()), ..ToolsetChanges::default() }
 }
 
-pub(crate) async fn create(visit: &Visit) -> Result<Reply> {
-    let toolset = visit.admin.create_toolset(named(visit)).await?;
-    Ok(Reply::done(format!("toolsets/{}", toolset.id), format!("{} is created.", toolset.name)))
+pub(crate) async fn create(_: paths::NewToolset, visit: Visit) -> Result<Reply> {
+    let toolset = visit.admin.create_toolset(named(&visit)).await?;
+    Ok(Reply::done(paths::Toolset::url(&toolset.id), format!("{} is created.", toolset.name)))
 }
 
-pub(crate) async fn rename(visit: &Visit, id: &str) -> Result<Reply> {
-    let toolset = visit.admin.update_toolset(id, named(visit)).await?;
-    Ok(Reply::done(visit.address(), format!("{} is saved.", toolset.name)))
+pub(crate) async fn rename(
+    paths::RenameToolset { id }: paths::RenameToolset,
+    visit: Visit,
+) -> Result<Reply> {
+    let toolset = visit.admin.update_toolset(&id, named(&visit)).await?;
+    Ok(Reply::done(visit.here(), format!("{} is saved.", toolset.name)))
 }
 
-pub(crate) async fn page(visit: &Visit, id: &str) -> Result<Screen> {
-    let toolset = visit.admin.toolset(id).await?;
+pub(crate) async fn page(paths::Toolset { id }: paths::Toolset, visit: Visit) -> Result<Screen> {
+    let toolset = visit.admin.toolset(&id).await?;
     let mut others = visit.admin.names(Directory::Agents).await?;
     others.retain(|agent| !toolset.agents.contains(agent));
     let agents = html! {
         @if toolset.agents.is_empty() { p .muted { "No agent has it yet." } } @else {
             ul .card.items { @for agent in &toolset.agents { li {
-                p { a .name href={ "agents/" (agent.id) } { (agent.name) } }
-                (offer(visit, "small", &format!("agents/{}/toolsets/{id}", agent.id), "Revoke"))
+                p { a .name href=(paths::Agent::url(&agent.id)) { (agent.name) } }
+                (offer(&visit, "small", paths::RevokeToolset::url(&agent.id, &id), "Revoke"))
             } } }
         }
     };
-    let form = Form::new(visit, format!("toolsets/{id}/name"))
+    let form = Form::new(&visit, paths::RenameToolset::url(&id))
         .filled(Fields::default().with("name", &toolset.name))
         .class("card padded stack");
-    let actions = offer(visit, "warns", &format!("toolsets/{id}/delete"), "Delete");
+    let actions = offer(&visit, "warns", paths::DeleteToolset::url(&id), "Delete");
     let body = html! {
-        (Heading { actions, ..Heading::under("toolsets", "Toolsets", &toolset.name) })
-        (section("Agents", granting::toolset_form(visit, ("toolsetId", id), ("agentId", "Choose an agent"), &others), agents))
-        (rules::list(visit, &toolset).await?)
-        (tools(visit, &toolset).await?)
+        (Heading { actions, ..Heading::under(paths::Toolsets::url(), "Toolsets", &toolset.name) })
+        (section("Agents", granting::toolset_form(&visit, ("toolsetId", &id), ("agentId", "Choose an agent"), &others), agents))
+        (rules::list(&visit, &toolset).await?)
+        (tools(&visit, &toolset).await?)
         (form.wrap(html! { (form.field("name", "Name").required().text()) .actions { button { "Rename" } } }))
     };
     Ok(Screen::new(&toolset.name, body))
@@ -92,12 +95,12 @@ async fn tools(visit: &Visit, toolset: &Toolset) -> Result<Markup> {
         toolset.tool_ids.iter().filter(|id| !present.contains(*id)).map(String::as_str).collect();
     let remove = |ids: &str, name: &str| {
         let button = html! { button .small name="tools" value=(ids) aria-label={ "Remove " (name) } { "Remove" } };
-        one_button(visit, &format!("toolsets/{}/tools/remove", toolset.id), button)
+        one_button(visit, paths::RemoveTools::url(&toolset.id), button)
     };
     let rows = html! {
         @for entry in &page.items {
             tr {
-                td .main { a .name.mono href={ "catalog/" (entry.id) } { (entry.name) } p .hint.brief { (entry.origin.name) } }
+                td .main { a .name.mono href=(paths::Tool::url(&entry.id)) { (entry.name) } p .hint.brief { (entry.origin.name) } }
                 td { (effect(entry.effect)) }
                 @if toolset.tool_ids.binary_search(&entry.id).is_ok() { td { "By name" } td .end { .actions { (remove(&entry.id, &entry.name)) } } }
                 @else { td { "By a rule" } td {} }
@@ -111,13 +114,16 @@ async fn tools(visit: &Visit, toolset: &Toolset) -> Result<Markup> {
         @if page.items.is_empty() { p .muted { "Add a rule, or add tools by name." } } @else { (table(&["Tool", "Effect", "Included", ""], rows)) }
         (pager(visit, page.next_cursor.as_deref()))
     };
-    let add = offer(visit, "", &format!("catalog?toolset={}", toolset.id), "Add tools");
+    let add = offer(visit, "", paths::Catalog::url().with("toolset", &toolset.id), "Add tools");
     Ok(section(&count(toolset.tool_count, "tool"), add, body))
 }
 
-pub(crate) async fn remove_tools(visit: &Visit, id: &str) -> Result<Reply> {
+pub(crate) async fn remove_tools(
+    paths::RemoveTools { id }: paths::RemoveTools,
+    visit: Visit,
+) -> Result<Reply> {
     let removed: HashSet<_> = visit.form.get("tools").split(' ').collect();
-    let toolset = visit.admin.edit_toolset(id, |toolset| ToolsetChanges {
+    let toolset = visit.admin.edit_toolset(&id, |toolset| ToolsetChanges {
         tool_ids: Some(
             toolset.tool_ids.iter().filter(|id| !removed.contains(id.as_str())).cloned().collect(),
         ),
@@ -128,14 +134,17 @@ pub(crate) async fn remove_tools(visit: &Visit, id: &str) -> Result<Reply> {
 
 fn edited(toolset: &Toolset) -> Reply {
     Reply::done(
-        format!("toolsets/{}", toolset.id),
+        paths::Toolset::url(&toolset.id),
         format!("{} now has {}.", toolset.name, count(toolset.tool_count, "tool")),
     )
 }
 
-pub(crate) async fn ask_to_delete(visit: &Visit, id: &str) -> Result<Screen> {
+pub(crate) async fn ask_to_delete(
+    paths::DeleteToolset { id }: paths::DeleteToolset,
+    visit: Visit,
+) -> Result<Screen> {
     let (toolset, agents) =
-        (visit.admin.toolset(id).await?, visit.admin.toolset_dependants(id).await?);
+        (visit.admin.toolset(&id).await?, visit.admin.toolset_dependants(&id).await?);
     let losses = html! {
         @if agents.is_empty() { p { "This cannot be undone. No agent loses a tool by it." } } @else {
             p { "This cannot be undone. It takes with it:" }
@@ -143,9 +152,9 @@ pub(crate) async fn ask_to_delete(visit: &Visit, id: &str) -> Result<Screen> {
         }
         p .muted { "Its tools stay in the catalog." }
     };
-    let above = (&*format!("toolsets/{id}"), &*toolset.name);
+    let above = (paths::Toolset::url(&id), &*toolset.name);
     Ok(confirmation(
-        visit,
+        &visit,
         &format!("Delete {}?", toolset.name),
         above,
         "Delete the toolset",
@@ -153,8 +162,11 @@ pub(crate) async fn ask_to_delete(visit: &Visit, id: &str) -> Result<Screen> {
     ))
 }
 
-pub(crate) async fn delete(visit: &Visit, id: &str) -> Result<Reply> {
-    let name = visit.admin.toolset(id).await?.name;
-    visit.admin.delete_toolset(id).await?;
-    Ok(Reply::done("toolsets", format!("{name} is deleted.")))
+pub(crate) async fn delete(
+    paths::DeleteToolset { id }: paths::DeleteToolset,
+    visit: Visit,
+) -> Result<Reply> {
+    let name = visit.admin.toolset(&id).await?.name;
+    visit.admin.delete_toolset(&id).await?;
+    Ok(Reply::done(paths::Toolsets::url(), format!("{name} is deleted.")))
 }

@@ -8,8 +8,7 @@ use crate::panel::pages::prelude::*;
 use crate::store::{Rule, Toolset};
 
 pub(super) async fn list(visit: &Visit, toolset: &Toolset) -> Result<Markup> {
-    let (connectors, address) =
-        (visit.admin.names(Directory::Connectors).await?, format!("toolsets/{}/rules", toolset.id));
+    let connectors = visit.admin.names(Directory::Connectors).await?;
     let rules = html! {
         @if toolset.rules.is_empty() { p .muted { "None. A rule takes in a connector's tools by effect and service, later ones too." } } @else {
             ul .card.items { @for rule in &toolset.rules { li {
@@ -19,39 +18,38 @@ pub(super) async fn list(visit: &Visit, toolset: &Toolset) -> Result<Markup> {
                         None => "Every tool",
                     }
                     " of "
-                    @for connector in connectors.iter().filter(|one| one.id == rule.connector_id) { a href={ "connectors/" (connector.id) } { (connector.name) } }
+                    @for connector in connectors.iter().filter(|one| one.id == rule.connector_id) { a href=(paths::Connector::url(&connector.id)) { (connector.name) } }
                     @if let Some(services) = &rule.services { ", in " (services.join(", ")) }
                 }
-                (one_button(visit, &format!("{address}/remove"), html! { button .small name="rule" value=(json!(rule).to_string()) { "Remove the rule" } }))
+                (one_button(visit, paths::RemoveRule::url(&toolset.id), html! { button .small name="rule" value=(json!(rule).to_string()) { "Remove the rule" } }))
             } } }
         }
     };
-    Ok(section("Rules", offer(visit, "", &address, "Add a rule"), rules))
+    Ok(section("Rules", offer(visit, "", paths::AddRule::url(&toolset.id), "Add a rule"), rules))
 }
 
-pub(crate) async fn new(visit: &Visit, id: &str) -> Result<Screen> {
+pub(crate) async fn new(paths::AddRule { id }: paths::AddRule, visit: Visit) -> Result<Screen> {
     let (toolset, connectors) =
-        (visit.admin.toolset(id).await?, visit.admin.names(Directory::Connectors).await?);
-    let above = format!("toolsets/{id}");
-    let fields = match visit.query.given("connectorId") {
-        Some(connector_id) => form(visit, &above, connector_id).await?,
+        (visit.admin.toolset(&id).await?, visit.admin.names(Directory::Connectors).await?);
+    let fields = match visit.query().given("connectorId") {
+        Some(connector_id) => form(&visit, &id, connector_id).await?,
         None => html! {},
     };
     let body = html! {
-        (Heading { about: "It takes in the tools that match now, and those that come later.", ..Heading::under(&above, &toolset.name, "Add a rule") })
+        (Heading { about: "It takes in the tools that match now, and those that come later.", ..Heading::under(paths::Toolset::url(&id), &toolset.name, "Add a rule") })
         @if connectors.is_empty() {
-            (empty("No connectors yet", "A rule is about one connector's tools.", offer(visit, "primary", "connectors/new", "Add a connector")))
+            (empty("No connectors yet", "A rule is about one connector's tools.", offer(&visit, "primary", paths::NewConnector::url(), "Add a connector")))
         } @else {
-            (lists::filters(visit, &[], lists::choice(visit, "connectorId", "Connector", "Choose a connector", &lists::choices(&connectors))))
+            (lists::filters(&visit, &[], lists::choice(&visit, "connectorId", "Connector", "Choose a connector", &lists::choices(&connectors))))
             #results data-live { (fields) }
         }
     };
     Ok(Screen::new("Add a rule", body))
 }
 
-async fn form(visit: &Visit, above: &str, connector_id: &str) -> Result<Markup> {
+async fn form(visit: &Visit, id: &str, connector_id: &str) -> Result<Markup> {
     let services = visit.admin.services(connector_id).await?;
-    let form = Form::new(visit, format!("{above}/rules"))
+    let form = Form::new(visit, paths::AddRule::url(id))
         .filled(Fields::default().with("effects", "read"))
         .class("card padded stack narrow");
     let check = |name: &str, value: &str, label: Markup| {
@@ -69,11 +67,11 @@ async fn form(visit: &Visit, above: &str, connector_id: &str) -> Result<Markup> 
                 @for service in &services { (check("services", &service.name, html! { (service.name) " " small { (count(service.tool_count, "tool")) } })) }
             }
         }
-        (submit("Add the rule", "Adding", above))
+        (submit("Add the rule", "Adding", paths::Toolset::url(id)))
     }))
 }
 
-pub(crate) async fn add(visit: &Visit, id: &str) -> Result<Reply> {
+pub(crate) async fn add(paths::AddRule { id }: paths::AddRule, visit: Visit) -> Result<Reply> {
     let (effects, services) = (visit.form.all("effects"), visit.form.all("services"));
     if effects.is_empty() {
         return Err(Error::invalid("Tick at least one effect"));
@@ -82,13 +80,16 @@ pub(crate) async fn add(visit: &Visit, id: &str) -> Result<Reply> {
     let rule: Rule = typed(
         json!({"connectorId": visit.form.get("connectorId"), "effects": effects, "services": services}),
     )?;
-    edit(visit, id, |rules| rules.extend((!rules.contains(&rule)).then_some(rule))).await
+    edit(&visit, &id, |rules| rules.extend((!rules.contains(&rule)).then_some(rule))).await
 }
 
 /// The form holds the rule itself, since its place may have changed.
-pub(crate) async fn remove(visit: &Visit, id: &str) -> Result<Reply> {
+pub(crate) async fn remove(
+    paths::RemoveRule { id }: paths::RemoveRule,
+    visit: Visit,
+) -> Result<Reply> {
     let rule: Rule = typed(visit.form.get("rule").parse().unwrap_or_default())?;
-    edit(visit, id, |rules| rules.retain(|other| *other != rule)).await
+    edit(&visit, &id, |rules| rules.retain(|other| *other != rule)).await
 }
 
 async fn edit(visit: &Visit, id: &str, change: impl FnOnce(&mut Vec<Rule>)) -> Result<Reply> {

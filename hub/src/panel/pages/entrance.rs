@@ -1,0 +1,136 @@
+//! The ways into the panel: signing in and out, and coming back from a remote server's issuer.
+
+use std::sync::Arc;
+
+use axum::extract::rejection::QueryRejection;
+use axum::extract::{Query, RawQuery, Request, State};
+use axum::http::StatusCode;
+use axum::response::{IntoResponse, Redirect, Response};
+
+use super::notices;
+use super::prelude::*;
+use crate::connectors::mcp::oauth::Callback;
+use crate::hub::Hub;
+use crate::manage::servers::finish_sign_in;
+use crate::panel::browser::guarded;
+use crate::panel::view::layout;
+use crate::panel::{Browser, Session, session};
+use crate::secrets::keys;
+
+const LARGEST_SIGN_IN: usize = 16 << 10;
+
+pub(crate) async fn root(browser: Browser) -> Result<Redirect> {
+    if !browser.accepts_html {
+        return Err(Error::not_found("route: /openapi.json lists them"));
+    }
+    Ok(Redirect::to(browser.root.trim_end_matches('/')))
+}
+
+/// Sends a browser with no session to sign in, and from there back to `address`.
+pub(crate) fn ask_to_sign_in(browser: &Browser, address: &Address) -> Response {
+    let notice = if session::had_one(browser) { "Your session has ended." } else { "" };
+    browser.go(&sign_in_for(address), notice)
+}
+
+/// What a form gets whose session has ended. The panel's script shows the banner in that form.
+pub(crate) fn refuse_form(address: &Address) -> Response {
+    let message = html! {
+        "Your session has ended, and nothing was changed. "
+        a href=(sign_in_for(address)) target="_blank" { "Sign in again in a new tab" }
+        ", then send the form once more."
+    };
+    let body = html! { h1 { "Signed out" } (banner(Tone::Bad, message)) };
+    (StatusCode::UNAUTHORIZED, Screen::new("Signed out", body)).into_response()
+}
+
+fn sign_in_for(next: &Address) -> Address {
+    paths::SignIn::url().with("next", &next.to_string())
+}
+
+pub(crate) async fn sign_in_page(_: paths::SignIn, RawQuery(query): RawQuery) -> Screen {
+    let query = Fields::parse(query.unwrap_or_default().as_bytes());
+    sign_in_form(&Address::parse(query.get("next")), None)
+}
+
+pub(crate) async fn sign_in(
+    _: paths::SignIn,
+    State(hub): State<Arc<Hub>>,
+    browser: Browser,
+    request: Request,
+) -> Result<Response> {
+    let (parts, body) = request.into_parts();
+    let form = Fields::read(&parts.headers, body, LARGEST_SIGN_IN, false).await?;
+    let (secret, next) = (form.get("key"), Address::parse(form.get("next")));
+    let Some((key, _)) = hub.store.key_with_secret(secret).await? else {
+        let problem = if secret.starts_with(keys::AGENT_PREFIX) {
+            "That is an agent's key. The panel takes a workspace key, which starts with tsw_."
+        } else {
+            "That key is unknown, or has been revoked."
+        };
+        return Ok((StatusCode::UNAUTHORIZED, sign_in_form(&next, Some(problem))).into_response());
+    };
+    session::open(&hub, &browser, &key, browser.go(&next, "")).await
+}
+
+pub(crate) async fn sign_out(
+    _: paths::SignOut,
+    State(hub): State<Arc<Hub>>,
+    browser: Browser,
+) -> Result<Response> {
+    session::close(&hub, &browser, browser.go(&paths::SignIn::url(), "You are signed out.")).await
+}
+
+fn sign_in_form(next: &Address, problem: Option<&str>) -> Screen {
+    let body = html! {
+        h1 { "Sign in" }
+        form .stack method="post" action=(paths::SignIn::url()) data-plain {
+            input type="hidden" name="next" value=(next.to_string());
+            .field {
+                label for="key" { "Workspace key" }
+                input #key .mono type="password" name="key" required autofocus
+                    autocomplete="current-password" placeholder="tsw_…"
+                    aria-invalid=[problem.map(|_| "true")] aria-describedby="about-key";
+                #about-key {
+                    @if let Some(problem) = problem { p .problem role="alert" { (problem) } }
+                    p .hint { "An admin makes keys in Settings. The first comes from " code { "toolsmith-hub key" } "." }
+                }
+            }
+            button .primary { "Sign in" }
+        }
+    };
+    Screen::new("Sign in", body)
+}
+
+/// The person may have no session, since a sign-in's link can be passed on. A client that is no
+/// browser is answered in plain text.
+pub(crate) async fn after_remote_sign_in(
+    State(hub): State<Arc<Hub>>,
+    browser: Browser,
+    session: Result<Option<Session>>,
+    query: Result<Query<Callback>, QueryRejection>,
+) -> Response {
+    let outcome = match query {
+        Ok(Query(callback)) => finish_sign_in(&hub, callback).await,
+        Err(rejection) => Err(Error::invalid(rejection.body_text())),
+    };
+    if let (Ok(signed_in), Ok(Some(session))) = (&outcome, session)
+        && session.admin.connector(&signed_in.id).await.is_ok()
+    {
+        return browser.go(&paths::Connector::url(&signed_in.id), &signed_in.to_string());
+    }
+    let (status, text, screen) = match outcome {
+        Ok(signed_in) => {
+            let text = format!("{signed_in} You can close this page.");
+            (StatusCode::OK, text.clone(), notices::notice("Signed in", Tone::Good, &text))
+        }
+        Err(error) => {
+            let (title, why) = ("The server is not connected", words::sentence(&error.to_string()));
+            (error.status(), format!("{title}. {why}"), notices::notice(title, Tone::Bad, &why))
+        }
+    };
+    if browser.accepts_html {
+        browser.page(status, layout::bare(&browser, &screen))
+    } else {
+        guarded((status, text + "\n").into_response())
+    }
+}
