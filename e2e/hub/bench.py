@@ -138,8 +138,8 @@ def add_activity(database: Path, rows: int) -> None:
     """Calls of every grant in turn, a second apart and ending now, written as the hub writes them."""
     with closing(sqlite3.connect(database, timeout=60)) as connection, connection:
         connection.execute("PRAGMA cache_size = -500000")
-        grants = connection.execute("""SELECT e.workspace_id, g.agent_id, e.connector_id, e.id, g.name
-                                       FROM grants g JOIN entries e ON e.id = g.entry_id""").fetchall()
+        grants = connection.execute("""SELECT e.workspace_id, g.agent_id, e.connector_id, e.id, e.name
+                                       FROM connections g JOIN entries e ON e.id = g.entry_id""").fetchall()
         start = int(time.time()) - rows
 
         def row(number: int) -> tuple[str, ...]:

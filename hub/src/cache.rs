@@ -65,6 +65,13 @@ impl<V: Clone + Send + Sync + 'static> Cache<V> {
         self.0.run_pending_tasks().await;
     }
 
+    pub(crate) async fn remove_where(&self, is_unwanted: impl Fn(&V) -> bool) {
+        let unwanted = self.0.iter().filter(|(_, (_, value))| is_unwanted(value));
+        for id in Vec::from_iter(unwanted.map(|(id, _)| id)) {
+            self.0.invalidate(&*id).await;
+        }
+    }
+
     pub(crate) async fn remove_starting_with(&self, prefix: &str) {
         let ids: Vec<_> =
             self.0.iter().map(|(id, _)| id).filter(|id| id.starts_with(prefix)).collect();

@@ -4,14 +4,15 @@ use std::sync::Arc;
 
 use toolsmith_runtime::{Settings, StartError};
 
+use crate::catalogs::{Catalogs, SearchIndexes, Served};
 use crate::connectors::Connectors;
-use crate::endpoint::Catalogs;
-use crate::manage::{Gallery, SearchIndexes};
+use crate::error::Result;
+use crate::manage::Gallery;
 use crate::outbound::{LARGEST_ANSWER, Outbound};
 use crate::quota::{Limits, Quota};
 use crate::recorder::Recorder;
 use crate::runtimes::Runtimes;
-use crate::store::Store;
+use crate::store::{Agent, Named, Store};
 
 /// How much longer the management server waits than the remote exchange that it waits for,
 /// so that its timeout is the one that is reported.
@@ -27,7 +28,7 @@ pub(crate) struct Hub {
     pub(crate) public_url: String,
     pub(crate) gallery: Gallery,
     pub(crate) connectors: Arc<Connectors>,
-    pub(crate) catalogs: Catalogs,
+    catalogs: Catalogs,
     pub(crate) indexes: SearchIndexes,
     pub(crate) calls: Quota,
     pub(crate) installs: Quota,
@@ -50,15 +51,16 @@ impl Hub {
         settings.calls_in_flight = Some(ALL_CALLS);
         settings.confirm_key = Some(store.vault.sealing_key.clone());
         settings.scripts_running = Some(limits.workspace_scripts.into());
+        let connectors = Connectors::new(
+            store.clone(),
+            outbound.clone(),
+            &public_url,
+            limits.workspace_sessions,
+        );
         Ok(Self {
             runtimes: Runtimes::new(settings)?,
-            connectors: Connectors::new(
-                store.clone(),
-                outbound.clone(),
-                &public_url,
-                limits.workspace_sessions,
-            ),
-            catalogs: Catalogs::new(),
+            catalogs: Catalogs::new(store.clone(), Arc::clone(&connectors)),
+            connectors,
             indexes: SearchIndexes::new(),
             calls: Quota::new(limits.workspace_calls, "calls in flight"),
             installs: Quota::new(limits.workspace_installs, "installs under way"),
@@ -68,6 +70,10 @@ impl Hub {
             public_url,
             gallery,
         })
+    }
+
+    pub(crate) async fn served(&self, agent: &Agent, workspace: &Named) -> Result<Arc<Served>> {
+        self.catalogs.served(agent, workspace, &self.runtimes.of(&workspace.id)?.script_tools).await
     }
 
     pub(crate) fn management_settings(&self) -> Settings {

@@ -6,6 +6,7 @@
 //! its client from `outbound`.
 
 mod cache;
+mod catalogs;
 mod connectors;
 mod definition;
 mod digits;

@@ -66,7 +66,7 @@ impl Authenticate for WorkspaceKeys {
         match Admin::with_key(&self.0, keys::presented(&request.headers)).await {
             Ok(admin) => {
                 let scopes = admin.may_change().then_some("admin");
-                Ok(Caller::new(format!("key:{}", admin.key.id)).scopes(scopes))
+                Ok(Caller::new(format!("key:{}", admin.principal.id())).scopes(scopes))
             }
             Err(error) if error.status() == StatusCode::UNAUTHORIZED => {
                 Err(Denied::Unauthorized(error.to_string()))

@@ -15,12 +15,25 @@ pub(crate) fn cut(text: &str, limit: usize) -> String {
     if characters.next().is_some() { kept + "…" } else { kept }
 }
 
+/// A name for a list, with the end of the id if the list has another of that name.
+pub(crate) fn label(name: &str, id: &str, has_namesake: bool) -> String {
+    match id.get(id.len().saturating_sub(6)..).filter(|_| has_namesake) {
+        Some(end) => format!("{name} ({end})"),
+        None => name.to_owned(),
+    }
+}
+
+/// Such as "1 tool" and "2 tools".
+pub(crate) fn count_of(count: usize, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}
+
 /// The name of a workspace, a key, an agent, a toolset or a connector, trimmed.
 pub(crate) fn display_name(name: &str) -> Result<String> {
     let name = name.trim();
     if name.is_empty() || name.chars().count() > LONGEST_NAME || name.contains(char::is_control) {
-        let rule = format!("name: must be one line of 1 to {LONGEST_NAME} characters");
-        return Err(Error::invalid(rule));
+        let rule = format!("must be one line of 1 to {LONGEST_NAME} characters");
+        return Err(Error::invalid_field("name", rule));
     }
     Ok(name.to_owned())
 }

@@ -37,9 +37,9 @@ pub use {
     toolsmith_engine::{
         Answer, Answering, Arguments, Authenticator, Backend, CallReport, Caller, Catalog,
         CatalogBuilder, Code, Content, Context, Credential, CredentialSource, Denied, Digest,
-        Engine, EngineConfig, MetaTool, Note, Observer, Output, Pending, Principal, Progress,
-        REDACTED, RateStore, Reauthenticator, Refusal, Scrubber, Secret, StartError, Tool, View,
-        telemetry,
+        Engine, EngineConfig, FillPins, MetaTool, Note, Observer, Output, Pending, Principal,
+        Progress, REDACTED, RateStore, Reauthenticator, Refusal, Scrubber, Secret, StartError,
+        Tool, View, telemetry,
     },
     toolsmith_rest::{
         AwsConfig, Client, ClientConfig, ClientCredentials, RestApi, RestConfig, TokenSource,

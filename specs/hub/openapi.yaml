@@ -4,7 +4,9 @@ info:
   version: 1.0.0
   description: >-
     Gathers a workspace's tools and hands them to its agents. Connectors put entries in the
-    catalog, and an agent is granted entries by connections and by toolsets.
+    catalog, and an agent is granted entries by connections and by toolsets. An agent, a connector
+    and a toolset each have an `ETag`. A change of one that is sent with `If-Match` gets 412 if
+    another save came first.
 servers:
   - url: /
 security:
@@ -193,7 +195,8 @@ paths:
       tags: [agents]
       summary: Replace an agent's key
       description: >-
-        Answers the new `key`, which is never shown again. The agent keeps its URL and its tools.
+        Answers the new `key`, which is never shown again. The agent keeps its URL and its tools. A key
+        that is still in its grace from an earlier rotation ends at once.
       x-mcp: { effect: write }
       requestBody:
         content:
@@ -244,7 +247,8 @@ paths:
       summary: Let an agent call a catalog entry
       description: >-
         The last step in giving an agent a tool. The entry must be in the catalog already: see
-        list_available_agent_tools. The connection starts active. 409 if there is one.
+        list_available_agent_tools. 409 if it is connected already. A tool that a toolset also gives
+        keeps its status.
       requestBody:
         required: true
         content:
@@ -266,7 +270,7 @@ paths:
       tags: [agents]
       summary: Let an agent call many catalog entries
       description: >-
-        All of them or none. Each becomes an active connection, and one that exists keeps its pins.
+        All of them or none. One that the agent has already keeps its status and its pins.
         For tools that several agents share, a toolset is better.
       x-mcp: { idempotent: true }
       requestBody:
@@ -297,8 +301,9 @@ paths:
       tags: [agents]
       summary: Switch an agent's tool on or off, or change its pins
       description: >-
-        Safe to repeat. `active` connects the entry if need be. `inactive` hides the tool from the
-        agent, even if a toolset gives it. `pins`, if given, replace the connection's own.
+        Safe to repeat. `inactive` hides the tool from the agent, and `pins`, if given, replace its
+        pins. Both last as long as a connection or a toolset gives the tool. An entry that the agent
+        does not have at all is connected.
       requestBody:
         required: true
         content:
@@ -317,8 +322,8 @@ paths:
       tags: [agents]
       summary: Take a tool from an agent
       description: >-
-        Removes that one connection, with its pins. If a toolset also gives the tool, the agent keeps
-        it and `stillGranted` is true: set it `inactive` instead.
+        Removes that one connection. If a toolset also gives the tool, the agent keeps it with its
+        pins, and `stillGranted` is true: set it `inactive` instead.
       responses:
         "200": { $ref: "#/components/responses/Deleted" }
         default: { $ref: "#/components/responses/Error" }
@@ -358,7 +363,7 @@ paths:
                           properties:
                             isGranted: { type: boolean, description: By a connection or a toolset. }
                             isConnected: { type: boolean }
-                            connectionStatus: { enum: [active, inactive, null] }
+                            connectionStatus: { enum: [active, inactive, null], description: Null unless it is granted. }
                   meta: { $ref: "#/components/schemas/Meta" }
         default: { $ref: "#/components/responses/Error" }
   /agents/{agentId}/toolsets:
@@ -418,8 +423,8 @@ paths:
       tags: [agents]
       summary: Keep only the tools that an agent has used
       description: >-
-        Sets the others `inactive`, which update_agent_tool_status can undo. Answers the usage
-        before.
+        Sets the others `inactive`, also those that are out of the catalog. update_agent_tool_status
+        can undo it. Answers the usage before.
       x-mcp: { effect: write, idempotent: true }
       requestBody:
         content:
@@ -460,7 +465,8 @@ paths:
       tags: [agents]
       summary: Call a tool as an agent
       description: >-
-        With the agent's grants and pins. The activity records it as the key's call.
+        With the agent's grants and pins. The activity records it as the key's call. 403 while the
+        agent is paused.
       x-mcp: false
       requestBody:
         required: true
@@ -566,6 +572,36 @@ paths:
       responses:
         "200": { $ref: "#/components/responses/Deleted" }
         default: { $ref: "#/components/responses/Error" }
+  /toolsets/{toolsetId}/preview:
+    parameters:
+      - $ref: "#/components/parameters/toolsetId"
+    post:
+      operationId: preview_toolset_update
+      tags: [toolsets]
+      summary: List the agents that would lose tools by a change of a toolset
+      description: Takes what update_toolset takes, and stores nothing.
+      x-mcp: { effect: read, idempotent: true }
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              properties:
+                name: { $ref: "#/components/schemas/Name" }
+                toolIds: { $ref: "#/components/schemas/ToolIds" }
+                rules: { $ref: "#/components/schemas/Rules" }
+      responses:
+        "200":
+          description: The agents.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [data]
+                properties:
+                  data: { type: array, items: { $ref: "#/components/schemas/AgentCount" } }
+        default: { $ref: "#/components/responses/Error" }
   /toolsets/{toolsetId}/dependants:
     parameters:
       - $ref: "#/components/parameters/toolsetId"
@@ -641,12 +677,16 @@ paths:
       summary: List calls, refusals and changes
       description: >-
         The newest first. A row says who did what and how it ended, and never holds an argument's
-        value or an answer.
+        value or an answer. `agentId` and `toolId` also find each `gain_tools` and `lose_tools`,
+        whose `detail` is the cause.
       parameters:
         - { name: agentId, in: query, description: "Only rows about this agent, even a deleted one.", schema: { type: string } }
         - { name: connectorId, in: query, schema: { type: string } }
         - { name: toolId, in: query, schema: { type: string } }
         - { name: kind, in: query, schema: { $ref: "#/components/schemas/ActivityKind" } }
+        - { name: actor, in: query, description: The kind of who did it., schema: { type: string, enum: [agent, key, hub] } }
+        - { name: actorId, in: query, description: The id of the workspace key or the agent that did it., schema: { type: string } }
+        - { name: outcome, in: query, description: "As a row has it, or `failed` for any but `ok`.", schema: { type: string } }
         - { name: since, in: query, schema: { type: string, format: date-time } }
         - { name: until, in: query, schema: { type: string, format: date-time } }
         - $ref: "#/components/parameters/limit"
@@ -1356,6 +1396,7 @@ components:
               status: { type: integer, description: The HTTP status. }
               code: { type: string }
               message: { type: string }
+              field: { type: string, description: "The place in the request that is wrong, such as `rules[0].services`." }
     Deleted:
       description: It is gone.
       content:
@@ -1366,14 +1407,15 @@ components:
             properties:
               data:
                 type: object
-                required: [id, deleted, agents]
+                required: [id, deleted, agents, agentCount]
                 properties:
                   id: { type: string }
                   deleted: { const: true }
                   agents:
                     type: array
                     items: { $ref: "#/components/schemas/AgentCount" }
-                    description: Those that lost tools by it.
+                    description: The first 20 of those that lost tools by it.
+                  agentCount: { type: integer }
                   stillGranted: { type: boolean, description: A toolset still gives the disconnected tool. }
     Agent:
       description: The agent.
@@ -1395,7 +1437,14 @@ components:
               data:
                 allOf:
                   - $ref: "#/components/schemas/Agent"
-                  - { type: object, required: [key], properties: { key: { type: string } } }
+                  - type: object
+                    required: [key]
+                    properties:
+                      key: { type: string }
+                      endedGraceUntil:
+                        type: string
+                        format: date-time
+                        description: An earlier key was to work until then, and this rotation has ended it.
     Toolset:
       description: The toolset.
       content:
@@ -1513,6 +1562,7 @@ components:
       properties:
         nextCursor: { type: [string, "null"], description: Null on the last page. }
     Name: { type: string, minLength: 1, maxLength: 100 }
+    Label: { type: string, description: "The name, with the end of the id if another has the same name." }
     Kind:
       type: string
       enum: [mcp, api, integration]
@@ -1549,12 +1599,14 @@ components:
             name: { type: string }
     Agent:
       type: object
-      required: [id, name, status, scripts, mcpUrl, toolCount, toolsets, createdAt]
+      required: [id, name, label, status, scripts, oldKeyUntil, mcpUrl, toolCount, toolsets, createdAt]
       properties:
         id: { type: string }
         name: { type: string }
         status: { $ref: "#/components/schemas/AgentStatus" }
         scripts: { $ref: "#/components/schemas/Scripts" }
+        label: { $ref: "#/components/schemas/Label" }
+        oldKeyUntil: { type: [string, "null"], format: date-time, description: "When its previous key ends, while that still works." }
         toolCount: { type: integer, description: Those that it can call now. }
         toolsets: { $ref: "#/components/schemas/NamedList" }
         mcpUrl: { type: string, format: uri, description: "Its own MCP server, which takes its key." }
@@ -1596,7 +1648,7 @@ components:
         status: { $ref: "#/components/schemas/ConnectionStatus" }
         toolExists: { type: boolean }
         held: { type: boolean }
-        isConnected: { type: boolean, description: "It has a connection, which wins over its toolsets." }
+        isConnected: { type: boolean, description: "It is granted directly, and so outlasts the agent's toolsets." }
         toolsets: { $ref: "#/components/schemas/NamedList" }
         pins: { $ref: "#/components/schemas/Pins" }
         lastUsedAt: { $ref: "#/components/schemas/LastUse" }
@@ -1610,6 +1662,7 @@ components:
         status: { $ref: "#/components/schemas/ConnectionStatus" }
         isConnected: { type: boolean }
         lastUsedAt: { $ref: "#/components/schemas/LastUse" }
+    AgentTotal: { type: integer, description: "All the agents that it reaches, of which `agents` names the first 20." }
     AgentCount:
       type: object
       description: "An agent, and how many of its tools are concerned."
@@ -1676,7 +1729,7 @@ components:
         message: { type: string }
     ToolReport:
       type: object
-      required: [toolId, name, breaking, differences, heldChangeId, agents]
+      required: [toolId, name, breaking, differences, heldChangeId, agents, agentCount]
       properties:
         toolId: { type: string }
         name: { type: string }
@@ -1684,6 +1737,7 @@ components:
         differences: { type: array, items: { $ref: "#/components/schemas/Difference" } }
         heldChangeId: { type: [string, "null"], description: Set if the tool is now held. }
         agents: { $ref: "#/components/schemas/NamedList" }
+        agentCount: { $ref: "#/components/schemas/AgentTotal" }
     Changes:
       type: array
       items: { $ref: "#/components/schemas/ToolReport" }
@@ -1692,7 +1746,7 @@ components:
     ToolChange:
       type: object
       required: [id, toolId, name, connectorId, connectorName, status, reasons, differences, agents,
-        approvedBy, createdAt]
+        agentCount, approvedBy, createdAt]
       properties:
         id: { type: string }
         toolId: { type: string }
@@ -1703,6 +1757,7 @@ components:
         reasons: { type: array, items: { type: string } }
         differences: { type: array, items: { $ref: "#/components/schemas/Difference" } }
         agents: { $ref: "#/components/schemas/NamedList" }
+        agentCount: { $ref: "#/components/schemas/AgentTotal" }
         approvedBy: { type: [string, "null"] }
         createdAt: { type: string, format: date-time }
 
@@ -1718,7 +1773,7 @@ components:
         actor: { type: string, enum: [agent, key, hub] }
         actorId: { type: [string, "null"] }
         actorName: { type: string }
-        action: { type: string, description: "`call_tool`, `hold_tool`, or an operation's id." }
+        action: { type: string, description: "`call_tool`, `hold_tool`, `gain_tools`, `lose_tools`, or an operation's id." }
         agentId: { type: [string, "null"] }
         agentName: { type: [string, "null"] }
         connectorId: { type: [string, "null"] }
@@ -1965,10 +2020,11 @@ components:
     Role: { type: string, enum: [admin, viewer] }
     Key:
       type: object
-      required: [id, name, role, createdAt]
+      required: [id, name, label, role, createdAt]
       properties:
         id: { type: string }
         name: { type: string }
+        label: { $ref: "#/components/schemas/Label" }
         role: { $ref: "#/components/schemas/Role" }
         key: { type: string, description: Only in the answer that makes it. }
         createdAt: { type: string, format: date-time }

@@ -209,7 +209,8 @@ pub(crate) const LIST_ACTIVITY: Tool = Tool::EMPTY
             .description(
                 "List calls, refusals and changes\n\
                  The newest first. A row says who did what and how it ended, and never holds an \
-                 argument's value or an answer.",
+                 argument's value or an answer. `agentId` and `toolId` also find each `gain_tools` \
+                 and `lose_tools`, whose `detail` is the cause.",
             )
             .service("activity")
             .endpoint("GET /activity")
@@ -220,6 +221,9 @@ pub(crate) const LIST_ACTIVITY: Tool = Tool::EMPTY
                     "connectorId",
                     "toolId",
                     "kind",
+                    "actor",
+                    "actorId",
+                    "outcome",
                     "since",
                     "until",
                     "limit",
@@ -298,6 +302,19 @@ pub(crate) const LIST_ACTIVITY: Tool = Tool::EMPTY
                     "connectorId": {"type": "string"},
                     "toolId": {"type": "string"},
                     "kind": {"type": "string", "enum": ["call", "refusal", "change"]},
+                    "actor": {
+                      "type": "string",
+                      "description": "The kind of who did it.",
+                      "enum": ["agent", "key", "hub"]
+                    },
+                    "actorId": {
+                      "type": "string",
+                      "description": "The id of the workspace key or the agent that did it."
+                    },
+                    "outcome": {
+                      "type": "string",
+                      "description": "As a row has it, or `failed` for any but `ok`."
+                    },
                     "since": {"type": "string", "format": "date-time"},
                     "until": {"type": "string", "format": "date-time"},
                     "limit": {"type": "integer", "default": 100, "minimum": 1, "maximum": 1000},
@@ -328,6 +345,9 @@ pub(crate) const LIST_ACTIVITY: Tool = Tool::EMPTY
                     Parameter::EMPTY.name("connectorId"),
                     Parameter::EMPTY.name("toolId"),
                     Parameter::EMPTY.name("kind"),
+                    Parameter::EMPTY.name("actor"),
+                    Parameter::EMPTY.name("actorId"),
+                    Parameter::EMPTY.name("outcome"),
                     Parameter::EMPTY.name("since"),
                     Parameter::EMPTY.name("until"),
                     Parameter::EMPTY.name("limit"),
@@ -358,6 +378,15 @@ pub mod list_activity {
         pub tool_id: Option<String>,
         #[serde(skip_serializing_if = "Option::is_none")]
         pub kind: Option<Kind>,
+        /// The kind of who did it.
+        #[serde(skip_serializing_if = "Option::is_none")]
+        pub actor: Option<Actor>,
+        /// The id of the workspace key or the agent that did it.
+        #[serde(rename = "actorId", skip_serializing_if = "Option::is_none")]
+        pub actor_id: Option<String>,
+        /// As a row has it, or `failed` for any but `ok`.
+        #[serde(skip_serializing_if = "Option::is_none")]
+        pub outcome: Option<String>,
         #[serde(skip_serializing_if = "Option::is_none")]
         pub since: Option<String>,
         #[serde(skip_serializing_if = "Option::is_none")]
@@ -387,6 +416,22 @@ pub mod list_activity {
     }
 
     impl std::fmt::Display for Kind {
+        fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+            self.serialize(f)
+        }
+    }
+
+    #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+    pub enum Actor {
+        #[serde(rename = "agent")]
+        Agent,
+        #[serde(rename = "key")]
+        Key,
+        #[serde(rename = "hub")]
+        Hub,
+    }
+
+    impl std::fmt::Display for Actor {
         fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
             self.serialize(f)
         }

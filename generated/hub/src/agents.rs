@@ -15,8 +15,8 @@ pub(crate) const CONNECT_AGENT_TOOL: Tool = Tool::EMPTY
             .description(
                 "Let an agent call a catalog entry\n\
                  The last step in giving an agent a tool. The entry must be in the catalog \
-                 already: see list_available_agent_tools. The connection starts active. 409 if \
-                 there is one.",
+                 already: see list_available_agent_tools. 409 if it is connected already. A tool \
+                 that a toolset also gives keeps its status.",
             )
             .service("agents")
             .endpoint("POST /agents/{agentId}/tools")
@@ -146,8 +146,8 @@ pub(crate) const CONNECT_AGENT_TOOLS: Tool = Tool::EMPTY
             .title("Let an agent call many catalog entries")
             .description(
                 "Let an agent call many catalog entries\n\
-                 All of them or none. Each becomes an active connection, and one that exists keeps \
-                 its pins. For tools that several agents share, a toolset is better.",
+                 All of them or none. One that the agent has already keeps its status and its \
+                 pins. For tools that several agents share, a toolset is better.",
             )
             .service("agents")
             .endpoint("POST /agents/{agentId}/connections")
@@ -162,6 +162,8 @@ pub(crate) const CONNECT_AGENT_TOOLS: Tool = Tool::EMPTY
                     "name": "string",
                     "status": "string",
                     "scripts": "boolean",
+                    "label": "string",
+                    "oldKeyUntil": "string",
                     "toolCount": "integer",
                     "toolsets": [{"id": "string", "name": "string"}],
                     "mcpUrl": "string",
@@ -280,11 +282,14 @@ pub(crate) const CREATE_AGENT: Tool = Tool::EMPTY
                     "name": "string",
                     "status": "string",
                     "scripts": "boolean",
+                    "label": "string",
+                    "oldKeyUntil": "string",
                     "toolCount": "integer",
                     "toolsets": [{"id": "string", "name": "string"}],
                     "mcpUrl": "string",
                     "createdAt": "string",
-                    "key": "string"
+                    "key": "string",
+                    "endedGraceUntil": "string"
                   }
                 }"#,
             )
@@ -391,6 +396,7 @@ pub(crate) const DELETE_AGENT: Tool = Tool::EMPTY
                     "id": "string",
                     "deleted": "any",
                     "agents": [{"id": "string", "name": "string", "toolCount": "integer"}],
+                    "agentCount": "integer",
                     "stillGranted": "boolean"
                   }
                 }"#,
@@ -475,8 +481,8 @@ pub(crate) const DISCONNECT_AGENT_TOOL: Tool = Tool::EMPTY
             .title("Take a tool from an agent")
             .description(
                 "Take a tool from an agent\n\
-                 Removes that one connection, with its pins. If a toolset also gives the tool, the \
-                 agent keeps it and `stillGranted` is true: set it `inactive` instead.",
+                 Removes that one connection. If a toolset also gives the tool, the agent keeps it \
+                 with its pins, and `stillGranted` is true: set it `inactive` instead.",
             )
             .service("agents")
             .endpoint("DELETE /agents/{agentId}/tools/{toolId}")
@@ -490,6 +496,7 @@ pub(crate) const DISCONNECT_AGENT_TOOL: Tool = Tool::EMPTY
                     "id": "string",
                     "deleted": "any",
                     "agents": [{"id": "string", "name": "string", "toolCount": "integer"}],
+                    "agentCount": "integer",
                     "stillGranted": "boolean"
                   }
                 }"#,
@@ -595,6 +602,8 @@ pub(crate) const GET_AGENT: Tool = Tool::EMPTY
                             "name",
                             "status",
                             "scripts",
+                            "label",
+                            "oldKeyUntil",
                             "toolCount",
                             "toolsets",
                             "mcpUrl",
@@ -611,6 +620,8 @@ pub(crate) const GET_AGENT: Tool = Tool::EMPTY
                     "name": "string",
                     "status": "string",
                     "scripts": "boolean",
+                    "label": "string",
+                    "oldKeyUntil": "string",
                     "toolCount": "integer",
                     "toolsets": [{"id": "string", "name": "string"}],
                     "mcpUrl": "string",
@@ -1023,6 +1034,8 @@ pub(crate) const LIST_AGENTS: Tool = Tool::EMPTY
                             "name",
                             "status",
                             "scripts",
+                            "label",
+                            "oldKeyUntil",
                             "toolCount",
                             "toolsets",
                             "mcpUrl",
@@ -1046,6 +1059,8 @@ pub(crate) const LIST_AGENTS: Tool = Tool::EMPTY
                       "name": "string",
                       "status": "string",
                       "scripts": "boolean",
+                      "label": "string",
+                      "oldKeyUntil": "string",
                       "toolCount": "integer",
                       "toolsets": [{"id": "string", "name": "string"}],
                       "mcpUrl": "string",
@@ -1459,7 +1474,7 @@ pub(crate) const ROTATE_AGENT_KEY: Tool = Tool::EMPTY
             .description(
                 "Replace an agent's key\n\
                  Answers the new `key`, which is never shown again. The agent keeps its URL and \
-                 its tools.",
+                 its tools. A key that is still in its grace from an earlier rotation ends at once.",
             )
             .service("agents")
             .endpoint("POST /agents/{agentId}/key")
@@ -1473,11 +1488,14 @@ pub(crate) const ROTATE_AGENT_KEY: Tool = Tool::EMPTY
                     "name": "string",
                     "status": "string",
                     "scripts": "boolean",
+                    "label": "string",
+                    "oldKeyUntil": "string",
                     "toolCount": "integer",
                     "toolsets": [{"id": "string", "name": "string"}],
                     "mcpUrl": "string",
                     "createdAt": "string",
-                    "key": "string"
+                    "key": "string",
+                    "endedGraceUntil": "string"
                   }
                 }"#,
             )
@@ -1576,8 +1594,8 @@ pub(crate) const TRIM_AGENT_TOOLS: Tool = Tool::EMPTY
             .title("Keep only the tools that an agent has used")
             .description(
                 "Keep only the tools that an agent has used\n\
-                 Sets the others `inactive`, which update_agent_tool_status can undo. Answers the \
-                 usage before.",
+                 Sets the others `inactive`, also those that are out of the catalog. \
+                 update_agent_tool_status can undo it. Answers the usage before.",
             )
             .service("agents")
             .endpoint("POST /agents/{agentId}/trim")
@@ -1693,6 +1711,8 @@ pub(crate) const UPDATE_AGENT: Tool = Tool::EMPTY
                     "name": "string",
                     "status": "string",
                     "scripts": "boolean",
+                    "label": "string",
+                    "oldKeyUntil": "string",
                     "toolCount": "integer",
                     "toolsets": [{"id": "string", "name": "string"}],
                     "mcpUrl": "string",
@@ -1822,9 +1842,9 @@ pub(crate) const UPDATE_AGENT_TOOL_STATUS: Tool = Tool::EMPTY
             .title("Switch an agent's tool on or off, or change its pins")
             .description(
                 "Switch an agent's tool on or off, or change its pins\n\
-                 Safe to repeat. `active` connects the entry if need be. `inactive` hides the tool \
-                 from the agent, even if a toolset gives it. `pins`, if given, replace the \
-                 connection's own.",
+                 Safe to repeat. `inactive` hides the tool from the agent, and `pins`, if given, \
+                 replace its pins. Both last as long as a connection or a toolset gives the tool. \
+                 An entry that the agent does not have at all is connected.",
             )
             .service("agents")
             .endpoint("PUT /agents/{agentId}/tools/{toolId}")

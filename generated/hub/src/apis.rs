@@ -72,7 +72,8 @@ pub(crate) const CREATE_API_TOOL: Tool = Tool::EMPTY
                           {"breaking": "boolean", "path": "string", "message": "string"}
                         ],
                         "heldChangeId": "string",
-                        "agents": [{"id": "string", "name": "string"}]
+                        "agents": [{"id": "string", "name": "string"}],
+                        "agentCount": "integer"
                       }
                     ],
                     "createdAt": "string"
@@ -629,6 +630,7 @@ pub(crate) const DELETE_API_TOOL: Tool = Tool::EMPTY
                     "id": "string",
                     "deleted": "any",
                     "agents": [{"id": "string", "name": "string", "toolCount": "integer"}],
+                    "agentCount": "integer",
                     "stillGranted": "boolean"
                   }
                 }"#,
@@ -775,7 +777,8 @@ pub(crate) const ENABLE_API_TOOL: Tool = Tool::EMPTY
                           {"breaking": "boolean", "path": "string", "message": "string"}
                         ],
                         "heldChangeId": "string",
-                        "agents": [{"id": "string", "name": "string"}]
+                        "agents": [{"id": "string", "name": "string"}],
+                        "agentCount": "integer"
                       }
                     ],
                     "createdAt": "string"
@@ -939,7 +942,8 @@ pub(crate) const GET_API_TOOL: Tool = Tool::EMPTY
                           {"breaking": "boolean", "path": "string", "message": "string"}
                         ],
                         "heldChangeId": "string",
-                        "agents": [{"id": "string", "name": "string"}]
+                        "agents": [{"id": "string", "name": "string"}],
+                        "agentCount": "integer"
                       }
                     ],
                     "createdAt": "string"
@@ -1099,7 +1103,8 @@ pub(crate) const LIST_API_TOOLS: Tool = Tool::EMPTY
                           "breaking": "boolean",
                           "differences": ["object"],
                           "heldChangeId": "string",
-                          "agents": ["object"]
+                          "agents": ["object"],
+                          "agentCount": "integer"
                         }
                       ],
                       "createdAt": "string"
@@ -1232,7 +1237,8 @@ pub(crate) const PAUSE_API_TOOL: Tool = Tool::EMPTY
                           {"breaking": "boolean", "path": "string", "message": "string"}
                         ],
                         "heldChangeId": "string",
-                        "agents": [{"id": "string", "name": "string"}]
+                        "agents": [{"id": "string", "name": "string"}],
+                        "agentCount": "integer"
                       }
                     ],
                     "createdAt": "string"
@@ -1526,7 +1532,8 @@ pub(crate) const UPDATE_API_TOOL: Tool = Tool::EMPTY
                           {"breaking": "boolean", "path": "string", "message": "string"}
                         ],
                         "heldChangeId": "string",
-                        "agents": [{"id": "string", "name": "string"}]
+                        "agents": [{"id": "string", "name": "string"}],
+                        "agentCount": "integer"
                       }
                     ],
                     "createdAt": "string"

@@ -30,6 +30,7 @@ pub(crate) const GET_TOOL_CHANGE: Tool = Tool::EMPTY
                             "reasons",
                             "differences",
                             "agents",
+                            "agentCount",
                             "approvedBy",
                             "createdAt",
                         ],
@@ -48,6 +49,7 @@ pub(crate) const GET_TOOL_CHANGE: Tool = Tool::EMPTY
                     "reasons": ["string"],
                     "differences": [{"breaking": "boolean", "path": "string", "message": "string"}],
                     "agents": [{"id": "string", "name": "string"}],
+                    "agentCount": "integer",
                     "approvedBy": "string",
                     "createdAt": "string"
                   }
@@ -152,6 +154,7 @@ pub(crate) const LIST_TOOL_CHANGES: Tool = Tool::EMPTY
                             "reasons",
                             "differences",
                             "agents",
+                            "agentCount",
                             "approvedBy",
                             "createdAt",
                         ],
@@ -180,6 +183,7 @@ pub(crate) const LIST_TOOL_CHANGES: Tool = Tool::EMPTY
                         {"breaking": "boolean", "path": "string", "message": "string"}
                       ],
                       "agents": [{"id": "string", "name": "string"}],
+                      "agentCount": "integer",
                       "approvedBy": "string",
                       "createdAt": "string"
                     }

@@ -92,6 +92,7 @@ pub static API: Api = Api::EMPTY
             crate::apis::PAUSE_API_TOOL,
             crate::agents::PREVIEW_AGENT_TOOLS,
             crate::servers::PREVIEW_MCP_SERVER,
+            crate::toolsets::PREVIEW_TOOLSET_UPDATE,
             crate::servers::REFRESH_MCP_SERVER,
             crate::toolsets::REVOKE_TOOLSET,
             crate::agents::ROTATE_AGENT_KEY,

@@ -57,7 +57,8 @@ pub(crate) const CONNECT_MCP_SERVER: Tool = Tool::EMPTY
                           {"breaking": "boolean", "path": "string", "message": "string"}
                         ],
                         "heldChangeId": "string",
-                        "agents": [{"id": "string", "name": "string"}]
+                        "agents": [{"id": "string", "name": "string"}],
+                        "agentCount": "integer"
                       }
                     ],
                     "installedToolIds": ["string"],
@@ -360,6 +361,7 @@ pub(crate) const DELETE_MCP_SERVER: Tool = Tool::EMPTY
                     "id": "string",
                     "deleted": "any",
                     "agents": [{"id": "string", "name": "string", "toolCount": "integer"}],
+                    "agentCount": "integer",
                     "stillGranted": "boolean"
                   }
                 }"#,
@@ -507,7 +509,8 @@ pub(crate) const GET_MCP_SERVER: Tool = Tool::EMPTY
                           {"breaking": "boolean", "path": "string", "message": "string"}
                         ],
                         "heldChangeId": "string",
-                        "agents": [{"id": "string", "name": "string"}]
+                        "agents": [{"id": "string", "name": "string"}],
+                        "agentCount": "integer"
                       }
                     ],
                     "installedToolIds": ["string"],
@@ -1057,7 +1060,8 @@ pub(crate) const REFRESH_MCP_SERVER: Tool = Tool::EMPTY
                           {"breaking": "boolean", "path": "string", "message": "string"}
                         ],
                         "heldChangeId": "string",
-                        "agents": [{"id": "string", "name": "string"}]
+                        "agents": [{"id": "string", "name": "string"}],
+                        "agentCount": "integer"
                       }
                     ],
                     "installedToolIds": ["string"],
@@ -1287,7 +1291,8 @@ pub(crate) const SYNC_MCP_SERVER_TOOLS: Tool = Tool::EMPTY
                           {"breaking": "boolean", "path": "string", "message": "string"}
                         ],
                         "heldChangeId": "string",
-                        "agents": [{"id": "string", "name": "string"}]
+                        "agents": [{"id": "string", "name": "string"}],
+                        "agentCount": "integer"
                       }
                     ],
                     "installedToolIds": ["string"],
@@ -1441,7 +1446,8 @@ pub(crate) const UPDATE_MCP_SERVER: Tool = Tool::EMPTY
                           {"breaking": "boolean", "path": "string", "message": "string"}
                         ],
                         "heldChangeId": "string",
-                        "agents": [{"id": "string", "name": "string"}]
+                        "agents": [{"id": "string", "name": "string"}],
+                        "agentCount": "integer"
                       }
                     ],
                     "installedToolIds": ["string"],

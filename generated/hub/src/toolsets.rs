@@ -214,6 +214,7 @@ pub(crate) const DELETE_TOOLSET: Tool = Tool::EMPTY
                     "id": "string",
                     "deleted": "any",
                     "agents": [{"id": "string", "name": "string", "toolCount": "integer"}],
+                    "agentCount": "integer",
                     "stillGranted": "boolean"
                   }
                 }"#,
@@ -427,6 +428,8 @@ pub(crate) const GRANT_TOOLSET: Tool = Tool::EMPTY
                     "name": "string",
                     "status": "string",
                     "scripts": "boolean",
+                    "label": "string",
+                    "oldKeyUntil": "string",
                     "toolCount": "integer",
                     "toolsets": [{"id": "string", "name": "string"}],
                     "mcpUrl": "string",
@@ -720,6 +723,194 @@ pub mod list_toolsets {
     }
 }
 
+pub(crate) const PREVIEW_TOOLSET_UPDATE: Tool = Tool::EMPTY
+    .definition(
+        Definition::EMPTY
+            .name("preview_toolset_update")
+            .title("List the agents that would lose tools by a change of a toolset")
+            .description(
+                "List the agents that would lose tools by a change of a toolset\n\
+                 Takes what update_toolset takes, and stores nothing.",
+            )
+            .service("toolsets")
+            .endpoint("POST /toolsets/{toolsetId}/preview")
+            .idempotent(true)
+            .null_omits(&["fields"])
+            .shaping(
+                Shaping::EMPTY
+                    .records("#/data")
+                    .list(true)
+                    .returns(&["id", "name", "toolCount"]),
+            )
+            .resume("_resume")
+            .answer_outline(
+                r#"{"data": [{"id": "string", "name": "string", "toolCount": "integer"}]}"#,
+            )
+            .input_schema(
+                r#"{
+                  "type": "object",
+                  "properties": {
+                    "toolsetId": {"type": "string", "description": "A toolset's `id`."},
+                    "name": {"type": "string", "minLength": 1, "maxLength": 100},
+                    "toolIds": {
+                      "type": "array",
+                      "description": "Catalog entries' ids.",
+                      "items": {"type": "string"}
+                    },
+                    "rules": {
+                      "type": "array",
+                      "items": {
+                        "type": "object",
+                        "properties": {
+                          "connectorId": {
+                            "type": "string",
+                            "description": "The `id` of an MCP server, a custom API or an app."
+                          },
+                          "effects": {
+                            "type": "array",
+                            "description": "Every effect, if omitted.",
+                            "items": {"type": "string", "enum": ["read", "write", "delete"]},
+                            "minItems": 1
+                          },
+                          "services": {
+                            "type": "array",
+                            "description": "Every service, if omitted.",
+                            "items": {"type": "string"},
+                            "minItems": 1
+                          }
+                        },
+                        "required": ["connectorId"],
+                        "additionalProperties": false
+                      },
+                      "maxItems": 100
+                    },
+                    "fields": {
+                      "type": "array",
+                      "items": {"type": "string"},
+                      "maxItems": 50,
+                      "description": "Return only these fields and the id, e.g. user.name"
+                    }
+                  },
+                  "required": ["toolsetId"],
+                  "additionalProperties": false
+                }"#,
+            ),
+    )
+    .access(Access::EMPTY.operation_id("preview_toolset_update"))
+    .operation(
+        Operation::EMPTY
+            .method("POST")
+            .path("/toolsets/{toolsetId}/preview")
+            .accept("application/json")
+            .parameters(const {
+                &[
+                    Parameter::EMPTY
+                        .name("toolsetId")
+                        .location(Location::Path)
+                        .required(true),
+                ]
+            })
+            .body(
+                Body::EMPTY
+                    .media_type("application/json")
+                    .required(true)
+                    .members(const {
+                        &[
+                            Parameter::EMPTY.name("name"),
+                            Parameter::EMPTY.name("toolIds"),
+                            Parameter::EMPTY.name("rules"),
+                        ]
+                    }),
+            ),
+    );
+
+#[cfg(feature = "types-toolsets")]
+pub use preview_toolset_update::PreviewToolsetUpdate;
+
+/// The arguments of `preview_toolset_update`, with their types.
+#[cfg(feature = "types-toolsets")]
+pub mod preview_toolset_update {
+    use serde::{Deserialize, Serialize};
+    use toolsmith_runtime::typed;
+
+    /// List the agents that would lose tools by a change of a toolset
+    #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+    #[serde(deny_unknown_fields)]
+    pub struct PreviewToolsetUpdate {
+        /// A toolset's `id`.
+        #[serde(rename = "toolsetId")]
+        pub toolset_id: String,
+        #[serde(skip_serializing_if = "Option::is_none")]
+        pub name: Option<String>,
+        /// Catalog entries' ids.
+        #[serde(rename = "toolIds", skip_serializing_if = "Option::is_none")]
+        pub tool_ids: Option<Vec<String>>,
+        #[serde(skip_serializing_if = "Option::is_none")]
+        pub rules: Option<Vec<RulesItem>>,
+        /// Return only these fields and the id, e.g. user.name
+        #[serde(skip_serializing_if = "Option::is_none")]
+        pub fields: Option<Vec<String>>,
+    }
+
+    impl PreviewToolsetUpdate {
+        /// Takes what is required, and leaves out the rest.
+        pub fn new(toolset_id: impl Into<String>) -> Self {
+            Self {
+                toolset_id: toolset_id.into(),
+                name: Default::default(),
+                tool_ids: Default::default(),
+                rules: Default::default(),
+                fields: Default::default(),
+            }
+        }
+    }
+
+    impl typed::ToolArguments for PreviewToolsetUpdate {
+        const NAME: &'static str = "preview_toolset_update";
+    }
+
+    #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+    #[serde(deny_unknown_fields)]
+    pub struct RulesItem {
+        /// The `id` of an MCP server, a custom API or an app.
+        #[serde(rename = "connectorId")]
+        pub connector_id: String,
+        /// Every effect, if omitted.
+        #[serde(skip_serializing_if = "Option::is_none")]
+        pub effects: Option<Vec<RulesItemEffectsItem>>,
+        /// Every service, if omitted.
+        #[serde(skip_serializing_if = "Option::is_none")]
+        pub services: Option<Vec<String>>,
+    }
+
+    impl RulesItem {
+        /// Takes what is required, and leaves out the rest.
+        pub fn new(connector_id: impl Into<String>) -> Self {
+            Self {
+                connector_id: connector_id.into(),
+                effects: Default::default(),
+                services: Default::default(),
+            }
+        }
+    }
+
+    #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+    pub enum RulesItemEffectsItem {
+        #[serde(rename = "read")]
+        Read,
+        #[serde(rename = "write")]
+        Write,
+        #[serde(rename = "delete")]
+        Delete,
+    }
+
+    impl std::fmt::Display for RulesItemEffectsItem {
+        fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+            self.serialize(f)
+        }
+    }
+}
+
 pub(crate) const REVOKE_TOOLSET: Tool = Tool::EMPTY
     .definition(
         Definition::EMPTY
@@ -741,6 +932,7 @@ pub(crate) const REVOKE_TOOLSET: Tool = Tool::EMPTY
                     "id": "string",
                     "deleted": "any",
                     "agents": [{"id": "string", "name": "string", "toolCount": "integer"}],
+                    "agentCount": "integer",
                     "stillGranted": "boolean"
                   }
                 }"#,

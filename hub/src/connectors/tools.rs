@@ -43,6 +43,16 @@ impl Tools {
         self.0.get(name).map(|shared| shared.portable.as_ref().unwrap_or(&shared.own))
     }
 
+    /// Each as [`Self::get`] gives it.
+    pub(crate) fn iter(&self) -> impl Iterator<Item = &Tool> {
+        self.0.keys().filter_map(|name| self.get(name))
+    }
+
+    /// The tool with its arguments' own names, which pins go by.
+    pub(crate) fn own(&self, name: &str) -> Option<&Tool> {
+        self.0.get(name).map(|shared| &shared.own)
+    }
+
     /// The tool as one agent is shown it. `pin` is given it with its arguments' own names.
     pub(crate) fn pinned(&self, name: &str, pin: impl FnOnce(Tool) -> Tool) -> Option<Tool> {
         let shared = self.0.get(name)?;

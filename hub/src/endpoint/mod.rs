@@ -4,7 +4,6 @@
 
 mod observer;
 mod recheck;
-mod served;
 
 use std::sync::Arc;
 
@@ -21,7 +20,6 @@ use crate::secrets::keys;
 use crate::store::{Activity, ActivityKind, Actor, ActorKind, Admitted, AgentStatus, Subject};
 pub(crate) use observer::caller;
 use recheck::Recheck;
-pub(crate) use served::{Catalogs, Served, served};
 
 /// What the activity calls a call of a tool.
 const CALL: &str = "call_tool";
@@ -52,7 +50,7 @@ async fn respond(
         let row = Activity::new(&workspace.id, ActivityKind::Refusal, &actor, CALL, subject);
         hub.recorder.add(row.ended(refusal.code()));
     })?;
-    let served = served(&hub, &agent, &workspace).await?;
+    let served = hub.served(&agent, &workspace).await?;
     let runtime = hub.runtimes.of(&workspace.id)?;
     let caller = caller(&hub, &served, actor.clone(), Some(permit));
     let recheck = Recheck { hub, agent_id: id, key, actor, had_scripts: agent.scripts };

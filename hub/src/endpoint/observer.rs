@@ -6,7 +6,8 @@ use std::sync::Arc;
 use tokio::sync::OwnedSemaphorePermit;
 use toolsmith_runtime::{CallReport, Caller, Code, Observer};
 
-use super::{CALL, Served};
+use super::CALL;
+use crate::catalogs::Served;
 use crate::hub::Hub;
 use crate::recorder::Recorder;
 use crate::secrets::keys;
@@ -41,8 +42,8 @@ pub(crate) fn caller(
 impl Observer for Recording {
     fn observe(&self, call: &CallReport<'_>) {
         let agent = &self.served.agent;
-        let (subject, obstacle) = match self.served.grants.get(call.tool) {
-            Some(grant) => (grant.subject.clone(), grant.obstacle),
+        let (subject, obstacle) = match self.served.grant(call.tool) {
+            Some(grant) => grant,
             None if is_plain_name(call.tool) => (Subject::default().tool_named(call.tool), None),
             None => (Subject::default(), None),
         };

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use toolsmith_runtime::{Caller, Catalog, Code, Pending, Reauthenticator, Refusal};
 
-use super::{caller, served};
+use super::caller;
 use crate::error::Error;
 use crate::hub::Hub;
 use crate::store::{Actor, Admitted, AgentStatus};
@@ -35,7 +35,7 @@ impl Reauthenticator for Recheck {
             if self.had_scripts && !agent.scripts {
                 return Err(ended("Scripts were turned off for the agent"));
             }
-            let served = served(&self.hub, &agent, &workspace).await.map_err(unchecked)?;
+            let served = self.hub.served(&agent, &workspace).await.map_err(unchecked)?;
             let caller = caller(&self.hub, &served, self.actor.clone(), None);
             Ok((caller, served.catalog.clone()))
         })

@@ -7,10 +7,8 @@ use serde::{Deserialize, Serialize};
 use super::{Admin, grants};
 use crate::error::{Error, Result};
 use crate::recorder::days_ago;
-use crate::store::{
-    Activity, ActivityFilter, Agent, AgentLoss, ConnectionStatus, ConnectorSummary,
-};
-use crate::store::{Day, Directory, Page, Paging, Reader, time_text};
+use crate::store::{ActiveTool, Day, Directory, Named, Page, Paging, Reader, time_text};
+use crate::store::{Activity, ActivityFilter, Agent, AgentLoss, ConnectorSummary};
 
 const LONGEST_PERIOD: u16 = 366;
 
@@ -29,7 +27,7 @@ impl Default for Period {
 
 impl Period {
     fn checked(self) -> Result<u16> {
-        let rule = || Error::invalid(format!("days: must be from 1 to {LONGEST_PERIOD}"));
+        let rule = || Error::invalid_field("days", format!("must be from 1 to {LONGEST_PERIOD}"));
         Some(self.days).filter(|days| (1..=LONGEST_PERIOD).contains(days)).ok_or_else(rule)
     }
 }
@@ -41,8 +39,10 @@ pub(crate) struct Usage {
     pub(crate) days: u16,
     pub(crate) used: usize,
     pub(crate) total: usize,
+    /// What a trim turns off, by the names that the agent knows. Unlike the counts, it has tools that
+    /// are out of the catalog, which would otherwise be on when they return.
     #[serde(skip)]
-    unused_ids: Vec<String>,
+    pub(crate) unused: Vec<Named>,
 }
 
 /// What needs a person, and how the calls have gone.
@@ -82,8 +82,11 @@ impl Admin {
         let change = self.begin_save("trim_agent_tools", Directory::Agents, agent_id).await?;
         let agent = change.agent(agent_id).await?;
         let found = usage(&change, &agent, period).await?;
-        change.set_statuses(&agent, &found.unused_ids, ConnectionStatus::Inactive).await?;
-        grants::settle(&change, [agent.id.clone()]).await?;
+        if !found.unused.is_empty() {
+            let ids: Vec<_> = found.unused.iter().map(|tool| tool.id.clone()).collect();
+            change.turn_off(&agent, &ids).await?;
+            grants::record_trim(&change, &agent, &found.unused).await?;
+        }
         let detail =
             format!("kept {} of {} tools, used in {} days", found.used, found.total, found.days);
         change.commit(agent.subject().detail(detail)).await?;
@@ -112,9 +115,11 @@ impl Admin {
 
 async fn usage(read: &Reader, agent: &Agent, period: Period) -> Result<Usage> {
     let days = period.checked()?;
-    let (uses, start) = (read.last_uses(agent).await?, Some(time_text(days_ago(days))));
-    let total = uses.len();
-    let unused = uses.into_iter().filter(|(_, last)| *last < start);
-    let unused_ids: Vec<_> = unused.map(|(id, _)| id).collect();
-    Ok(Usage { days, used: total - unused_ids.len(), total, unused_ids })
+    let (tools, start) = (read.active_tools(agent).await?, Some(time_text(days_ago(days))));
+    let is_used = |tool: &ActiveTool| tool.last_used_at >= start;
+    let present = || tools.iter().filter(|tool| tool.in_catalog);
+    let (used, total) = (present().filter(|tool| is_used(tool)).count(), present().count());
+    let unused = tools.into_iter().filter(|tool| !is_used(tool));
+    let unused = unused.map(|tool| Named { id: tool.id, name: tool.known_as }).collect();
+    Ok(Usage { days, used, total, unused })
 }

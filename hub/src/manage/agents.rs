@@ -1,16 +1,15 @@
 //! Agents and their keys.
 
-use std::collections::HashMap;
-
 use jiff::{SignedDuration, Timestamp};
 use serde::{Deserialize, Serialize};
 
+use super::grants::{Cause, Snapshot};
 use super::keys::WithKey;
 use super::{Admin, Deleted, Versioned};
 use crate::error::{Error, Result};
 use crate::store::{Agent, AgentFilter, AgentStatus, Named, Page, Paging, Reader, time_text};
 use crate::store::{Directory, Version};
-use crate::text::display_name;
+use crate::text::{display_name, label};
 
 const LONGEST_GRACE_SECONDS: u32 = 30 * 24 * 3600;
 
@@ -43,10 +42,15 @@ pub(crate) struct Rotation {
 pub(crate) struct AgentView {
     #[serde(flatten)]
     pub(crate) agent: Agent,
+    /// Its name, with the end of its id if another agent has the same.
+    pub(crate) label: String,
     pub(crate) mcp_url: String,
     /// Those that it can call now.
     pub(crate) tool_count: i64,
     pub(crate) toolsets: Vec<Named>,
+    /// Only in the answer to a rotation that cut an earlier key's grace short: when that was to end.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) ended_grace_until: Option<String>,
 }
 
 impl Versioned for AgentView {
@@ -106,15 +110,19 @@ impl Admin {
     ) -> Result<WithKey<AgentView>> {
         let change = self.begin_save("rotate_agent_key", Directory::Agents, id).await?;
         if grace_seconds > LONGEST_GRACE_SECONDS {
-            let rule = format!("graceSeconds: at most {LONGEST_GRACE_SECONDS}, which is 30 days");
-            return Err(Error::invalid(rule));
+            let rule = format!("can be at most 30 days, which is {LONGEST_GRACE_SECONDS} seconds");
+            return Err(Error::invalid_field("graceSeconds", rule));
         }
-        let agent = change.agent(id).await?;
+        let mut agent = change.agent(id).await?;
         let end = Timestamp::now() + SignedDuration::from_secs(grace_seconds.into());
         let until = (grace_seconds > 0).then(|| time_text(end));
         let key = change.rotate_key(&agent, until.as_deref()).await?;
-        let detail = format!("the old key ends {}", until.as_deref().unwrap_or("at once"));
-        let holder = self.agent_view(&change, agent).await?;
+        let mut detail = format!("the old key ends {}", until.as_deref().unwrap_or("at once"));
+        let ended_grace_until = std::mem::replace(&mut agent.old_key_until, until);
+        if let Some(end) = &ended_grace_until {
+            detail += &format!(", and the key before it at once instead of {end}");
+        }
+        let holder = AgentView { ended_grace_until, ..self.agent_view(&change, agent).await? };
         change.commit(holder.agent.subject().detail(detail)).await?;
         Ok(WithKey { holder, key })
     }
@@ -122,7 +130,9 @@ impl Admin {
     pub(crate) async fn delete_agent(&self, id: &str) -> Result<Deleted> {
         let change = self.begin_save("delete_agent", Directory::Agents, id).await?;
         let agent = change.agent(id).await?;
+        let before = Snapshot::of_agent(&change, &agent).await?;
         change.delete_agent(&agent).await?;
+        before.settle(&change, Some(Cause::AgentDeleted)).await?;
         change.commit(agent.subject()).await?;
         Ok(Deleted::new(id, Vec::new()))
     }
@@ -133,12 +143,15 @@ impl Admin {
 
     async fn agent_views(&self, read: &Reader, agents: Vec<Agent>) -> Result<Vec<AgentView>> {
         let ids: Vec<_> = agents.iter().map(|agent| agent.id.clone()).collect();
-        let counts: HashMap<_, _> = read.tool_counts(&ids).await?.into_iter().collect();
+        let counts = read.tool_counts(&ids).await?;
         let mut toolsets = read.toolsets_by_agent(&ids).await?;
+        let shared = read.shared_names(Directory::Agents).await?;
         let view = |agent: Agent| AgentView {
+            label: label(&agent.name, &agent.id, shared.contains(&agent.name)),
             mcp_url: format!("{}/agents/{}/mcp", self.hub.public_url, agent.id),
             tool_count: counts.get(&agent.id).copied().unwrap_or(0),
             toolsets: toolsets.remove(&agent.id).unwrap_or_default(),
+            ended_grace_until: None,
             agent,
         };
         Ok(agents.into_iter().map(view).collect())

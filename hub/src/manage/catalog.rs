@@ -37,6 +37,7 @@ pub(crate) struct AvailableEntry {
     /// By a connection or a toolset.
     pub(crate) is_granted: bool,
     pub(crate) is_connected: bool,
+    /// Whether it is on for the agent, if it is granted.
     pub(crate) connection_status: Option<ConnectionStatus>,
 }
 
@@ -86,16 +87,15 @@ impl Admin {
         let agent = self.read().agent(agent_id).await?;
         let page = self.entries(filter, paging).await?;
         let ids: Vec<_> = page.items.iter().map(|entry| entry.id.clone()).collect();
-        let standing: HashMap<_, _> =
-            self.read().standing(&agent, &ids).await?.into_iter().collect();
+        let grants = self.read().grants_with_ids(&agent, &ids).await?;
+        let grants: HashMap<_, _> = grants.iter().map(|grant| (&grant.tool_id, grant)).collect();
         Ok(page.map(|entry| {
-            let found = standing.get(&entry.id).copied();
-            let (is_granted, connection_status) = (found.is_some(), found.flatten());
+            let grant = grants.get(&entry.id);
             AvailableEntry {
                 entry,
-                is_granted,
-                is_connected: connection_status.is_some(),
-                connection_status,
+                is_granted: grant.is_some(),
+                is_connected: grant.is_some_and(|grant| grant.is_connected),
+                connection_status: grant.map(|grant| grant.status),
             }
         }))
     }
@@ -131,8 +131,12 @@ impl Admin {
         let mut ids = self.hub.indexes.search(&read, query, filter).await?;
         if let Some(cursor) = paging.cursor() {
             let last = ids.iter().position(|id| id == cursor);
-            let gone =
-                || Error::invalid("cursor: the catalog has changed, so search again without it");
+            let gone = || {
+                Error::invalid_field(
+                    "cursor",
+                    "the catalog has changed, so search again without it",
+                )
+            };
             ids.drain(..=last.ok_or_else(gone)?);
         }
         let Page { items: ids, next_cursor } = paging.page(ids, |id| id);

@@ -1,16 +1,19 @@
-//! An agent's tools, and its connections to single entries.
+//! An agent's tools. A connection or a toolset is why it has one. Whether that tool is on, and its
+//! pins, are settings, which change no reason and end with the last one.
 
 use std::collections::HashSet;
 
 use serde::{Deserialize, Serialize};
+use toolsmith_runtime::Tool;
 
 use super::agents::AgentView;
-use super::{Admin, Deleted, grants, pins};
+use super::grants::{Cause, Snapshot};
+use super::{Admin, Deleted, Versioned, pins};
 use crate::error::{Error, Result};
 use crate::secrets::HoldsSecrets;
-use crate::store::{Agent, AgentLoss, Change, Connection, ConnectionStatus, Entry, Grant, Page};
-use crate::store::{Directory, GrantFilter, Paging, Pins, Reader};
-use crate::text::cut;
+use crate::store::{Agent, Change, ConnectionStatus, Entry, Grant, Page};
+use crate::store::{Directory, GrantFilter, Paging, Pins, Reader, ToolSettings, Version};
+use crate::text::{count_of, cut};
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
@@ -39,8 +42,15 @@ pub(crate) struct ConnectionChanges {
 pub(crate) struct Disconnected {
     #[serde(flatten)]
     pub(crate) deleted: Deleted,
-    /// A toolset still gives the agent the tool, now with no pins.
+    /// A toolset still gives the agent the tool, which keeps its settings.
     pub(crate) still_granted: bool,
+}
+
+/// A tool's status and pins are a part of its agent.
+impl Versioned for Grant {
+    fn version(&self) -> Version {
+        self.agent_version
+    }
 }
 
 impl Admin {
@@ -57,65 +67,60 @@ impl Admin {
 
     pub(crate) async fn agent_tool(&self, agent_id: &str, tool_id: &str) -> Result<Grant> {
         let read = self.read();
-        grant(&read, &read.agent(agent_id).await?, tool_id).await
+        let found = read.grant(&read.agent(agent_id).await?, tool_id).await?;
+        found.map(redacted).ok_or_else(no_such_tool)
     }
 
+    /// A tool that a toolset gives keeps its status, and its pins unless others are given.
     pub(crate) async fn connect_tool(&self, agent_id: &str, new: NewConnection) -> Result<Grant> {
-        let change = self.begin_save("connect_agent_tool", Directory::Agents, agent_id).await?;
+        let (NewConnection { tool_id, pins }, action) = (new, "connect_agent_tool");
+        let pins = Some(pins).filter(|pins| !pins.is_empty());
+        let pins = self.pins_to_check(action, &tool_id, pins).await?;
+        let change = self.begin_save(action, Directory::Agents, agent_id).await?;
         let agent = change.agent(agent_id).await?;
-        if change.connection(&agent, &new.tool_id).await?.is_some() {
+        if change.grant(&agent, &tool_id).await?.is_some_and(|grant| grant.is_connected) {
             let message = "The agent is already connected to it: see update_agent_tool_status";
             return Err(Error::conflict(message));
         }
-        change.entry(&new.tool_id).await?;
-        let pins = self.checked_pins(&change, &agent, &new.tool_id, new.pins, None).await?;
-        save(change, &agent, &new.tool_id, Connection { status: ConnectionStatus::Active, pins })
-            .await
+        connect(&change, &agent, std::slice::from_ref(&tool_id), None).await?;
+        self.save_settings(change, &agent, &tool_id, (None, pins), "granted directly").await
     }
 
-    /// Makes each an active connection. One that was connected keeps its pins.
+    /// Connects each. Those that the agent has already keep their settings, so one that is off stays off.
     pub(crate) async fn connect_tools(
         &self,
         agent_id: &str,
-        new: NewConnections,
+        NewConnections { tool_ids }: NewConnections,
     ) -> Result<AgentView> {
         let change = self.begin_save("connect_agent_tools", Directory::Agents, agent_id).await?;
         let agent = change.agent(agent_id).await?;
-        let entries = in_catalog(&change, &new.tool_ids).await?;
-        let ids: Vec<_> = entries.iter().map(|entry| entry.id.clone()).collect();
-        change.set_statuses(&agent, &ids, ConnectionStatus::Active).await?;
-        grants::settle(&change, [agent.id.clone()]).await?;
-        let subjects = entries.iter().map(|entry| entry.subject().agent(&agent.id, &agent.name));
-        change.record("connect_agent_tools", subjects.collect()).await?;
+        let count = connect(&change, &agent, &tool_ids, Some(Cause::Connections)).await?;
         let view = self.agent_view(&change, agent).await?;
-        change.commit_unrecorded().await?;
+        change.commit(view.agent.subject().detail(count_of(count, "tool"))).await?;
         Ok(view)
     }
 
-    /// Connects the entry if need be, unless it is to be inactive and the agent does not hold it.
+    /// Changes the settings of a tool that the agent has. One that it does not have is connected,
+    /// unless it is only to be inactive.
     pub(crate) async fn update_connection(
         &self,
         agent_id: &str,
         tool_id: &str,
         ConnectionChanges { status, pins }: ConnectionChanges,
     ) -> Result<Grant> {
-        let change =
-            self.begin_save("update_agent_tool_status", Directory::Agents, agent_id).await?;
-        let agent = change.agent(agent_id).await?;
+        let action = "update_agent_tool_status";
+        let pins = self.pins_to_check(action, tool_id, pins).await?;
+        let change = self.begin_save(action, Directory::Agents, agent_id).await?;
+        let (agent, mut done) = (change.agent(agent_id).await?, "");
         if change.grant(&agent, tool_id).await?.is_none() {
-            let entry = change.entry(tool_id).await?;
             if status == ConnectionStatus::Inactive && pins.is_none() {
-                return Ok(Grant::absent(entry));
+                let absent = Grant::absent(&agent, change.entry(tool_id).await?);
+                return change.commit_unrecorded().await.map(|()| absent);
             }
+            connect(&change, &agent, &[tool_id.to_owned()], None).await?;
+            done = "granted directly";
         }
-        let stored = change.connection(&agent, tool_id).await?.map(|connection| connection.pins);
-        let pins = match pins {
-            Some(pins) => {
-                self.checked_pins(&change, &agent, tool_id, pins, stored.as_ref()).await?
-            }
-            None => stored.unwrap_or_default(),
-        };
-        save(change, &agent, tool_id, Connection { status, pins }).await
+        self.save_settings(change, &agent, tool_id, (Some(status), pins), done).await
     }
 
     pub(crate) async fn disconnect_tool(
@@ -127,36 +132,72 @@ impl Admin {
         let agent = change.agent(agent_id).await?;
         let held =
             change.grant(&agent, tool_id).await?.ok_or_else(|| Error::not_found("connection"))?;
-        if !change.delete_connection(&agent, tool_id).await? {
+        if !held.is_connected {
             let advice =
                 "connection: a toolset gives the agent this tool. Set it inactive, or revoke that";
             return Err(Error::not_found(advice));
         }
-        grants::settle(&change, [agent.id.clone()]).await?;
-        let still_granted = change.grant(&agent, tool_id).await?.is_some();
-        change.commit(held.subject(&agent)).await?;
-        let loss =
-            (!still_granted).then_some(AgentLoss { id: agent.id, name: agent.name, tool_count: 1 });
-        Ok(Disconnected {
-            deleted: Deleted::new(tool_id, loss.into_iter().collect()),
-            still_granted,
-        })
+        let before = Snapshot::of_agent(&change, &agent).await?;
+        change.disconnect(&agent, tool_id).await?;
+        let deleted = Deleted::new(tool_id, before.settle(&change, None).await?);
+        let still_granted = !held.toolsets.is_empty();
+        let detail = if still_granted { "a toolset still gives it" } else { "" };
+        change.commit(held.subject(&agent).detail(detail)).await?;
+        Ok(Disconnected { deleted, still_granted })
     }
 
-    async fn checked_pins(
+    /// The pins with the tool that they must fit.
+    async fn pins_to_check(
         &self,
-        read: &Reader,
+        action: &str,
+        tool_id: &str,
+        pins: Option<Pins>,
+    ) -> Result<Option<(Pins, Tool)>> {
+        let Some(pins) = pins else { return Ok(None) };
+        self.authorize(action)?;
+        Ok(Some((pins, self.tool_to_pin(tool_id).await?)))
+    }
+
+    /// What is not given stays. `done` is what else the change has done, for the activity.
+    async fn save_settings(
+        &self,
+        change: Change,
         agent: &Agent,
         tool_id: &str,
-        pins: Pins,
-        stored: Option<&Pins>,
-    ) -> Result<Pins> {
-        if pins.is_empty() {
-            return Ok(pins);
+        (status, pins): (Option<ConnectionStatus>, Option<(Pins, Tool)>),
+        done: &str,
+    ) -> Result<Grant> {
+        let mut grant = change.grant(agent, tool_id).await?.ok_or_else(no_such_tool)?;
+        grant.status = status.unwrap_or(grant.status);
+        if let Some((pins, tool)) = pins {
+            grant.pins = pins::checked(pins, &grant.pins, &tool, &agent.identity(&self.workspace))?;
         }
-        let definition = read.stored_entry(tool_id).await?.definition;
-        pins::checked(pins, stored, &definition, &agent.identity(&self.workspace))
+        let settings = ToolSettings { status: grant.status, pins: grant.pins.clone() };
+        change.put_tool_settings(agent, tool_id, &settings).await?;
+
+        let status = if grant.status == ConnectionStatus::Active { "active" } else { "inactive" };
+        let names = Vec::from_iter(grant.pins.keys().map(String::as_str)).join(", ");
+        let pinned = if names.is_empty() { names } else { format!("pinned: {}", cut(&names, 500)) };
+        let detail =
+            Vec::from_iter([done, status, &pinned].into_iter().filter(|it| !it.is_empty()));
+        change.commit(grant.subject(agent).detail(detail.join(", "))).await?;
+        Ok(redacted(grant))
     }
+}
+
+/// Answers how many distinct entries these are.
+async fn connect(
+    change: &Change,
+    agent: &Agent,
+    tool_ids: &[String],
+    cause: Option<Cause<'_>>,
+) -> Result<usize> {
+    let ids: Vec<_> =
+        in_catalog(change, tool_ids).await?.into_iter().map(|entry| entry.id).collect();
+    let before = Snapshot::of_agent(change, agent).await?;
+    change.connect(agent, &ids).await?;
+    before.settle(change, cause).await?;
+    Ok(ids.len())
 }
 
 /// These entries, each once. Fails if one is not in the catalog.
@@ -169,28 +210,8 @@ pub(super) async fn in_catalog(read: &Reader, ids: &[String]) -> Result<Vec<Entr
     }
 }
 
-async fn save(
-    change: Change,
-    agent: &Agent,
-    tool_id: &str,
-    connection: Connection,
-) -> Result<Grant> {
-    change.put_connection(agent, tool_id, &connection).await?;
-    grants::settle(&change, [agent.id.clone()]).await?;
-    let saved = grant(&change, agent, tool_id).await?;
-    let mut detail =
-        if saved.status == ConnectionStatus::Active { "active" } else { "inactive" }.to_owned();
-    if !saved.pins.is_empty() {
-        let names: Vec<_> = saved.pins.keys().map(String::as_str).collect();
-        detail += &format!(", pinned: {}", cut(&names.join(", "), 500));
-    }
-    change.commit(saved.subject(agent).detail(detail)).await?;
-    Ok(saved)
-}
-
-async fn grant(read: &Reader, agent: &Agent, tool_id: &str) -> Result<Grant> {
-    let found = read.grant(agent, tool_id).await?;
-    found.map(redacted).ok_or_else(|| Error::not_found("tool of this agent"))
+fn no_such_tool() -> Error {
+    Error::not_found("tool of this agent")
 }
 
 fn redacted(mut grant: Grant) -> Grant {

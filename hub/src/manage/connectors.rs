@@ -2,6 +2,7 @@
 
 use serde::Serialize;
 
+use super::grants::{Cause, Snapshot};
 use super::{Admin, Deleted};
 use crate::connectors::{Connector, with_kind};
 use crate::error::{Error, Result};
@@ -56,11 +57,9 @@ impl Admin {
         let change = self.begin(action).await?;
         let found = change.connector_summary(id).await?.filter(|found| found.kind == kind);
         let connector = found.ok_or_else(|| Error::not_found(kind.noun()))?;
-        let losses = change.connector_holders(id).await?;
+        let before = Snapshot::of_connector(&change, id).await?;
         change.delete_connector(&connector).await?;
-        change
-            .touch_agents(&losses.iter().map(|agent| agent.id.clone()).collect::<Vec<_>>())
-            .await?;
+        let losses = before.settle(&change, Some(Cause::ConnectorDeleted)).await?;
         change.commit(Subject::default().connector(id, &connector.name)).await?;
         self.hub.connectors.forget(&self.workspace.id, id).await;
         Ok(Deleted::new(id, losses))
@@ -73,8 +72,7 @@ pub(super) async fn save<S: Settings>(
     connector: &mut StoredConnector<S>,
 ) -> Result<()> {
     change.put_connector(connector).await?;
-    let holders = change.connector_holders(&connector.id).await?;
-    change.touch_agents(&holders.into_iter().map(|agent| agent.id).collect::<Vec<_>>()).await
+    change.touch_connector(&connector.id).await
 }
 
 pub(super) fn changed_meanwhile() -> Error {

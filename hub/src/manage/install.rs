@@ -7,11 +7,13 @@ use serde::Serialize;
 use serde_json::Value;
 use toolsmith::{Model, ToolDifference};
 
-use super::grants;
+use super::grants::{self, Cause, Snapshot};
 use super::tool_changes::Review;
 use crate::connectors::Connector;
 use crate::error::{Error, Result};
-use crate::store::{Change, Difference, Named, NewEntry, StoredConnector, StoredEntry, new_id};
+use crate::store::{
+    Change, Difference, Holders, Named, NewEntry, StoredConnector, StoredEntry, new_id,
+};
 
 /// What changed in one tool, and whom that reaches.
 #[derive(Serialize)]
@@ -23,8 +25,9 @@ pub(crate) struct ToolReport {
     pub(crate) differences: Vec<Difference>,
     /// The change that holds the tool until a person approves it.
     pub(crate) held_change_id: Option<String>,
-    /// Those that held the tool before, or hold it now.
+    /// The first of those that held the tool before, or hold it now.
     pub(crate) agents: Vec<Named>,
+    pub(crate) agent_count: usize,
 }
 
 /// Where the differences come from.
@@ -67,6 +70,7 @@ pub(super) async fn install<C: Connector>(
     }
     let ids: Vec<_> = pairs.iter().map(|pair| pair.id.clone()).collect();
     let before = change.holders_by_entry(&ids).await?;
+    let snapshot = Snapshot::of_connector(change, &connector.id).await?;
 
     write(change, &connector.id, &pairs).await?;
     let (review, mut reports) =
@@ -89,11 +93,17 @@ pub(super) async fn install<C: Connector>(
                 breaking: differences.iter().any(|difference| difference.breaking),
                 differences,
                 held_change_id,
-                agents: before.get(&pair.id).cloned().unwrap_or_default(),
+                agents: Vec::new(),
+                agent_count: 0,
             });
         }
     }
-    reach_agents(change, &connector.id, &ids, &before, &mut reports).await?;
+    reach_agents(change, &connector.id, snapshot).await?;
+    let mut reached = Holders::at_either_moment(before, change.holders_by_entry(&ids).await?);
+    for report in &mut reports {
+        let holders = reached.remove(&report.tool_id).unwrap_or_default();
+        (report.agents, report.agent_count) = (holders.named(), holders.count());
+    }
     Ok(reports)
 }
 
@@ -106,29 +116,13 @@ async fn write(change: &Change, connector_id: &str, pairs: &[Pair<'_>]) -> Resul
     change.touch_catalog().await
 }
 
-/// Settles those who held a changed tool or may gain one, and adds the gainers to the reports.
-async fn reach_agents(
-    change: &Change,
-    connector_id: &str,
-    ids: &[String],
-    before: &HashMap<String, Vec<Named>>,
-    reports: &mut [ToolReport],
-) -> Result<()> {
-    let mut reached: Vec<_> = before.values().flatten().map(|agent| agent.id.clone()).collect();
+/// Matches the toolsets' rules again, and carries all that has changed through to the agents.
+async fn reach_agents(change: &Change, connector_id: &str, before: Snapshot) -> Result<()> {
     for toolset in change.toolsets_ruling(connector_id).await? {
-        grants::match_rules(change, &toolset).await?;
+        change.set_members(&toolset, grants::members(change, &toolset).await?).await?;
     }
-    reached.extend(change.agents_by_toolsets_with(ids).await?);
-    grants::settle(change, reached).await?;
-
-    let mut after = change.holders_by_entry(ids).await?;
-    for report in reports {
-        let mut gainers = after.remove(&report.tool_id).unwrap_or_default();
-        let known: HashSet<_> = report.agents.iter().map(|agent| agent.id.clone()).collect();
-        gainers.retain(|agent| !known.contains(&agent.id));
-        report.agents.extend(gainers);
-    }
-    Ok(())
+    change.touch_connector(connector_id).await?;
+    before.settle(change, Some(Cause::Catalog)).await.map(drop)
 }
 
 /// A tool keeps its entry by its name. So does a custom API, and an app's operation, when renamed.

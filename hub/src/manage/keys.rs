@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use super::{Admin, Deleted, Versioned};
 use crate::error::{Error, Result};
 use crate::store::{Key, Role, Subject, Version};
-use crate::text::display_name;
+use crate::text::{display_name, label};
 
 const MOST_KEYS: usize = 1000;
 
@@ -37,11 +37,14 @@ impl Admin {
 
     pub(crate) async fn create_key(&self, new: NewKey) -> Result<WithKey<Key>> {
         let change = self.begin("create_key").await?;
-        if change.keys().await?.len() >= MOST_KEYS {
+        let keys = change.keys().await?;
+        if keys.len() >= MOST_KEYS {
             return Err(Error::conflict(format!("A workspace has at most {MOST_KEYS} keys")));
         }
-        let (holder, key) = change.add_key(display_name(&new.name)?, new.role).await?;
-        change.commit(Subject::default().detail(&holder.name)).await?;
+        let (mut holder, key) = change.add_key(display_name(&new.name)?, new.role).await?;
+        holder.label =
+            label(&holder.name, &holder.id, keys.iter().any(|it| it.name == holder.name));
+        change.commit(Subject::default().detail(&holder.label)).await?;
         Ok(WithKey { holder, key })
     }
 
@@ -53,7 +56,7 @@ impl Admin {
             return Err(Error::conflict("This is the last admin key: make another one first"));
         }
         change.delete_key(key).await?;
-        change.commit(Subject::default().detail(&key.name)).await?;
+        change.commit(Subject::default().detail(&key.label)).await?;
         Ok(Deleted::new(id, Vec::new()))
     }
 }

@@ -13,10 +13,8 @@ pub(crate) mod gallery;
 mod grants;
 pub(crate) mod install;
 pub(crate) mod keys;
-mod names;
-pub(crate) mod pins;
+mod pins;
 pub(crate) mod playground;
-mod search;
 pub(crate) mod servers;
 mod tool_changes;
 pub(crate) mod toolsets;
@@ -28,23 +26,51 @@ use axum::http::StatusCode;
 use serde::Serialize;
 use tokio::sync::OwnedSemaphorePermit;
 
+pub(crate) use crate::catalogs::MOST_MATCHES;
 use crate::error::{Error, Result};
 use crate::hub::Hub;
 use crate::store::{Activity, ActivityKind, Actor, ActorKind, AgentLoss, Change, Key, Named};
-use crate::store::{Directory, LastSave, Precondition, Reader, Role, Subject, Version};
+use crate::store::{Directory, LastSave, MOST_NAMED, Precondition, Reader, Role, Subject, Version};
+use crate::text::label;
 pub(crate) use gallery::Gallery;
-pub(crate) use names::SEARCH_NAMES;
-pub(crate) use search::{MOST_MATCHES, SearchIndexes};
 
 const NEEDS_WORKSPACE_KEY: &str =
     "Send a workspace key, from `toolsmith-hub key`, as `Authorization: Bearer KEY`";
 
-/// Whoever holds a workspace key, of either role.
+/// The ways to be signed in to a workspace.
+#[derive(Clone)]
+pub(crate) enum Principal {
+    Key(Key),
+}
+
+impl Principal {
+    pub(crate) fn id(&self) -> &str {
+        let Self::Key(key) = self;
+        &key.id
+    }
+
+    pub(crate) fn name(&self) -> &str {
+        let Self::Key(key) = self;
+        &key.name
+    }
+
+    fn role(&self) -> Role {
+        let Self::Key(key) = self;
+        key.role
+    }
+
+    fn actor(&self) -> Actor {
+        let Self::Key(key) = self;
+        Actor::new(ActorKind::Key, &key.id, &key.name)
+    }
+}
+
+/// One request of someone who is signed in to a workspace, as an admin or as a viewer.
 #[derive(Clone)]
 pub(crate) struct Admin {
     hub: Arc<Hub>,
     pub(crate) workspace: Named,
-    pub(crate) key: Key,
+    pub(crate) principal: Principal,
     precondition: Precondition,
 }
 
@@ -55,35 +81,39 @@ pub(crate) trait Versioned {
 
 /// What a delete answers.
 #[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
 pub(crate) struct Deleted {
     pub(crate) id: String,
     deleted: bool,
-    /// Those that lost tools by it.
+    /// The first of those that lost tools by it.
     pub(crate) agents: Vec<AgentLoss>,
+    pub(crate) agent_count: usize,
 }
 
 impl Deleted {
-    fn new(id: &str, agents: Vec<AgentLoss>) -> Self {
-        Self { id: id.to_owned(), deleted: true, agents }
+    fn new(id: &str, mut agents: Vec<AgentLoss>) -> Self {
+        let agent_count = agents.len();
+        agents.truncate(MOST_NAMED);
+        Self { id: id.to_owned(), deleted: true, agents, agent_count }
     }
 }
 
 impl Admin {
-    fn new(hub: &Arc<Hub>, workspace: Named, key: Key) -> Self {
-        Self { hub: Arc::clone(hub), workspace, key, precondition: Precondition::default() }
+    fn new(hub: &Arc<Hub>, workspace: Named, principal: Principal) -> Self {
+        Self { hub: Arc::clone(hub), workspace, principal, precondition: Precondition::default() }
     }
 
     /// The holder of this secret.
     pub(crate) async fn with_key(hub: &Arc<Hub>, secret: &str) -> Result<Self> {
         let key = hub.store.key_with_secret(secret).await?;
         let (key, workspace) = key.ok_or_else(|| Error::unauthorized(NEEDS_WORKSPACE_KEY))?;
-        Ok(Self::new(hub, workspace, key))
+        Ok(Self::new(hub, workspace, Principal::Key(key)))
     }
 
     /// The holder of the key that opened this session of the panel, while both last.
     pub(crate) async fn with_session(hub: &Arc<Hub>, secret: &str) -> Result<Option<Self>> {
         let key = hub.store.key_with_session(secret).await?;
-        Ok(key.map(|(key, workspace)| Self::new(hub, workspace, key)))
+        Ok(key.map(|(key, workspace)| Self::new(hub, workspace, Principal::Key(key))))
     }
 
     /// From here on, a save of a version that this does not allow fails with 412.
@@ -101,13 +131,18 @@ impl Admin {
         self.read().version(directory, id).await
     }
 
-    /// The ids and names of all, for a person to choose from.
+    /// The ids and labels of all, for a person to choose from.
     pub(crate) async fn names(&self, directory: Directory) -> Result<Vec<Named>> {
-        self.read().names(directory).await
+        let read = self.read();
+        let (mut all, shared) = (read.names(directory).await?, read.shared_names(directory).await?);
+        for Named { id, name } in &mut all {
+            *name = label(name, id, shared.contains(name));
+        }
+        Ok(all)
     }
 
     pub(crate) fn may_change(&self) -> bool {
-        self.key.role == Role::Admin
+        self.principal.role() == Role::Admin
     }
 
     fn read(&self) -> Reader {
@@ -115,7 +150,7 @@ impl Admin {
     }
 
     fn actor(&self) -> Actor {
-        Actor::new(ActorKind::Key, &self.key.id, &self.key.name)
+        self.principal.actor()
     }
 
     /// Refuses a viewer, and records that.
@@ -125,10 +160,15 @@ impl Admin {
         }
         let refusal =
             Error::new(StatusCode::FORBIDDEN, "FORBIDDEN", "A viewer's key changes nothing");
-        let (kind, subject) = (ActivityKind::Refusal, Subject::default());
+        Err(self.refuse(action, Subject::default(), refusal))
+    }
+
+    /// Records a refusal, and gives it back.
+    fn refuse(&self, action: &str, subject: Subject, refusal: Error) -> Error {
+        let kind = ActivityKind::Refusal;
         let row = Activity::new(&self.workspace.id, kind, &self.actor(), action, subject);
         self.hub.recorder.add(row.ended(refusal.code()));
-        Err(refusal)
+        refusal
     }
 
     /// The only way to a write. `action` is the operation's id.

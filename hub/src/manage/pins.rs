@@ -1,65 +1,52 @@
-//! Arguments that are fixed for one agent.
+//! Checks pins before they are stored.
 
-use serde_json::Value;
 use toolsmith_runtime::{Tool, template};
 
-use crate::definition::Definition;
+use super::Admin;
+use crate::catalogs::pins::filled;
 use crate::error::{Error, Result};
-use crate::secrets::{HoldsSecrets, Visitor, visit_members};
+use crate::secrets::HoldsSecrets;
 use crate::store::{AgentIdentity, Pins};
 use crate::text::cut;
 
-impl HoldsSecrets for Pins {
-    fn visit(&mut self, visitor: &mut Visitor<'_>) {
-        visit_members("pins", self, visitor);
+impl Admin {
+    /// The entry as the engine runs it, which alone knows the arguments that are the engine's own.
+    /// This may read an app's document, so it comes before a change begins.
+    pub(super) async fn tool_to_pin(&self, id: &str) -> Result<Tool> {
+        let read = self.read();
+        let definition = read.stored_entry(id).await?.definition;
+        let mut found = None;
+        if let Some(entry) = read.served_tool(id).await?.filter(|entry| entry.in_catalog) {
+            let (connectors, revision) = (&self.hub.connectors, entry.connector_revision);
+            let tools =
+                connectors.tools(&self.workspace.id, entry.kind, &entry.connector_id, revision);
+            found = tools.await?.own(&entry.name).cloned();
+        }
+        Ok(found.unwrap_or_else(|| definition.inert_tool()))
     }
 }
 
 /// The pins as they are to be stored. `stored` gives the secrets that were sent back redacted.
 pub(super) fn checked(
     mut pins: Pins,
-    stored: Option<&Pins>,
-    definition: &Definition,
+    stored: &Pins,
+    tool: &Tool,
     agent: &AgentIdentity,
 ) -> Result<Pins> {
-    pins.restore(stored)?;
+    pins.restore(Some(stored))?;
+    let secrets = pins.scrubber();
     for (name, value) in &pins {
-        let name = cut(name, 100);
+        let wrong =
+            |problem: &str| Error::invalid_field(format!("pins.{}", cut(name, 100)), problem);
         if value.is_null() {
-            return Err(Error::invalid(format!("pins.{name}: cannot be null")));
+            return Err(wrong("cannot be null"));
         }
         if template::names(&value.to_string()).any(|key| agent.context(key).is_none()) {
-            return Err(Error::invalid(format!(
-                "pins.{name}: a placeholder must be agent.id, agent.name, workspace.id or workspace.name"
-            )));
+            let known = "agent.id, agent.name, workspace.id or workspace.name";
+            return Err(wrong(&format!("a placeholder must be {known}")));
         }
+        let pin = filled(&Pins::from_iter([(name.clone(), value.clone())]), agent);
+        tool.check_pins(&pin).map_err(|refusal| wrong(&secrets.refusal(refusal).message))?;
     }
-    let refused =
-        |refusal| Error::invalid(format!("pins: {}", pins.scrubber().refusal(refusal).message));
-    definition.inert_tool().check_pins(&filled(&pins, agent)).map_err(refused)?;
     Ok(pins)
-}
-
-/// A pin whose argument the tool has lost is kept but not sent: a person has approved that loss.
-pub(crate) fn apply(tool: Tool, pins: &Pins, agent: &AgentIdentity) -> Tool {
-    if pins.is_empty() {
-        return tool;
-    }
-    let (mut values, shown) = (filled(pins, agent), tool.to_json());
-    values.retain(|name, _| shown["inputSchema"]["properties"].get(name).is_some());
-    tool.pinned(values, &pins.scrubber())
-}
-
-fn filled(pins: &Pins, agent: &AgentIdentity) -> Pins {
-    let mut pins = pins.clone();
-    let mut pending: Vec<&mut Value> = pins.values_mut().collect();
-    while let Some(value) = pending.pop() {
-        match value {
-            Value::String(text) => *text = template::fill(text, |key| agent.context(key)),
-            Value::Array(items) => pending.extend(items),
-            Value::Object(members) => pending.extend(members.values_mut()),
-            _ => {}
-        }
-    }
-    pins
 }

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 use std::time::Instant;
 
+use axum::http::StatusCode;
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 use serde::{Deserialize, Serialize};
@@ -11,8 +12,10 @@ use serde_json::{Value, json};
 use toolsmith_runtime::{Arguments, Caller, Content, Effect, Tool};
 
 use super::Admin;
-use crate::endpoint::{self, Served};
+use crate::catalogs::Served;
+use crate::endpoint;
 use crate::error::{Error, Result};
+use crate::store::AgentStatus;
 
 /// An agent's answer to `tools/list`.
 #[derive(Serialize)]
@@ -93,9 +96,15 @@ impl Admin {
     pub(crate) async fn call_as_agent(&self, agent_id: &str, call: NewCall) -> Result<CallResult> {
         self.authorize("call_agent_tool")?;
         let arguments = Arguments::parse(call.arguments.as_deref().map_or("{}", RawValue::get))
-            .map_err(|refusal| Error::invalid(format!("arguments: {}", refusal.message)))?;
-        let (served, permit) =
-            (self.served(agent_id).await?, self.hub.calls.take(&self.workspace.id)?);
+            .map_err(|refusal| Error::invalid_field("arguments", refusal.message))?;
+        let agent = self.read().agent(agent_id).await?;
+        if agent.status == AgentStatus::Paused {
+            let message = "The agent is paused, so nothing was sent. Resume it to call as it";
+            let refusal = Error::new(StatusCode::FORBIDDEN, "PAUSED", message);
+            return Err(self.refuse("call_tool", agent.subject(), refusal));
+        }
+        let served = self.hub.served(&agent, &self.workspace).await?;
+        let permit = self.hub.calls.take(&self.workspace.id)?;
         let caller = endpoint::caller(&self.hub, &served, self.actor(), Some(permit));
         let (context, started) =
             (self.hub.runtimes.engine().context(&served.catalog, caller), Instant::now());
@@ -113,7 +122,7 @@ impl Admin {
     }
 
     async fn served(&self, agent_id: &str) -> Result<Arc<Served>> {
-        endpoint::served(&self.hub, &self.read().agent(agent_id).await?, &self.workspace).await
+        self.hub.served(&self.read().agent(agent_id).await?, &self.workspace).await
     }
 }
 

@@ -3,6 +3,7 @@
 use std::collections::{BTreeSet, HashMap};
 
 use super::Admin;
+use super::grants::{Cause, Snapshot};
 use crate::error::{Error, Result};
 use crate::store::{
     Baseline, Change, ChangeStatus, Difference, NewEntry, Page, Paging, StoredEntry,
@@ -30,6 +31,7 @@ impl Admin {
     pub(crate) async fn approve_tool_change(&self, id: &str) -> Result<ToolChange> {
         let change = self.begin("approve_tool_change").await?;
         let held = change.tool_change(id).await?;
+        let before = Snapshot::of_connector(&change, &held.connector_id).await?;
         match held.status {
             ChangeStatus::Held => change.release(&held, ChangeStatus::Approved).await?,
             ChangeStatus::Approved => return Ok(held),
@@ -39,8 +41,8 @@ impl Admin {
                 ));
             }
         }
-        let agent_ids: Vec<_> = held.agents.iter().map(|agent| agent.id.clone()).collect();
-        change.touch_agents(&agent_ids).await?;
+        change.touch_connector(&held.connector_id).await?;
+        before.settle(&change, Some(Cause::Catalog)).await?;
         let approved = change.tool_change(id).await?;
         let subject = Subject::default().connector(&held.connector_id, &held.connector_name);
         change

@@ -1,14 +1,17 @@
 //! Toolsets: many tools, granted as one.
 
+use std::collections::BTreeSet;
+
 use serde::Deserialize;
 
 use super::agents::AgentView;
 use super::connections::in_catalog;
-use super::{Admin, Deleted, Versioned, grants};
+use super::grants::{self, Cause, Snapshot};
+use super::{Admin, Deleted, Versioned};
 use crate::error::{Error, Result};
 use crate::store::{AgentLoss, Change, Page, Paging, Reader, Rule, Subject, Toolset, new_id, now};
 use crate::store::{Directory, Version};
-use crate::text::{cut, display_name};
+use crate::text::{count_of, cut, display_name};
 
 const MOST_RULES: usize = 100;
 
@@ -64,15 +67,29 @@ impl Admin {
     /// The agents that would lose tools if it were deleted.
     pub(crate) async fn toolset_dependants(&self, id: &str) -> Result<Vec<AgentLoss>> {
         let read = self.read();
-        read.toolset_dependants(&read.toolset(id).await?).await
+        let before = Snapshot::of_toolset(&read, &read.toolset(id).await?).await?;
+        Ok(before.preview(|holdings| drop(holdings.toolsets.remove(id))))
+    }
+
+    /// The agents that would lose tools by these changes, which are checked and not saved.
+    pub(crate) async fn preview_toolset_update(
+        &self,
+        id: &str,
+        changes: ToolsetChanges,
+    ) -> Result<Vec<AgentLoss>> {
+        let read = self.read();
+        let toolset = read.toolset(id).await?;
+        let before = Snapshot::of_toolset(&read, &toolset).await?;
+        let members = grants::members(&read, &changed(&read, &toolset, changes).await?).await?;
+        Ok(before.preview(|holdings| drop(holdings.toolsets.insert(id.to_owned(), members))))
     }
 
     pub(crate) async fn delete_toolset(&self, id: &str) -> Result<Deleted> {
         let change = self.begin_save("delete_toolset", Directory::Toolsets, id).await?;
         let toolset = change.toolset(id).await?;
-        let losses = change.toolset_dependants(&toolset).await?;
+        let before = Snapshot::of_toolset(&change, &toolset).await?;
         change.delete_toolset(&toolset).await?;
-        grants::settle(&change, grants::agent_ids(&toolset)).await?;
+        let losses = before.settle(&change, Some(Cause::ToolsetDeleted(&toolset.name))).await?;
         change.commit(Subject::default().detail(toolset.name)).await?;
         Ok(Deleted::new(id, losses))
     }
@@ -85,8 +102,9 @@ impl Admin {
     ) -> Result<AgentView> {
         let change = self.begin_save("grant_toolset", Directory::Agents, agent_id).await?;
         let (agent, toolset) = (change.agent(agent_id).await?, change.toolset(toolset_id).await?);
+        let before = Snapshot::of_agent(&change, &agent).await?;
         change.grant_toolset(&agent, &toolset).await?;
-        grants::settle(&change, [agent.id.clone()]).await?;
+        before.settle(&change, Some(Cause::ToolsetGrant(&toolset.name))).await?;
         let view = self.agent_view(&change, agent).await?;
         change.commit(view.agent.subject().detail(toolset.name)).await?;
         Ok(view)
@@ -95,44 +113,70 @@ impl Admin {
     pub(crate) async fn revoke_toolset(&self, agent_id: &str, toolset_id: &str) -> Result<Deleted> {
         let change = self.begin_save("revoke_toolset", Directory::Agents, agent_id).await?;
         let (agent, toolset) = (change.agent(agent_id).await?, change.toolset(toolset_id).await?);
-        let mut losses = change.toolset_dependants(&toolset).await?;
-        losses.retain(|loss| loss.id == agent.id);
-        if !change.revoke_toolset(&agent, &toolset).await? {
+        if toolset.agents.iter().all(|holder| holder.id != agent.id) {
             return Err(Error::not_found("toolset of this agent"));
         }
-        grants::settle(&change, [agent.id.clone()]).await?;
+        let before = Snapshot::of_agent(&change, &agent).await?;
+        change.revoke_toolset(&agent, &toolset).await?;
+        let losses = before.settle(&change, Some(Cause::ToolsetGrant(&toolset.name))).await?;
         change.commit(agent.subject().detail(toolset.name)).await?;
         Ok(Deleted::new(toolset_id, losses))
     }
 }
 
-async fn save(change: Change, mut toolset: Toolset, changes: ToolsetChanges) -> Result<Toolset> {
-    toolset.name = display_name(changes.name.as_ref().unwrap_or(&toolset.name))?;
-    if let Some(ids) = changes.tool_ids {
-        // One that it lists already may be out of the catalog for now.
-        let added: Vec<_> =
-            ids.iter().filter(|id| toolset.tool_ids.binary_search(id).is_err()).cloned().collect();
-        in_catalog(&change, &added).await?;
-        toolset.tool_ids = ids;
-    }
-    if let Some(rules) = changes.rules {
-        if rules.len() > MOST_RULES {
-            return Err(Error::invalid(format!("rules: at most {MOST_RULES}")));
-        }
-        for (place, rule) in rules.iter().enumerate() {
-            if !toolset.rules.contains(rule) {
-                check_rule(&change, place, rule).await?;
-            }
-        }
-        toolset.rules = rules;
-    }
-    change.put_toolset(&toolset).await?;
-    if grants::match_rules(&change, &toolset).await? {
-        grants::settle(&change, grants::agent_ids(&toolset)).await?;
-    }
-    let saved = change.toolset(&toolset.id).await?;
-    change.commit(Subject::default().detail(&saved.name)).await?;
+async fn save(change: Change, old: Toolset, changes: ToolsetChanges) -> Result<Toolset> {
+    let new = changed(&change, &old, changes).await?;
+    let before = Snapshot::of_toolset(&change, &old).await?;
+    change.put_toolset(&new).await?;
+    change.set_members(&new, grants::members(&change, &new).await?).await?;
+    before.settle(&change, Some(Cause::ToolsetEdit(&new.name))).await?;
+    let saved = change.toolset(&new.id).await?;
+    change.commit(Subject::default().detail(describe(&old, &new))).await?;
     Ok(saved)
+}
+
+/// The toolset with the changes, once they are checked.
+async fn changed(read: &Reader, old: &Toolset, changes: ToolsetChanges) -> Result<Toolset> {
+    let name = display_name(changes.name.as_ref().unwrap_or(&old.name))?;
+    let tool_ids = changes.tool_ids.unwrap_or_else(|| old.tool_ids.clone());
+    // One that it lists already may be out of the catalog for now.
+    let listed = BTreeSet::from_iter(&old.tool_ids);
+    let added: Vec<_> = tool_ids.iter().filter(|id| !listed.contains(id)).cloned().collect();
+    in_catalog(read, &added).await?;
+    let rules = changes.rules.unwrap_or_else(|| old.rules.clone());
+    if rules.len() > MOST_RULES {
+        return Err(Error::invalid_field("rules", format!("can be at most {MOST_RULES}")));
+    }
+    for (place, rule) in rules.iter().enumerate() {
+        if !old.rules.contains(rule) {
+            check_rule(read, place, rule).await?;
+        }
+    }
+    let (id, created_at) = (old.id.clone(), old.created_at.clone());
+    Ok(Toolset { id, name, tool_ids, rules, created_at, ..Toolset::default() })
+}
+
+/// The toolset's name, with what an update has changed.
+fn describe(old: &Toolset, new: &Toolset) -> String {
+    let [had, has] = [old, new].map(|toolset| BTreeSet::from_iter(&toolset.tool_ids));
+    let missing = |from: &Toolset, of: &Toolset| {
+        of.rules.iter().filter(|rule| !from.rules.contains(rule)).count()
+    };
+    let counts = [
+        ("added", has.difference(&had).count(), "tool"),
+        ("removed", had.difference(&has).count(), "tool"),
+        ("added", missing(old, new), "rule"),
+        ("removed", missing(new, old), "rule"),
+    ];
+    let counts = counts.into_iter().filter(|(_, count, _)| *count > 0);
+    let renamed = (old.name != new.name).then(|| format!("renamed from {}", old.name));
+    let said = counts.map(|(verb, count, noun)| format!("{verb} {}", count_of(count, noun)));
+    let said = Vec::from_iter(renamed.into_iter().chain(said));
+    // A toolset that is being created has no name yet.
+    match old.name.is_empty() || said.is_empty() {
+        true => new.name.clone(),
+        false => format!("{}: {}", new.name, said.join(", ")),
+    }
 }
 
 /// A slip must not give a rule that matches nothing, or everything, in silence.
@@ -140,21 +184,24 @@ async fn check_rule(read: &Reader, place: usize, rule: &Rule) -> Result<()> {
     if read.connector_summary(&rule.connector_id).await?.is_none() {
         return Err(Error::not_found(&format!("connector: rules[{place}].connectorId")));
     }
-    if rule.effects.as_ref().is_some_and(Vec::is_empty)
-        || rule.services.as_ref().is_some_and(Vec::is_empty)
-    {
-        let advice = "`effects` and `services` cannot be empty. Leave one out to mean all";
-        return Err(Error::invalid(format!("rules[{place}]: {advice}")));
+    let effects = ("effects", rule.effects.as_ref().is_some_and(Vec::is_empty));
+    let services = ("services", rule.services.as_ref().is_some_and(Vec::is_empty));
+    if let Some((list, _)) = [effects, services].into_iter().find(|(_, is_empty)| *is_empty) {
+        let advice = "cannot be empty. Choose at least one, or leave it out to mean all";
+        return Err(Error::invalid_field(format!("rules[{place}].{list}"), advice));
     }
     let services = read.services(&rule.connector_id).await?;
     let known: Vec<_> = services.iter().map(|(name, _)| name.as_str()).collect();
     let is_known = |service: &&String| known.iter().any(|name| name.eq_ignore_ascii_case(service));
     match rule.services.iter().flatten().find(|service| !is_known(service)) {
         None => Ok(()),
-        Some(service) => Err(Error::invalid(format!(
-            "rules[{place}].services: the connector has no `{}`. It has: {}",
-            cut(service, 100),
-            cut(&known.join(", "), 1000)
-        ))),
+        Some(service) => Err(Error::invalid_field(
+            format!("rules[{place}].services"),
+            format!(
+                "the connector has no `{}`. It has: {}",
+                cut(service, 100),
+                cut(&known.join(", "), 1000)
+            ),
+        )),
     }
 }

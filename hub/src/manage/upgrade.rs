@@ -4,7 +4,7 @@
 use axum::http::StatusCode;
 
 use super::install::{Compared, install};
-use super::{connectors, grants, names, servers};
+use super::{connectors, grants, servers};
 use crate::connectors::api::CustomApi;
 use crate::connectors::app::{self, App};
 use crate::connectors::mcp::Remote;
@@ -36,13 +36,15 @@ fn unless_deleted(outcome: Result<()>) -> Result<()> {
 }
 
 async fn name_tools(change: Change, agent_id: String) -> Result<()> {
-    if change.agent(&agent_id).await?.revision > 0 {
+    let agent = change.agent(&agent_id).await?;
+    if agent.revision > 0 {
         return Ok(());
     }
-    let mut active = change.unnamed_tools(&agent_id).await?;
-    active.retain(|tool| tool.is_active);
-    change.add_grants(&agent_id, &names::of_first_version(&active)).await?;
-    grants::settle(&change, [agent_id]).await?;
+    let agent_ids = [agent_id];
+    let all = change.holdings(&agent_ids, &[]).await?.tools;
+    let active = change.active_tools(&agent).await?;
+    let active = active.iter().filter(|tool| tool.in_catalog).filter_map(|tool| all.get(&tool.id));
+    change.set_naming(&agent_ids, &grants::of_first_version(&Vec::from_iter(active), &all)).await?;
     change.commit_unrecorded().await
 }
 

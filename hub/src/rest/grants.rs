@@ -46,7 +46,7 @@ pub(super) fn routes() -> Vec<Route> {
             },
         ),
         route("POST /agents/{agentId}/tools", async |admin: Admin, Path(id): Id, Body(new)| {
-            created(admin.connect_tool(&id, new).await)
+            tagged(created, admin.connect_tool(&id, new).await)
         }),
         route(
             "POST /agents/{agentId}/connections",
@@ -56,12 +56,14 @@ pub(super) fn routes() -> Vec<Route> {
         ),
         route(
             "GET /agents/{agentId}/tools/{toolId}",
-            async |admin: Admin, Path((agent, id)): Ids| ok(admin.agent_tool(&agent, &id).await),
+            async |admin: Admin, Path((agent, id)): Ids| {
+                tagged(ok, admin.agent_tool(&agent, &id).await)
+            },
         ),
         route(
             "PUT /agents/{agentId}/tools/{toolId}",
             async |admin: Admin, Path((agent, id)): Ids, Body(changes)| {
-                ok(admin.update_connection(&agent, &id, changes).await)
+                tagged(ok, admin.update_connection(&agent, &id, changes).await)
             },
         ),
         route(
@@ -109,6 +111,12 @@ pub(super) fn routes() -> Vec<Route> {
         route("DELETE /toolsets/{toolsetId}", async |admin: Admin, Path(id): Id| {
             ok(admin.delete_toolset(&id).await)
         }),
+        route(
+            "POST /toolsets/{toolsetId}/preview",
+            async |admin: Admin, Path(id): Id, Body(changes)| {
+                ok(admin.preview_toolset_update(&id, changes).await)
+            },
+        ),
         route("GET /toolsets/{toolsetId}/dependants", async |admin: Admin, Path(id): Id| {
             ok(admin.toolset_dependants(&id).await)
         }),

@@ -5,6 +5,7 @@ use serde::{Deserialize, Serialize};
 use uuid::Builder;
 
 use super::cell::{Cell, serialized};
+use super::connections::has_reason;
 use super::sql::{Conditions, Db, cells};
 use super::{Change, Page, Paging, Reader, Store, new_id, now, time_text};
 use crate::error::Result;
@@ -93,7 +94,7 @@ pub(crate) struct Activity {
     pub(crate) actor: ActorKind,
     pub(crate) actor_id: Option<String>,
     pub(crate) actor_name: String,
-    /// `call_tool`, or the id of the operation.
+    /// `call_tool`, `hold_tool`, `gain_tools`, `lose_tools`, or the id of the operation.
     pub(crate) action: String,
     pub(crate) agent_id: Option<String>,
     pub(crate) agent_name: Option<String>,
@@ -106,6 +107,11 @@ pub(crate) struct Activity {
     pub(crate) outcome: String,
     pub(crate) http_status: Option<i64>,
     pub(crate) duration_ms: i64,
+    /// These two are set for a gain or a loss of tools.
+    #[serde(skip_serializing)]
+    pub(crate) agent_list: Option<String>,
+    #[serde(skip_serializing)]
+    pub(crate) tool_list: Option<String>,
 }
 
 impl Activity {
@@ -138,6 +144,8 @@ impl Activity {
             outcome: "ok".to_owned(),
             http_status: None,
             duration_ms: 0,
+            agent_list: None,
+            tool_list: None,
         }
     }
 
@@ -157,6 +165,11 @@ pub(crate) struct ActivityFilter {
     pub(crate) connector_id: Option<String>,
     pub(crate) tool_id: Option<String>,
     pub(crate) kind: Option<ActivityKind>,
+    pub(crate) actor: Option<ActorKind>,
+    /// The id of a workspace key or an agent.
+    pub(crate) actor_id: Option<String>,
+    /// As a row has it, or `failed` for any but `ok`.
+    pub(crate) outcome: Option<String>,
     pub(crate) since: Option<Timestamp>,
     pub(crate) until: Option<Timestamp>,
 }
@@ -172,7 +185,7 @@ pub(super) async fn insert(db: &Db, rows: &[Activity]) -> Result<u64> {
     let table =
         "activity (id, workspace_id, at, kind, actor, actor_id, actor_name, action, agent_id,
         agent_name, connector_id, connector_name, tool_id, tool_name, detail, outcome, http_status,
-        duration_ms)";
+        duration_ms, agent_list, tool_list)";
     let row = |one: &Activity| {
         cells(&[
             &one.id,
@@ -193,6 +206,8 @@ pub(super) async fn insert(db: &Db, rows: &[Activity]) -> Result<u64> {
             &one.outcome,
             &Cell::Integer(one.http_status),
             &one.duration_ms,
+            &one.agent_list,
+            &one.tool_list,
         ])
     };
     db.insert(table, rows.iter().map(row).collect(), "ON CONFLICT DO NOTHING").await
@@ -208,12 +223,41 @@ impl Store {
         while self.writer.run(&delete, &[&id_at(before)]).await? == ROWS_PER_DELETE {}
         let day = before.strftime("%F").to_string();
         self.writer.run("DELETE FROM daily_calls WHERE day < $1", &[&day]).await?;
+        self.writer.run("DELETE FROM activity_lists WHERE day < $1", &[&day]).await?;
         let settled = "DELETE FROM tool_changes WHERE status <> 'held' AND created_at < $1";
         self.writer.run(settled, &[&time_text(before)]).await?;
-        let ungranted = "DELETE FROM last_uses WHERE at < $1 AND NOT EXISTS (SELECT 1 FROM grants g
-            WHERE g.agent_id = last_uses.agent_id AND g.entry_id = last_uses.entry_id)";
-        self.writer.run(ungranted, &[&time_text(before)]).await.map(drop)
+        let is_granted = has_reason("last_uses.agent_id", "last_uses.entry_id");
+        let ungranted = format!("DELETE FROM last_uses WHERE at < $1 AND NOT {is_granted}");
+        self.writer.run(&ungranted, &[&time_text(before)]).await.map(drop)
     }
+}
+
+/// All of a filter's conditions but its agent and its tool.
+pub(super) fn shared_conditions(
+    workspace_id: &str,
+    filter: &ActivityFilter,
+    paging: &Paging,
+) -> Conditions {
+    let ids = [&filter.agent_id, &filter.connector_id, &filter.tool_id, &filter.actor_id];
+    // With no statistics, SQLite would as soon walk the whole workspace's index as an agent's.
+    let is_narrow = ids.iter().any(|id| id.is_some());
+    let workspace = if is_narrow { "workspace_id || '' = ?" } else { "workspace_id = ?" };
+    // The index of failures is used only by a statement that says so in these very words.
+    let outcome = match filter.outcome.as_deref() {
+        Some("ok") => "outcome = ?",
+        _ => "outcome <> 'ok' AND ? IN (outcome, 'failed')",
+    };
+    let mut only = Conditions::default();
+    only.and(workspace, workspace_id)
+        .and("connector_id = ?", &filter.connector_id)
+        .and("kind = ?", serialized(&filter.kind))
+        .and("actor = ?", serialized(&filter.actor))
+        .and("actor_id = ?", &filter.actor_id)
+        .and(outcome, &filter.outcome)
+        .and("id >= ?", filter.since.map(id_at))
+        .and("id < ?", filter.until.map(id_at))
+        .and("id < ?", paging.cursor());
+    only
 }
 
 impl Reader {
@@ -223,35 +267,27 @@ impl Reader {
         filter: &ActivityFilter,
         paging: &Paging,
     ) -> Result<Page<Activity>> {
-        let is_narrow =
-            filter.agent_id.is_some() || filter.connector_id.is_some() || filter.tool_id.is_some();
-        // With no statistics, SQLite would as soon walk the whole workspace's index as an agent's.
-        let workspace = if is_narrow { "workspace_id || '' = ?" } else { "workspace_id = ?" };
-        let mut only = Conditions::default();
-        only.and(workspace, &self.workspace_id)
-            .and("agent_id = ?", &filter.agent_id)
-            .and("connector_id = ?", &filter.connector_id)
-            .and("tool_id = ?", &filter.tool_id)
-            .and("kind = ?", serialized(&filter.kind))
-            .and("id >= ?", filter.since.map(id_at))
-            .and("id < ?", filter.until.map(id_at))
-            .and("id < ?", paging.cursor());
-        let select = format!(
-            "SELECT * FROM activity {} ORDER BY id DESC LIMIT {}",
-            only.clause(),
-            paging.rows()
-        );
-        Ok(paging.page(self.db.all(&select, &only.values()).await?, |row: &Activity| &row.id))
+        let mut only = shared_conditions(&self.workspace_id, filter, paging);
+        only.and("agent_id = ?", &filter.agent_id).and("tool_id = ?", &filter.tool_id);
+        let (clause, limit) = (only.clause(), paging.rows());
+        let select = format!("SELECT * FROM activity {clause} ORDER BY id DESC LIMIT {limit}");
+        let mut rows: Vec<Activity> = self.db.all(&select, &only.values()).await?;
+        rows.extend(self.listed_activity(filter, paging).await?);
+        rows.sort_by(|one, other| other.id.cmp(&one.id));
+        rows.dedup_by(|one, other| one.id == other.id);
+        Ok(paging.page(rows, |row| &row.id))
     }
 }
 
 impl Change {
     /// Records parts of this change, a row for each.
     pub(crate) async fn record(&self, action: &str, subjects: Vec<Subject>) -> Result<()> {
-        let row = |subject| {
-            Activity::new(&self.workspace_id, ActivityKind::Change, &self.actor, action, subject)
-                .took(self.started.elapsed())
-        };
-        insert(&self.db, &subjects.into_iter().map(row).collect::<Vec<_>>()).await.map(drop)
+        let rows = subjects.into_iter().map(|subject| self.activity_row(action, subject));
+        insert(&self.db, &rows.collect::<Vec<_>>()).await.map(drop)
+    }
+
+    pub(super) fn activity_row(&self, action: &str, subject: Subject) -> Activity {
+        Activity::new(&self.workspace_id, ActivityKind::Change, &self.actor, action, subject)
+            .took(self.started.elapsed())
     }
 }

@@ -1,6 +1,6 @@
 //! Agents and their keys.
 
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Deserializer, Serialize};
 
 use super::cell::serialized;
 use super::sql::Conditions;
@@ -8,7 +8,9 @@ use super::{Change, Named, Page, Paging, Reader, Store, Subject, Version, new_id
 use crate::error::{Error, Result};
 use crate::secrets::keys;
 
-const SELECT: &str = "SELECT id, name, status, scripts, revision, version, created_at FROM agents";
+/// The columns of an [`Agent`] `a`.
+const COLUMNS: &str = "a.id, a.name, a.status, a.scripts, a.old_key_until, a.revision, a.version,
+    a.created_at";
 
 #[derive(Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -25,11 +27,18 @@ pub(crate) struct Agent {
     pub(crate) name: String,
     pub(crate) status: AgentStatus,
     pub(crate) scripts: bool,
+    /// When the key before the last rotation ends, while it still works.
+    #[serde(deserialize_with = "unless_past")]
+    pub(crate) old_key_until: Option<String>,
     #[serde(skip_serializing)]
     pub(crate) revision: i64,
     #[serde(skip_serializing)]
     pub(crate) version: Version,
     pub(crate) created_at: String,
+}
+
+fn unless_past<'de, D: Deserializer<'de>>(input: D) -> Result<Option<String>, D::Error> {
+    Ok(Option::deserialize(input)?.filter(|time| *time > now()))
 }
 
 #[derive(Default, Deserialize)]
@@ -85,22 +94,16 @@ impl Store {
             FROM agents a JOIN workspaces w ON w.id = a.workspace_id
             WHERE a.id = $1 AND (a.key_digest = $2 OR a.old_key_digest = $2 AND a.old_key_until > $3)";
         let found = self.readers.first(select, &[&id, &keys::digest(key), &now()]).await?;
-        Ok(found.map(
-            |(name, status, scripts, revision, version, created_at, workspace_id, workspace)| {
-                Admitted {
-                    agent: Agent {
-                        id: id.to_owned(),
-                        name,
-                        status,
-                        scripts,
-                        revision,
-                        version,
-                        created_at,
-                    },
-                    workspace: Named { id: workspace_id, name: workspace },
-                }
-            },
-        ))
+        let Some((name, status, scripts, revision, version, created_at, workspace_id, workspace)) =
+            found
+        else {
+            return Ok(None);
+        };
+        // No request of the agent's own shows the grace.
+        let (id, old_key_until) = (id.to_owned(), None);
+        let agent =
+            Agent { id, name, status, scripts, old_key_until, revision, version, created_at };
+        Ok(Some(Admitted { agent, workspace: Named { id: workspace_id, name: workspace } }))
     }
 
     /// The workspaces' ids and the ids of the agents that the first version made.
@@ -119,13 +122,17 @@ impl Reader {
         only.and("workspace_id = ?", &self.workspace_id)
             .and("id > ?", &paging.after)
             .holding("name", filter.name.as_deref());
-        let select = format!("{SELECT} {} ORDER BY id LIMIT {}", only.clause(), paging.rows());
+        let select = format!(
+            "SELECT {COLUMNS} FROM agents a {} ORDER BY id LIMIT {}",
+            only.clause(),
+            paging.rows()
+        );
         let agents = self.db.all(&select, &only.values()).await?;
         Ok(paging.page(agents, |agent: &Agent| &agent.id))
     }
 
     pub(crate) async fn agent(&self, id: &str) -> Result<Agent> {
-        let select = format!("{SELECT} WHERE workspace_id = $1 AND id = $2");
+        let select = format!("SELECT {COLUMNS} FROM agents a WHERE workspace_id = $1 AND id = $2");
         let found = self.db.first(&select, &[&self.workspace_id, &id]).await?;
         found.ok_or_else(|| Error::not_found("agent"))
     }
@@ -151,6 +158,7 @@ impl Change {
                 scripts,
                 revision: 1,
                 version: Version::default(),
+                old_key_until: None,
                 created_at,
             },
             key,
@@ -177,12 +185,6 @@ impl Change {
                       WHERE id = $3";
         self.db.run(update, &[&old_until, &keys::digest(&key), &agent.id]).await?;
         Ok(key)
-    }
-
-    /// Has every replica build these agents' endpoints again, and no others.
-    pub(crate) async fn touch_agents(&self, ids: &[String]) -> Result<()> {
-        let update = "UPDATE agents SET revision = revision + 1 WHERE id IN ($1)";
-        self.db.run(update, &[&ids]).await.map(drop)
     }
 
     pub(crate) async fn delete_agent(&self, agent: &Agent) -> Result<()> {

@@ -1,4 +1,4 @@
-//! An agent's own links to single entries, each with its status and its pins.
+//! An agent's direct grants of single entries, and its settings for any of its tools.
 
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
@@ -11,20 +11,40 @@ use crate::error::Result;
 /// Arguments that are fixed for one agent. They are sealed, since one may be a credential.
 pub(crate) type Pins = Map<String, Value>;
 
-#[derive(Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub(crate) enum ConnectionStatus {
+    #[default]
     Active,
     Inactive,
 }
 
-pub(crate) struct Connection {
+/// How one agent has one tool, whichever connection or toolsets give it.
+#[derive(Default, PartialEq, Serialize)]
+pub(crate) struct ToolSettings {
     pub(crate) status: ConnectionStatus,
     pub(crate) pins: Pins,
 }
 
+/// What sealed pins are bound to. The text is a stored format.
 pub(super) fn binding(agent_id: &str, entry_id: &str) -> String {
     format!("connections/{agent_id}/{entry_id}")
+}
+
+/// A condition: the agent has a connection to the entry, or a toolset with it.
+pub(super) fn has_reason(agent: &str, entry: &str) -> String {
+    format!(
+        "(EXISTS (SELECT 1 FROM connections r WHERE r.agent_id = {agent} AND r.entry_id = {entry})
+          OR {})",
+        has_by_toolset(agent, entry)
+    )
+}
+
+pub(super) fn has_by_toolset(agent: &str, entry: &str) -> String {
+    format!(
+        "EXISTS (SELECT 1 FROM agent_toolsets rt JOIN toolset_entries rm
+            ON rm.toolset_id = rt.toolset_id WHERE rt.agent_id = {agent} AND rm.entry_id = {entry})"
+    )
 }
 
 impl Reader {
@@ -32,16 +52,9 @@ impl Reader {
         sealed.map_or(Ok(Pins::new()), |sealed| self.vault.open(&binding(agent, entry), sealed))
     }
 
-    pub(crate) async fn connection(&self, agent: &Agent, id: &str) -> Result<Option<Connection>> {
-        let select = "SELECT status, sealed FROM connections WHERE agent_id = $1 AND entry_id = $2";
-        let found: Option<(_, Option<String>)> = self.db.first(select, &[&agent.id, &id]).await?;
-        let Some((status, sealed)) = found else { return Ok(None) };
-        Ok(Some(Connection { status, pins: self.open_pins(&agent.id, id, sealed.as_deref())? }))
-    }
-
     /// Each entry's id with the name of an argument that is pinned for some agent.
     pub(crate) async fn pinned_arguments(&self, ids: &[String]) -> Result<Vec<(String, String)>> {
-        let select = "SELECT agent_id, entry_id, sealed FROM connections
+        let select = "SELECT agent_id, entry_id, sealed FROM tool_settings
                       WHERE entry_id IN ($1) AND sealed IS NOT NULL";
         let mut pinned = Vec::new();
         for (agent, entry, sealed) in
@@ -55,36 +68,53 @@ impl Reader {
 }
 
 impl Change {
-    pub(crate) async fn put_connection(
+    /// Connects those that are not connected, and leaves all settings as they are.
+    pub(crate) async fn connect(&self, agent: &Agent, entry_ids: &[String]) -> Result<()> {
+        let rows = entry_ids.iter().map(|id| cells(&[&agent.id, id])).collect();
+        self.db.insert("connections (agent_id, entry_id)", rows, "ON CONFLICT DO NOTHING").await?;
+        self.touch_agent(agent).await
+    }
+
+    pub(crate) async fn disconnect(&self, agent: &Agent, entry_id: &str) -> Result<()> {
+        let delete = "DELETE FROM connections WHERE agent_id = $1 AND entry_id = $2";
+        self.db.run(delete, &[&agent.id, &entry_id]).await?;
+        self.touch_agent(agent).await
+    }
+
+    pub(crate) async fn put_tool_settings(
         &self,
         agent: &Agent,
         entry_id: &str,
-        Connection { status, pins }: &Connection,
+        settings: &ToolSettings,
     ) -> Result<()> {
-        let row = binding(&agent.id, entry_id);
-        let sealed = (!pins.is_empty()).then(|| self.vault.seal(&row, pins)).transpose()?;
-        let upsert = "INSERT INTO connections (agent_id, entry_id, status, sealed)
-            VALUES ($1, $2, $3, $4) ON CONFLICT (agent_id, entry_id)
-            DO UPDATE SET status = excluded.status, sealed = excluded.sealed";
-        self.db.run(upsert, &[&agent.id, &entry_id, &serialized(status), &sealed]).await.map(drop)
+        let delete = "DELETE FROM tool_settings WHERE agent_id = $1 AND entry_id = $2";
+        self.db.run(delete, &[&agent.id, &entry_id]).await?;
+        if *settings != ToolSettings::default() {
+            let (ToolSettings { status, pins }, row) = (settings, binding(&agent.id, entry_id));
+            let sealed = (!pins.is_empty()).then(|| self.vault.seal(&row, pins)).transpose()?;
+            let insert = "INSERT INTO tool_settings (agent_id, entry_id, status, sealed)
+                          VALUES ($1, $2, $3, $4)";
+            self.db.run(insert, &[&agent.id, &entry_id, &serialized(status), &sealed]).await?;
+        }
+        self.touch_agent(agent).await
     }
 
-    /// Connects those that are not connected. The others keep their pins.
-    pub(crate) async fn set_statuses(
-        &self,
-        agent: &Agent,
-        entry_ids: &[String],
-        status: ConnectionStatus,
-    ) -> Result<()> {
-        let status = serialized(&status);
+    /// They keep their pins.
+    pub(crate) async fn turn_off(&self, agent: &Agent, entry_ids: &[String]) -> Result<()> {
+        let status = serialized(&ConnectionStatus::Inactive);
         let rows = entry_ids.iter().map(|id| cells(&[&agent.id, id, &status])).collect();
         let update = "ON CONFLICT (agent_id, entry_id) DO UPDATE SET status = excluded.status";
-        self.db.insert("connections (agent_id, entry_id, status)", rows, update).await.map(drop)
+        self.db.insert("tool_settings (agent_id, entry_id, status)", rows, update).await?;
+        self.touch_agent(agent).await
     }
 
-    /// Whether there was one.
-    pub(crate) async fn delete_connection(&self, agent: &Agent, entry_id: &str) -> Result<bool> {
-        let delete = "DELETE FROM connections WHERE agent_id = $1 AND entry_id = $2";
-        Ok(self.db.run(delete, &[&agent.id, &entry_id]).await? > 0)
+    /// Ends these agents' settings for those of these entries that nothing gives them any more.
+    pub(crate) async fn end_settings(&self, agent_ids: &[String], ids: &[String]) -> Result<()> {
+        // The agents' rows are found by the index. Trying each pair would take agents times entries.
+        let delete = format!(
+            "DELETE FROM tool_settings WHERE agent_id IN ($1) AND entry_id || '' IN ($2) AND NOT {}",
+            has_reason("tool_settings.agent_id", "tool_settings.entry_id")
+        );
+        self.db.run(&delete, &[&agent_ids, &ids]).await.map(drop)
     }
 }

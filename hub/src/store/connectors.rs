@@ -256,6 +256,7 @@ impl Change {
 
     /// Its secrets, its entries, their grants and the rules about it go with it.
     pub(crate) async fn delete_connector(&self, connector: &ConnectorSummary) -> Result<()> {
+        self.touch_connector(&connector.id).await?;
         self.db.run("DELETE FROM connectors WHERE id = $1", &[&connector.id]).await?;
         self.touch_catalog().await
     }

@@ -15,7 +15,7 @@ type SealedTable = (&'static str, [&'static str; 2], fn(&str, &str) -> String);
 
 pub(super) const SEALED_TABLES: [SealedTable; 4] = [
     ("connectors", ["workspace_id", "id"], connectors::binding),
-    ("connections", ["agent_id", "entry_id"], connections::binding),
+    ("tool_settings", ["agent_id", "entry_id"], connections::binding),
     ("oauth_grants", ["connector_id", "version"], |id, _| oauth::tokens_binding(id)),
     ("oauth_attempts", ["connector_id", "state_digest"], oauth::attempt_binding),
 ];

@@ -6,7 +6,7 @@ use toolsmith_runtime::Effect;
 use super::cell::serialized;
 use super::grants::IS_HELD;
 use super::sql::{Conditions, cells};
-use super::{Agent, Change, ConnectionStatus, Kind, Named, Page, Paging, Reader, Subject};
+use super::{Change, Kind, Named, Page, Paging, Reader};
 use crate::definition::{Definition, Parameter};
 use crate::error::{Error, Result};
 use crate::secrets::keys;
@@ -81,18 +81,13 @@ pub(crate) struct Entry {
     #[serde(skip_deserializing)]
     pub(crate) origin: Named,
     pub(crate) held: bool,
+    #[serde(skip_deserializing)]
     pub(crate) holder_count: i64,
     pub(crate) last_used_at: Option<String>,
     #[serde(skip_serializing)]
     connector_id: String,
     #[serde(skip_serializing)]
     connector_name: String,
-}
-
-impl Entry {
-    pub(crate) fn subject(&self) -> Subject {
-        Subject::default().connector(&self.origin.id, &self.origin.name).tool(&self.id, &self.name)
-    }
 }
 
 #[derive(Clone, Default, Deserialize)]
@@ -172,13 +167,15 @@ impl Reader {
         let select = format!(
             "SELECT e.id, e.name, e.description, e.parameters, k.kind, e.effect, e.service,
                 e.connector_id, k.name AS connector_name, {IS_HELD} AS held,
-                (SELECT COUNT(*) FROM grants g WHERE g.entry_id = e.id) AS holder_count,
                 (SELECT MAX(u.at) FROM last_uses u WHERE u.entry_id = e.id) AS last_used_at
              FROM entries e JOIN connectors k ON k.id = e.connector_id {} ORDER BY e.id LIMIT {rows}",
             only.clause()
         );
         let mut entries: Vec<Entry> = self.db.all(&select, &only.values()).await?;
+        let ids: Vec<_> = entries.iter().map(|entry| entry.id.clone()).collect();
+        let holders = self.holders_by_entry(&ids).await?;
         for entry in &mut entries {
+            entry.holder_count = holders.get(&entry.id).map_or(0, |found| found.count() as i64);
             entry.origin =
                 Named { id: entry.connector_id.clone(), name: entry.connector_name.clone() };
         }
@@ -196,18 +193,6 @@ impl Reader {
         let only = self.in_catalog(filter, false);
         let select = format!("SELECT COUNT(*) FROM entries e {}", only.clause());
         self.db.count(&select, &only.values()).await
-    }
-
-    /// For those of these entries that the agent holds, the status of its connection, if it has one.
-    pub(crate) async fn standing(
-        &self,
-        agent: &Agent,
-        ids: &[String],
-    ) -> Result<Vec<(String, Option<ConnectionStatus>)>> {
-        let select = "SELECT g.entry_id, c.status FROM grants g
-            LEFT JOIN connections c ON c.agent_id = g.agent_id AND c.entry_id = g.entry_id
-            WHERE g.agent_id = $1 AND g.entry_id IN ($2)";
-        self.db.all(select, &[&agent.id, &ids]).await
     }
 
     pub(crate) async fn stored_entry(&self, id: &str) -> Result<StoredEntry> {

@@ -1,5 +1,7 @@
 //! Workspaces and their keys.
 
+use std::collections::HashMap;
+
 use serde::{Deserialize, Serialize};
 
 use super::cell::serialized;
@@ -8,6 +10,7 @@ use super::{Activity, ActivityKind, Actor, Change, Location, Named, Reader, Stor
 use super::{activity, new_id, now};
 use crate::error::Result;
 use crate::secrets::keys;
+use crate::text::label;
 
 #[derive(Clone, Copy, PartialEq, Eq, Serialize, Deserialize, clap::ValueEnum)]
 #[serde(rename_all = "snake_case")]
@@ -23,6 +26,9 @@ pub(crate) enum Role {
 pub(crate) struct Key {
     pub(crate) id: String,
     pub(crate) name: String,
+    /// Its name, with the end of its id if another key in the list has the same.
+    #[serde(skip_deserializing)]
+    pub(crate) label: String,
     pub(crate) role: Role,
     pub(crate) created_at: String,
 }
@@ -58,7 +64,7 @@ pub(crate) async fn issue_workspace_key(
 }
 
 async fn insert(db: &Db, workspace_id: &str, name: String, role: Role) -> Result<(Key, String)> {
-    let key = Key { id: new_id(), name, role, created_at: now() };
+    let key = Key { id: new_id(), label: name.clone(), name, role, created_at: now() };
     let secret = keys::generate(keys::WORKSPACE_PREFIX);
     let digest = keys::digest(&secret);
     db.run(
@@ -87,7 +93,10 @@ impl Store {
         );
         let found = self.readers.first(&select, values).await?;
         Ok(found.map(|(id, name, role, created_at, workspace_id, workspace_name)| {
-            (Key { id, name, role, created_at }, Named { id: workspace_id, name: workspace_name })
+            (
+                Key { id, label: String::clone(&name), name, role, created_at },
+                Named { id: workspace_id, name: workspace_name },
+            )
         }))
     }
 }
@@ -96,7 +105,13 @@ impl Reader {
     pub(crate) async fn keys(&self) -> Result<Vec<Key>> {
         let select = "SELECT id, name, role, created_at FROM workspace_keys
                       WHERE workspace_id = $1 ORDER BY created_at, id";
-        self.db.all(select, &[&self.workspace_id]).await
+        let mut keys: Vec<Key> = self.db.all(select, &[&self.workspace_id]).await?;
+        let mut uses = HashMap::<String, usize>::new();
+        keys.iter().for_each(|key| *uses.entry(key.name.clone()).or_default() += 1);
+        for key in &mut keys {
+            key.label = label(&key.name, &key.id, uses[&key.name] > 1);
+        }
+        Ok(keys)
     }
 }
 

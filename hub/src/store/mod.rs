@@ -4,6 +4,7 @@
 //! does. What is left on the [`Store`] belongs to no one workspace.
 
 mod activity;
+mod activity_lists;
 mod agents;
 mod cell;
 mod connections;
@@ -11,12 +12,15 @@ mod connectors;
 mod encryption;
 mod entries;
 mod grants;
+mod holders;
+mod holdings;
 mod keys;
 mod location;
 mod oauth;
 mod page;
 mod panel;
 mod postgres;
+mod served;
 mod sql;
 mod tool_changes;
 mod toolsets;
@@ -24,6 +28,7 @@ mod transfer;
 mod usage;
 mod versions;
 
+use std::collections::HashSet;
 use std::fs::File;
 use std::ops::Deref;
 use std::sync::Arc;
@@ -37,17 +42,21 @@ use crate::error::{Error, Result};
 use crate::quota::PerWorkspace;
 use crate::secrets::Vault;
 pub(crate) use activity::{Activity, ActivityFilter, ActivityKind, Actor, ActorKind, Subject};
+pub(crate) use activity_lists::Party;
 pub(crate) use agents::{Admitted, Agent, AgentFilter, AgentIdentity, AgentStatus};
-pub(crate) use connections::{Connection, ConnectionStatus, Pins};
+pub(crate) use connections::{ConnectionStatus, Pins, ToolSettings};
 pub(crate) use connectors::{ConnectorSummary, Kind, Settings, Status, StoredConnector};
 pub(crate) use encryption::change_encryption_key;
 pub(crate) use entries::{Entry, EntryFilter, NewEntry, Placement, StoredEntry, route};
-pub(crate) use grants::{AgentLoss, Grant, GrantFilter, Holder, ServedTool, Unnamed};
+pub(crate) use grants::{ActiveTool, Grant, GrantFilter};
+pub(crate) use holders::{AgentLoss, Holder, Holders, MOST_NAMED};
+pub(crate) use holdings::{GrantedTool, Grantee, Holdings, Naming};
 pub(crate) use keys::{Key, Role, issue_workspace_key};
 pub(crate) use location::{Location, LocationFlags};
 pub(crate) use oauth::Tokens;
 pub(crate) use page::{Page, Paging};
 pub(crate) use panel::{Claim, SESSION_LENGTH};
+pub(crate) use served::{Profile, ServedTool};
 use sql::Db;
 pub(crate) use tool_changes::{Baseline, ChangeStatus, Difference, ToolChange};
 pub(crate) use toolsets::{Rule, Toolset};
@@ -166,6 +175,15 @@ impl Store {
 impl Reader {
     pub(crate) fn workspace_id(&self) -> &str {
         &self.workspace_id
+    }
+
+    /// The names that several of them have.
+    pub(crate) async fn shared_names(&self, directory: Directory) -> Result<HashSet<String>> {
+        let table = directory.table();
+        let select = format!(
+            "SELECT name FROM {table} WHERE workspace_id = $1 GROUP BY name HAVING COUNT(*) > 1"
+        );
+        Ok(self.db.column(&select, &[&self.workspace_id]).await?.into_iter().collect())
     }
 
     /// All of them, in the order of their names.

@@ -36,10 +36,16 @@ impl Paging {
     /// `cursor` is empty for the first page.
     pub(crate) fn new(limit: u16, cursor: String) -> Result<Self> {
         if !(1..=LARGEST_LIMIT).contains(&limit) {
-            return Err(Error::invalid(format!("limit: must be from 1 to {LARGEST_LIMIT}")));
+            return Err(Error::invalid_field(
+                "limit",
+                format!("must be from 1 to {LARGEST_LIMIT}"),
+            ));
         }
         if !cursor.is_empty() && Uuid::try_parse(&cursor).is_err() {
-            return Err(Error::invalid("cursor: must be the meta.nextCursor of an earlier page"));
+            return Err(Error::invalid_field(
+                "cursor",
+                "must be the meta.nextCursor of an earlier page",
+            ));
         }
         Ok(Self { limit, after: cursor })
     }

@@ -48,9 +48,11 @@ pub(crate) struct ToolChange {
     pub(crate) status: ChangeStatus,
     pub(crate) reasons: Vec<String>,
     pub(crate) differences: Vec<Difference>,
-    /// Those that hold the tool now.
+    /// The first of those that hold the tool now.
     #[serde(skip_deserializing)]
     pub(crate) agents: Vec<Named>,
+    #[serde(skip_deserializing)]
+    pub(crate) agent_count: usize,
     pub(crate) created_at: String,
     pub(crate) approved_by: Option<String>,
     #[serde(skip_serializing)]
@@ -99,7 +101,9 @@ impl Reader {
         let ids: Vec<_> = changes.iter().map(|change| change.tool_id.clone()).collect();
         let holders = self.holders_by_entry(&ids).await?;
         for change in &mut changes {
-            change.agents = holders.get(&change.tool_id).cloned().unwrap_or_default();
+            if let Some(holders) = holders.get(&change.tool_id) {
+                (change.agents, change.agent_count) = (holders.named(), holders.count());
+            }
         }
         Ok(changes)
     }

@@ -1,6 +1,6 @@
 //! Toolsets: their rules, their members, and the agents that they are granted to.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 
 use serde::{Deserialize, Serialize};
 use toolsmith_runtime::Effect;
@@ -117,16 +117,6 @@ impl Reader {
         Ok(grouped(self.db.all(select, &[&agent_ids]).await?))
     }
 
-    /// The agents that have a toolset with any of these entries.
-    pub(crate) async fn agents_by_toolsets_with(
-        &self,
-        entry_ids: &[String],
-    ) -> Result<Vec<String>> {
-        let select = "SELECT DISTINCT agent_id FROM agent_toolsets WHERE toolset_id IN
-                      (SELECT toolset_id FROM toolset_entries WHERE entry_id IN ($1))";
-        self.db.column(select, &[&entry_ids]).await
-    }
-
     /// The toolsets that have any of a connector's entries, or a rule about it.
     pub(crate) async fn toolsets_using(&self, connector_id: &str) -> Result<Vec<Named>> {
         let select = "SELECT id, name FROM toolsets WHERE id IN (
@@ -154,40 +144,44 @@ impl Change {
         self.db.insert(table, rows.collect(), "").await.map(drop)
     }
 
-    /// Makes its members those that it lists and those `matched`. Answers whether that changed them.
+    /// Makes these its members, which include those that it lists.
     pub(crate) async fn set_members(
         &self,
         toolset: &Toolset,
-        matched: Vec<String>,
-    ) -> Result<bool> {
-        let mut wanted: HashMap<String, bool> = matched.into_iter().map(|id| (id, false)).collect();
-        wanted.extend(toolset.tool_ids.iter().map(|id| (id.clone(), true)));
-        let wanted: HashSet<(String, bool)> = wanted.into_iter().collect();
+        members: BTreeSet<String>,
+    ) -> Result<()> {
+        let listed: HashSet<_> = toolset.tool_ids.iter().collect();
+        let wanted = members.iter().map(|id| (id.clone(), listed.contains(id)));
+        let wanted: HashSet<(String, bool)> = wanted.collect();
         let select = "SELECT entry_id, listed FROM toolset_entries WHERE toolset_id = $1";
         let stored = HashSet::from_iter(self.db.all(select, &[&toolset.id]).await?);
-
+        if wanted == stored {
+            return Ok(());
+        }
         let gone: Vec<String> = stored.difference(&wanted).map(|(id, _)| id.clone()).collect();
         let delete = "DELETE FROM toolset_entries WHERE toolset_id = $1 AND entry_id IN ($2)";
         self.db.run(delete, &[&toolset.id, &gone.as_slice()]).await?;
         let new = wanted.difference(&stored).map(|(id, listed)| cells(&[&toolset.id, id, listed]));
         let new = new.collect();
         self.db.insert("toolset_entries (toolset_id, entry_id, listed)", new, "").await?;
-        Ok(wanted != stored)
+        self.touch_toolsets(std::slice::from_ref(&toolset.id)).await
     }
 
     pub(crate) async fn delete_toolset(&self, toolset: &Toolset) -> Result<()> {
+        self.touch_toolsets(std::slice::from_ref(&toolset.id)).await?;
         self.db.run("DELETE FROM toolsets WHERE id = $1", &[&toolset.id]).await.map(drop)
     }
 
     pub(crate) async fn grant_toolset(&self, agent: &Agent, toolset: &Toolset) -> Result<()> {
         let insert = "INSERT INTO agent_toolsets (agent_id, toolset_id) VALUES ($1, $2)
                       ON CONFLICT DO NOTHING";
-        self.db.run(insert, &[&agent.id, &toolset.id]).await.map(drop)
+        self.db.run(insert, &[&agent.id, &toolset.id]).await?;
+        self.touch_agent(agent).await
     }
 
-    /// Whether the agent had it.
-    pub(crate) async fn revoke_toolset(&self, agent: &Agent, toolset: &Toolset) -> Result<bool> {
+    pub(crate) async fn revoke_toolset(&self, agent: &Agent, toolset: &Toolset) -> Result<()> {
         let delete = "DELETE FROM agent_toolsets WHERE agent_id = $1 AND toolset_id = $2";
-        Ok(self.db.run(delete, &[&agent.id, &toolset.id]).await? > 0)
+        self.db.run(delete, &[&agent.id, &toolset.id]).await?;
+        self.touch_agent(agent).await
     }
 }

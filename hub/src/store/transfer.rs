@@ -7,7 +7,7 @@ use super::location::Location;
 use super::sql::Db;
 
 /// Every table, each after those that it refers to.
-const TABLES: [&str; 21] = [
+const TABLES: [&str; 23] = [
     "key_check",
     "workspaces",
     "workspace_keys",
@@ -18,13 +18,15 @@ const TABLES: [&str; 21] = [
     "oauth_attempts",
     "entries",
     "connections",
+    "tool_settings",
     "toolsets",
     "toolset_rules",
     "toolset_entries",
     "agent_toolsets",
-    "grants",
+    "tool_names",
     "tool_changes",
     "activity",
+    "activity_lists",
     "daily_calls",
     "last_uses",
     "panel_sessions",

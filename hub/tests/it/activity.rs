@@ -34,11 +34,20 @@ async fn calls_refusals_and_changes_are_listed_at_once_and_outlive_their_agent()
             ["refusal", "Support", "call_tool", "list", "INVALID_INPUT"],
             ["refusal", "Support", "call_tool", "clear", "NOT_FOUND"],
             ["refusal", "Support", "call_tool", null, "NOT_FOUND"],
+            ["change", "Command line", "lose_tools", "list", "ok"],
             ["change", "Command line", "delete_agent", null, "ok"],
         ])
     );
     let call = format!("kind=call&toolId={id}&connectorId={app}");
     assert_eq!(rows(&admin, &call, &["agentName", "httpStatus"]).await, json!([["Support", 200]]));
+    for (query, outcomes) in [
+        ("outcome=NOT_FOUND".to_owned(), json!([["NOT_FOUND"], ["NOT_FOUND"]])),
+        ("outcome=failed".to_owned(), json!([["INVALID_INPUT"], ["NOT_FOUND"], ["NOT_FOUND"]])),
+        ("outcome=ok&actor=agent".to_owned(), json!([["ok"]])),
+        (format!("outcome=INVALID_INPUT&actorId={}", agent.id), json!([["INVALID_INPUT"]])),
+    ] {
+        assert_eq!(rows(&admin, &query, &["outcome"]).await, outcomes, "{query}");
+    }
     hub.assert_keeps("a-private-value").await;
     assert_eq!(
         rows(&hub.admin("two").await, &format!("agentId={}", agent.id), &[]).await,

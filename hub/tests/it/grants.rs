@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 use crate::support::*;
 
 #[tokio::test]
-async fn a_rule_follows_its_connector_and_a_connection_wins_over_it() {
+async fn a_rule_follows_its_connector_and_a_connection_outlasts_it() {
     let ((_hub, admin), api) = (Hub::start().await, Mock::echo().await);
     let app = admin.install(&api, &["GET /items items_list", "POST /items items_create"]).await;
     let (agent, other) = (admin.agent(&json!([])).await, admin.agent(&json!([])).await);
@@ -26,12 +26,15 @@ async fn a_rule_follows_its_connector_and_a_connection_wins_over_it() {
         "a toolset gives",
     );
     let off = admin.ok(&format!("PUT {tool}"), json!({"status": "inactive"})).await;
-    assert_eq!((&off["isConnected"], &off["toolsets"][0]["id"]), (&json!(true), &json!(reads)));
+    assert_eq!((&off["isConnected"], &off["toolsets"][0]["id"]), (&json!(false), &json!(reads)));
     assert_eq!(agent.names().await, json!(["carts_list"]));
+    admin.ok(&format!("PUT {tool}"), json!({"status": "active"})).await;
+    let connect = format!("POST /agents/{}/tools", agent.id);
+    admin.ok(&connect, json!({"toolId": off["toolId"]})).await;
     assert_eq!(admin.run(&format!("DELETE {tool}")).await["stillGranted"], true);
     assert_eq!(agent.names().await, json!(["carts_list", "items_list"]));
 
-    admin.ok(&format!("PUT {tool}"), json!({"status": "active"})).await;
+    admin.ok(&connect, json!({"toolId": off["toolId"]})).await;
     let loss = json!([{"id": agent.id, "name": "Support", "toolCount": 1}]);
     assert_eq!(admin.run(&format!("GET /toolsets/{reads}/dependants")).await, loss);
     assert_eq!(admin.run(&format!("DELETE /toolsets/{reads}")).await["agents"], loss);
@@ -206,7 +209,11 @@ async fn a_key_is_replaced_at_once_or_after_a_grace_and_a_pause_keeps_it() {
     };
     let second = rotate(3600).await;
     assert_eq!((first.status().await, second.status().await), (200, 200));
-    let third = rotate(0).await;
+    let until = admin.run(&format!("GET {path}")).await["oldKeyUntil"].take();
+    let rotated = admin.run(&format!("POST {path}/key")).await;
+    assert!(until.is_string() && rotated["oldKeyUntil"].is_null(), "{rotated}");
+    assert_eq!(rotated["endedGraceUntil"], until);
+    let third = Agent { key: text(&rotated, "key").to_owned(), ..first.clone() };
     assert_eq!(
         (first.status().await, second.status().await, third.status().await),
         (401, 401, 200)
@@ -214,6 +221,7 @@ async fn a_key_is_replaced_at_once_or_after_a_grace_and_a_pause_keeps_it() {
     let fourth = rotate(1).await;
     tokio::time::sleep(std::time::Duration::from_millis(1100)).await;
     assert_eq!((third.status().await, fourth.status().await), (401, 200));
+    assert_eq!(admin.run(&format!("GET {path}")).await["oldKeyUntil"], Value::Null);
 
     for (status, answer) in [("paused", 403), ("active", 200)] {
         admin.ok(&format!("PATCH {path}"), json!({"status": status})).await;
@@ -258,5 +266,21 @@ async fn agents_and_their_tools_are_found_by_a_part_of_their_names() {
         [("name=T_A", "get_a"), ("status=inactive", "getXa"), ("toolExists=false", "other")]
     {
         assert_eq!(names(&format!("{tools}?{query}")).await, json!([name]));
+    }
+}
+
+#[tokio::test]
+async fn agents_and_keys_of_one_name_have_labels_that_differ() {
+    let (_hub, admin) = Hub::start().await;
+    for (list, mut new) in [("/agents", json!({})), ("/keys", json!({"role": "viewer"}))] {
+        let mut labels = Vec::new();
+        for name in ["Twin", "Twin", "Single"] {
+            new["name"] = name.into();
+            let made = admin.ok(&format!("POST {list}"), new.clone()).await;
+            labels.push(format!("{name} ({})", &text(&made, "id")[30..]));
+        }
+        labels[2] = "Single".into();
+        let found = column(&admin.run(&format!("GET {list}")).await, "label");
+        assert!(found.as_array().unwrap().ends_with(json!(labels).as_array().unwrap()), "{found}");
     }
 }

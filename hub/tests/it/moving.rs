@@ -54,8 +54,9 @@ impl Filled {
 async fn answers(admin: &Admin, agent: &Agent) -> Vec<String> {
     let lists =
         "activity tools agents toolsets tool-changes mcp-servers api-tools apps keys overview";
+    let own = [format!("agents/{}/tools", agent.id), format!("activity?agentId={}", agent.id)];
     let mut answers = Vec::new();
-    for list in lists.split(' ').chain([format!("agents/{}/tools", agent.id).as_str()]) {
+    for list in lists.split(' ').chain(own.iter().map(String::as_str)) {
         let answer = admin.run(&format!("GET /{list}")).await.to_string();
         answers.push(answer.replace(&admin.url, ""));
     }
@@ -132,6 +133,16 @@ async fn the_first_versions_database_moves_as_it_is() {
     for hub in [one, other] {
         crate::storage::assert_names_are_known(&hub, &known).await;
     }
+}
+
+#[tokio::test]
+#[ignore = "needs PostgreSQL"]
+async fn the_third_migrations_database_moves_and_takes_a_new_key() {
+    let ((source, known), target) = (Database::fixture("v3"), Database::postgres());
+    run(source.command("move").args(["--database-url", &target.url().unwrap()])).unwrap();
+    let keys = [(KEY_VARIABLE, text(&known, "encryptionKey")), (NEW_KEY_VARIABLE, NEW_KEY)];
+    run(target.command("rekey").envs(keys)).unwrap();
+    crate::storage::assert_grants_are_known(&serve(&target, Some(NEW_KEY)).await, &known).await;
 }
 
 #[tokio::test]

@@ -194,3 +194,56 @@ async fn the_first_versions_agents_keep_the_names_that_they_knew() {
         database = hub.kill();
     }
 }
+
+/// Checks the fixture `v3`, and changes it.
+pub(crate) async fn assert_grants_are_known(hub: &Hub, known: &Value) {
+    let admin = Admin::new(&hub.url, text(known, "workspaceKey")).await;
+    let agent = |known: &Value| {
+        let [id, key] = ["id", "key"].map(|name| text(known, name).to_owned());
+        Agent { id, key, url: String::new() }.at(&admin)
+    };
+    for (line, wanted) in known["answers"].as_object().unwrap() {
+        let found = admin.run(line).await;
+        assert!(holds(&found, wanted), "{line}: {found}");
+    }
+    for known in known["agents"].as_object().unwrap().values() {
+        let (agent, path) = (agent(known), format!("/agents/{}", text(known, "id")));
+        assert_eq!(admin.run(&format!("GET {path}/tools")).await, known["tools"]);
+        assert_eq!(admin.run(&format!("GET {path}")).await["toolCount"], known["toolCount"]);
+        let free = |tool: &Value| {
+            let is_free = |name: &&str| tool["inputSchema"]["properties"][name].is_object();
+            (
+                text(tool, "name").to_owned(),
+                ["api_key", "owner"].into_iter().filter(is_free).collect::<Value>(),
+            )
+        };
+        let listed: Value = agent.tools().await.as_array().unwrap().iter().map(free).collect();
+        assert_eq!(listed, known["listed"]);
+    }
+
+    let (api, pinned) = (Mock::echo().await, agent(&known["agents"]["Pinned"]));
+    admin.ok(&format!("PATCH /apps/{}", text(known, "appId")), json!({"baseUrl": api.url})).await;
+    pinned.answer("orders_list", json!({})).await;
+    assert_eq!(api.last().line, "GET /orders?owner=of-Pinned&api_key=the-fixtures-pinned-key");
+    // What was a connection stays a direct grant, even one that only a pin had made.
+    let toolset = text(&known["toolsetIds"], "Shop");
+    admin.run(&format!("DELETE /agents/{}/toolsets/{toolset}", pinned.id)).await;
+    assert_eq!(pinned.names().await, json!(["orders_list"]));
+
+    let wiki = Remote::start(&["find", "files.read", "gone"].map(tool)).await;
+    admin
+        .ok(&format!("PATCH /mcp-servers/{}", text(known, "wikiId")), json!({"url": wiki.url()}))
+        .await;
+    let clashes = agent(&known["agents"]["Clashes"]).names().await;
+    assert_eq!(clashes, json!(["files_read", "find", "find_Wiki", "gone"]));
+    assert_says(agent(&known["agents"]["Late"]).names().await, r#""gone","gone_Handbook""#);
+}
+
+#[tokio::test]
+async fn the_third_migrations_agents_keep_their_tools_pins_and_names() {
+    let (database, known) = Database::fixture("v3");
+    let key = text(&known, "encryptionKey");
+    let hub =
+        Hub::open(database, |serve| serve.arg("--allow-private").env(KEY_VARIABLE, key)).await;
+    assert_grants_are_known(&hub, &known).await;
+}

@@ -25,8 +25,8 @@ async fn a_viewer_reads_everything_and_changes_nothing() {
             ["post", "put", "patch", "delete"].into_iter().filter(|method| item[method].is_object())
         {
             let body = match item[method]["operationId"].as_str().unwrap() {
-                // It sends and stores nothing.
-                "preview_api_tool" => continue,
+                // These send and store nothing.
+                "preview_api_tool" | "preview_toolset_update" => continue,
                 "create_agent" | "call_agent_tool" => json!({"name": "a"}),
                 "create_key" => json!({"name": "a", "role": "admin"}),
                 "connect_agent_tool" => json!({"toolId": tool}),

@@ -2,7 +2,8 @@
 
 use std::sync::{Arc, OnceLock};
 
-use crate::{Catalog, Contents, MetaTool, StartError, Tool, search};
+use crate::search::{self, SharedIndex, ToolIndex};
+use crate::{Catalog, Contents, MetaTool, StartError, Tool};
 use serde_json::Value;
 use toolsmith_tables::{Api, Effect, OWN_TOOLS, SEARCH_ABOVE};
 
@@ -28,6 +29,7 @@ impl Catalog {
             tools: Vec::new(),
             meta_tools: search::meta_tools(),
             index: OnceLock::new(),
+            shared_index: None,
             search_above: Self::SEARCH_ABOVE,
             confirm: Vec::new(),
             every_tool: OnceLock::new(),
@@ -82,6 +84,22 @@ impl CatalogBuilder {
     /// Adds tools.
     pub fn tools(mut self, tools: impl IntoIterator<Item = Tool>) -> Self {
         self.contents.tools.extend(tools);
+        self.contents.shared_index = None;
+        self
+    }
+
+    /// Sets all its tools, and lets search use an index that other catalogs share. Each tool comes
+    /// with the position in `index` of the tool that it was made from, whose words find it.
+    pub fn indexed_tools(
+        mut self,
+        index: &Arc<ToolIndex>,
+        tools: impl IntoIterator<Item = (Tool, usize)>,
+    ) -> Self {
+        let mut tools = Vec::from_iter(tools);
+        tools.sort_by(|(a, _), (b, _)| a.name().cmp(b.name()));
+        let (tools, origins) = tools.into_iter().unzip();
+        self.contents.tools = tools;
+        self.contents.shared_index = Some(SharedIndex { index: Arc::clone(index), origins });
         self
     }
 
@@ -107,7 +125,7 @@ impl CatalogBuilder {
                 own.tool = hide_additional_properties(own.tool.clone());
             }
         }
-        Ok(Catalog(Arc::new(contents)))
+        Ok(Catalog(Arc::new(contents), None))
     }
 }
 

@@ -44,8 +44,8 @@ pub use answer::{Answer, Delivery, HttpAnswer, caution, media_type};
 pub use arguments::{Arguments, Strictness};
 pub use builder::CatalogBuilder;
 pub use call::{
-    Answering, Backend, Catalog, Context, Engine, EngineConfig, IDEMPOTENCY_KEY, MetaTool,
-    OperationId, Progress, Tool, View, consent, paging,
+    Answering, Backend, Catalog, Context, Engine, EngineConfig, FillPins, IDEMPOTENCY_KEY,
+    MetaTool, OperationId, Progress, Tool, View, consent, paging,
 };
 pub use caller::{
     Authenticator, CallReport, Caller, Credential, CredentialSource, Denied, Digest, Observer,

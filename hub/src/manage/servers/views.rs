@@ -7,11 +7,11 @@ use serde::Serialize;
 use toolsmith_runtime::Effect;
 
 use super::last_offer;
+use crate::catalogs::SEARCH_NAMES;
 use crate::connectors::mcp::Remote;
 use crate::connectors::{Auth, Pairs};
 use crate::definition::{Definition, Parameter};
 use crate::error::Result;
-use crate::manage::SEARCH_NAMES;
 use crate::manage::install::ToolReport;
 use crate::secrets::HoldsSecrets;
 use crate::store::{Reader, Status, StoredConnector};

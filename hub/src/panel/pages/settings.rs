@@ -13,7 +13,7 @@ pub(crate) async fn page(_: paths::Settings, visit: Visit) -> Result<Screen> {
     let rows = html! {
         @for key in &keys {
             tr {
-                td .main { span .name { (key.name) } @if key.id == visit.admin.key.id { " " (badge(Tone::Good, "Yours")) } }
+                td .main { span .name { (key.name) } @if key.id == visit.admin.principal.id() { " " (badge(Tone::Good, "Yours")) } }
                 td { @if key.role == Role::Admin { "Admin" } @else { "Viewer" } }
                 td data-label="Made" { (when(Some(&key.created_at))) }
                 td .end { .actions { (offer(&visit, "small", paths::RevokeKey::url(&key.id), "Revoke")) } }
@@ -62,7 +62,7 @@ pub(crate) async fn ask_to_revoke(
     let key = key(&visit, &id).await?;
     let losses = html! {
         p { "This cannot be undone. Whatever uses the key stops at once, and whoever signed in with it is signed out." }
-        @if key.id == visit.admin.key.id { (banner(Tone::Warning, "You signed in with this key.")) }
+        @if key.id == visit.admin.principal.id() { (banner(Tone::Warning, "You signed in with this key.")) }
     };
     Ok(confirmation(
         &visit,

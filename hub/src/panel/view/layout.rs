@@ -50,7 +50,7 @@ pub(crate) fn framed(
                     }
                 }
                 .account {
-                    p { span .clip title=(admin.key.name) { (admin.key.name) } small { @if admin.may_change() { "Admin" } @else { "Viewer" } } }
+                    p { span .clip title=(admin.principal.name()) { (admin.principal.name()) } small { @if admin.may_change() { "Admin" } @else { "Viewer" } } }
                     form method="post" action=(paths::SignOut::url()) data-plain { button .quiet.small { "Sign out" } }
                 }
             }

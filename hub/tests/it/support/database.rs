@@ -104,6 +104,15 @@ impl Database {
         }
     }
 
+    pub(crate) async fn count(&self, select: &'static str) -> i64 {
+        if self.postgres.is_some() {
+            return sqlx::query_scalar(select).fetch_one(&mut self.connect().await).await.unwrap();
+        }
+        let url = format!("sqlite://{}", self.path().join("hub.db").display());
+        let mut connection = SqliteConnection::connect(&url).await.unwrap();
+        sqlx::query_scalar(select).fetch_one(&mut connection).await.unwrap()
+    }
+
     /// Every file of the folder, or every row of the PostgreSQL database.
     pub(crate) async fn contents(&self) -> String {
         if self.postgres.is_some() {

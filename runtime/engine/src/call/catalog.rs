@@ -5,12 +5,14 @@ use std::sync::{Arc, OnceLock};
 use serde_json::Value;
 
 use crate::caller::may_use;
+use crate::search::SharedIndex;
 use crate::{Output, Principal, Refusal, Tool, Visible};
 use toolsmith_tables::{Api, Blob, Effect, Prompt, Resource, Text};
 
-/// The tools, prompts and resources of one MCP server. Clones share it.
+/// The tools, prompts and resources of one MCP server. Clones share it, and each may have a
+/// [title](Self::titled) of its own.
 #[derive(Clone)]
-pub struct Catalog(pub(crate) Arc<Contents>);
+pub struct Catalog(pub(crate) Arc<Contents>, pub(crate) Option<Arc<Text>>);
 
 pub(crate) struct Contents {
     /// What the server calls itself.
@@ -20,6 +22,8 @@ pub(crate) struct Contents {
     pub meta_tools: Vec<MetaTool>,
     /// The search index over `tools`, made on the first search unless the generator made it.
     pub index: OnceLock<Blob>,
+    /// Takes the place of `index`, if the catalog shares one with others.
+    pub shared_index: Option<SharedIndex>,
     pub search_above: usize,
     /// The tables that it was made from, or empty ones. Its title, version, instructions, prompts,
     /// resources, implied scopes and error template are read from here.
@@ -60,7 +64,21 @@ impl Catalog {
 
     /// Its name for people, its version and its instructions for a model. Each may be empty.
     pub fn about(&self) -> (&Text, &Text, &Text) {
-        (&self.0.api.title, &self.0.api.version, &self.0.api.instructions)
+        (
+            self.1.as_deref().unwrap_or(&self.0.api.title),
+            &self.0.api.version,
+            &self.0.api.instructions,
+        )
+    }
+
+    /// The same catalog under another name for people. Nothing is copied.
+    #[must_use]
+    pub fn titled(self, title: &str) -> Self {
+        Self(self.0, Some(Arc::new(title.into())))
+    }
+
+    pub(crate) fn view<'a>(&'a self, principal: &'a Principal) -> View<'a> {
+        View { catalog: &self.0, title: self.about().0, principal }
     }
 
     /// Its prompts.
@@ -102,9 +120,10 @@ brief_debug!(Catalog, "name": |it| it.0.name);
 
 /// A catalog as one caller sees it. Listing, calling, search and resources all go through it.
 #[derive(Clone, Copy)]
-#[expect(missing_debug_implementations, reason = "it is only a pair of references")]
+#[expect(missing_debug_implementations, reason = "it is only references")]
 pub struct View<'a> {
     pub(crate) catalog: &'a Contents,
+    pub(crate) title: &'a Text,
     pub(crate) principal: &'a Principal,
 }
 

@@ -261,7 +261,7 @@ impl Context {
 
     /// The catalog as the caller sees it.
     pub fn view(&self) -> View<'_> {
-        View { catalog: &self.catalog.0, principal: &self.principal }
+        self.catalog.view(&self.principal)
     }
 
     /// The result of a refusal that belongs to no tool.

@@ -13,7 +13,7 @@ pub(crate) use catalog::Contents;
 pub use catalog::{Catalog, MetaTool, View};
 pub use context::{Context, IDEMPOTENCY_KEY, Progress};
 pub use engine::{Engine, EngineConfig};
-pub use tool::{OperationId, Tool};
+pub use tool::{FillPins, OperationId, Tool};
 
 use crate::continuation::{Continuation, PartStart};
 use crate::json::Raw;
@@ -105,8 +105,12 @@ impl Call {
     fn take_own_arguments(&mut self) -> Result<(), Refusal> {
         let Self { context, tool, arguments, .. } = self;
         let (definition, folder) = (tool.definition(), tool.parts.folder.clone());
+        if let Some(fields) = &tool.parts.pinned_fields {
+            arguments.set(toolsmith_tables::FIELDS, Raw(fields));
+        }
         self.options =
             ShapeOptions::take(arguments, definition, folder, context.limits(), context.is_whole);
+        self.options.given_fields.take_if(|_| tool.parts.pinned_fields.is_some());
         let Some(token) = &self.resume_token else { return Ok(()) };
         let seal = paging::seal(context, tool);
         let read = Continuation::read(Raw(token), &definition.resume, arguments, seal)?;

@@ -1,11 +1,15 @@
 //! What `search_tools` answers.
 
+use std::borrow::Cow;
+
 use serde_json::{Map, Value};
 
 use super::definitions::{DEFAULT_LIMIT, MOST_MATCHES};
 use super::query::Vocabulary;
 use super::{named, rank, suggest};
-use crate::{Answering, Arguments, Backend, Content, Context, Output, Refusal, Tool, View};
+use crate::{
+    Answering, Arguments, Backend, Content, Contents, Context, Output, Refusal, Tool, View,
+};
 use toolsmith_tables::index::{self, Index};
 
 pub(super) struct Search;
@@ -44,18 +48,12 @@ pub(super) fn search_tools(
 /// The tools that one search looks among.
 struct Scope<'a> {
     view: View<'a>,
-    index: Index<'a>,
     service: Option<&'a str>,
 }
 
 impl<'a> Scope<'a> {
     fn new(view: View<'a>, service: Option<&'a str>) -> Result<Self, Refusal> {
-        let tools = &view.catalog.tools;
-        let bytes =
-            view.catalog.index.get_or_init(|| index::build(tools.iter().map(Tool::definition)));
-        // An index of other tools would show a hidden tool's card at a visible tool's position.
-        let index = Some(Index::read(bytes)).filter(|index| index.tool_count() == tools.len());
-        let scope = Self { view, index: index.unwrap_or(Index::read(&[])), service };
+        let scope = Self { view, service };
         match service {
             Some(service) if scope.positions().next().is_none() => {
                 let similar = suggest::similar(suggest::services(view).into_iter(), service);
@@ -79,9 +77,25 @@ impl<'a> Scope<'a> {
                 )));
             }
         };
-        let cards: Vec<_> = positions.into_iter().filter_map(|at| self.index.card(at)).collect();
+        let cards: Vec<_> = positions.into_iter().filter_map(|at| self.card(at)).collect();
         let hint = hint.map(|hint| format!(r#","hint":{}"#, Value::from(hint))).unwrap_or_default();
         Ok(Content::Json([r#"{"tools":["#, &cards.join(","), "]", &hint, "}"].concat()).into())
+    }
+
+    /// The catalog's own index.
+    fn index(&self) -> Index<'a> {
+        let Contents { tools, index, .. } = self.view.catalog;
+        let bytes = index.get_or_init(|| index::build(tools.iter().map(Tool::definition)));
+        // An index of other tools would show a hidden tool's card at a visible tool's position.
+        let index = Some(Index::read(bytes)).filter(|index| index.tool_count() == tools.len());
+        index.unwrap_or(Index::read(&[]))
+    }
+
+    fn card(&self, position: usize) -> Option<Cow<'a, str>> {
+        match &self.view.catalog.shared_index {
+            Some(shared) => shared.card(position, self.tool(position)?),
+            None => self.index().card(position).map(Cow::Borrowed),
+        }
     }
 
     /// The tool at this position, if it is in the service.
@@ -97,8 +111,13 @@ impl<'a> Scope<'a> {
     }
 
     fn search(&self, query: &str, limit: usize) -> (Vec<usize>, Option<String>) {
-        let vocabulary = Vocabulary { index: self.index, visible: self.view.visible() };
-        let mut found = rank::rank(vocabulary, query, |position| self.tool(position), limit);
+        let (visible, candidate) = (self.view.visible(), |position| self.tool(position));
+        let mut found = match &self.view.catalog.shared_index {
+            Some(shared) => shared.rank(visible, query, candidate, limit),
+            None => {
+                rank::rank(Vocabulary { index: self.index(), visible }, query, candidate, limit)
+            }
+        };
         if let Some(named) = self.view.position(query).filter(|&at| self.tool(at).is_some()) {
             found.retain(|&position| position != named);
             found.insert(0, named);

@@ -27,7 +27,7 @@ pub(super) fn describe_search(view: View<'_>) -> String {
          calls it. If a signature is cut (…) or leaves you unsure, pass the tool in `names` for its \
          whole description and input schema.{}",
         view.visible().count(),
-        view.catalog.api.title.get().unwrap_or("this server"),
+        view.title.get().unwrap_or("this server"),
         services_sentence(view),
     )
 }

@@ -16,6 +16,7 @@ mod tool_index;
 use std::sync::Arc;
 
 use crate::{Backend, MetaTool, Tool};
+pub(crate) use tool_index::SharedIndex;
 pub use tool_index::ToolIndex;
 use toolsmith_tables::{Access, Effect};
 

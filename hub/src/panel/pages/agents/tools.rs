@@ -20,7 +20,7 @@ pub(crate) async fn page(paths::Agent { id }: paths::Agent, visit: Visit) -> Res
     };
     let page = admin.agent_tools(&id, &filter, &visit.paging()?).await?;
     let mut others = admin.names(Directory::Toolsets).await?;
-    others.retain(|toolset| !view.toolsets.contains(toolset));
+    others.retain(|toolset| view.toolsets.iter().all(|had| had.id != toolset.id));
 
     let is_empty = page.items.is_empty() && visit.query().encoded().is_empty();
     let grant =

@@ -64,7 +64,7 @@ pub(crate) async fn rename(
 pub(crate) async fn page(paths::Toolset { id }: paths::Toolset, visit: Visit) -> Result<Screen> {
     let toolset = visit.admin.toolset(&id).await?;
     let mut others = visit.admin.names(Directory::Agents).await?;
-    others.retain(|agent| !toolset.agents.contains(agent));
+    others.retain(|agent| toolset.agents.iter().all(|holder| holder.id != agent.id));
     let agents = html! {
         @if toolset.agents.is_empty() { p .muted { "No agent has it yet." } } @else {
             ul .card.items { @for agent in &toolset.agents { li {

@@ -11,6 +11,7 @@ use crate::arguments::Checker;
 use crate::files::{Folder, show_file_forms};
 use crate::paging::{self, Links};
 use crate::{Answer, Arguments, Backend, Output, Refusal, Scrubber, Strictness, blocking};
+pub use pins::FillPins;
 use toolsmith_tables::{
     Access, Column, Definition, EFFECT_META, Effect, Json, Text, loose, resume_name,
 };
@@ -38,6 +39,8 @@ pub(crate) struct ToolParts {
     pub operation: Option<OperationId>,
     /// Turns a next URL into a call, if its backend can.
     pub links: Option<Arc<dyn Links>>,
+    /// The JSON text of `fields`, if that is pinned.
+    pub pinned_fields: Option<Box<str>>,
     /// Compiled on the first call.
     checker: OnceLock<Arc<Checker>>,
 }
@@ -105,6 +108,7 @@ impl Tool {
             operation: None,
             folder: None,
             links: None,
+            pinned_fields: None,
             checker: OnceLock::new(),
         };
         Self { parts: Arc::new(parts) }
@@ -199,9 +203,10 @@ impl Tool {
 
     /// The same tool with these arguments fixed: they leave its schema, every call sends them, and
     /// a call that sets one is refused. `secrets` are those of their values that no result may hold.
+    /// `fill` runs for each call, so callers with different values can share the tool.
     #[must_use]
-    pub fn pinned(self, pins: Map<String, Value>, secrets: &Scrubber) -> Self {
-        pins::apply(self, pins, secrets)
+    pub fn pinned(self, pins: Map<String, Value>, fill: FillPins, secrets: &Scrubber) -> Self {
+        pins::apply(self, pins, fill, secrets)
     }
 
     /// The schema that `tools/list` shows, without the arguments that the server adds.

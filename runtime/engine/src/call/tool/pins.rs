@@ -7,15 +7,19 @@ use serde_json::{Map, Value};
 use crate::json::Raw;
 use crate::paging::{Followed, INCOMPLETE, Links, NO_LINKS};
 use crate::{
-    Answer, Answering, Arguments, Backend, Content, Context, Output, REDACTED, Refusal, Scrubber,
-    Tool,
+    Answer, Answering, Arguments, Backend, Caller, Content, Context, Output, REDACTED, Refusal,
+    Scrubber, Tool,
 };
 use toolsmith_tables::{FIELDS, NOTE};
+
+/// Makes the values that one call sends, from the pins and the call's caller.
+pub type FillPins = fn(&Map<String, Value>, &Caller) -> Result<Map<String, Value>, Refusal>;
 
 /// A backend that adds the pins, and calls the original tool, whose schema still has them.
 struct Pinned {
     original: Tool,
     pins: Map<String, Value>,
+    fill: FillPins,
     /// The names of the arguments that the caller still sets.
     free: Vec<String>,
     secrets: Scrubber,
@@ -23,9 +27,15 @@ struct Pinned {
 
 pub(super) fn check(tool: &Tool, pins: &Map<String, Value>) -> Result<(), Refusal> {
     let mut schema = tool.definition().enforced_schema().parse().unwrap_or_default();
-    let is_ours = |name: &str| name == FIELDS && tool.definition().shaping.is_some();
-    let properties = &schema["properties"];
-    if let Some(name) = pins.keys().find(|name| properties.get(name).is_none() || is_ours(name)) {
+    let definition = tool.definition();
+    let is_ours = |name: &&String| {
+        *name == FIELDS && definition.shaping.is_some() || definition.resume.get() == Some(name)
+    };
+    if let Some(name) = pins.keys().find(is_ours) {
+        let why = "only shapes the answer and is never sent, so it cannot be pinned";
+        return Err(Refusal::invalid(format!("`{name}` {why}.")));
+    }
+    if let Some(name) = pins.keys().find(|name| schema["properties"].get(name).is_none()) {
         return Err(Refusal::invalid(format!("The tool has no argument `{name}` to pin.")));
     }
     if let Some(members) = schema.as_object_mut() {
@@ -34,7 +44,12 @@ pub(super) fn check(tool: &Tool, pins: &Map<String, Value>) -> Result<(), Refusa
     tool.clone().with_schema(&schema, None).checker().check(pins.into(), None).map(drop)
 }
 
-pub(super) fn apply(tool: Tool, pins: Map<String, Value>, secrets: &Scrubber) -> Tool {
+pub(super) fn apply(
+    tool: Tool,
+    pins: Map<String, Value>,
+    fill: FillPins,
+    secrets: &Scrubber,
+) -> Tool {
     if pins.is_empty() {
         return tool;
     }
@@ -42,10 +57,15 @@ pub(super) fn apply(tool: Tool, pins: Map<String, Value>, secrets: &Scrubber) ->
     let mut full = tool.definition().full_schema.parse();
     full.iter_mut().chain([&mut schema]).for_each(|one| remove_arguments(one, &pins));
     let free = schema["properties"].as_object().into_iter().flat_map(Map::keys).cloned().collect();
-    let backend = Arc::new(Pinned { original: tool.clone(), pins, free, secrets: secrets.clone() });
+    // A pin that was checked against an earlier version of the tool may be on the server's `fields`.
+    let fields = pins.get(FIELDS).filter(|_| tool.definition().shaping.is_some());
+    let fields = fields.map(|names| names.to_string().into());
+    let backend =
+        Arc::new(Pinned { original: tool.clone(), pins, fill, free, secrets: secrets.clone() });
     tool.with_schema(&schema, full.as_ref()).modified(|parts| {
         parts.links = Some(backend.clone());
         parts.backend = backend;
+        parts.pinned_fields = fields;
     })
 }
 
@@ -73,13 +93,13 @@ fn remove_arguments(schema: &mut Value, pins: &Map<String, Value>) {
     }
 }
 
-impl Pinned {
-    fn with_pins(&self, given: &Arguments) -> Arguments {
-        let mut arguments = given.clone();
-        self.pins.iter().for_each(|(name, value)| arguments.insert(name, value));
-        arguments
-    }
+fn with_pins(given: &Arguments, pins: &Map<String, Value>) -> Arguments {
+    let mut arguments = given.clone();
+    pins.iter().for_each(|(name, value)| arguments.insert(name, value));
+    arguments
+}
 
+impl Pinned {
     /// A schema may admit arguments that it does not name, and some APIs read names in any case.
     fn refuse_overrides(&self, given: &Arguments) -> Result<(), Refusal> {
         for (name, _) in given.iter().filter(|(name, _)| !self.free.iter().any(|free| free == name))
@@ -93,28 +113,29 @@ impl Pinned {
 
     /// Takes the pins out of `next` and `rest` in another server's note, which repeats all
     /// arguments.
-    fn unpin_notes(&self, output: &mut Output) {
+    fn unpin_notes(output: &mut Output, pins: &Map<String, Value>) {
         for block in output.content.iter_mut().skip(1) {
             if let Content::Json(text) | Content::Text(text) = block
-                && let Some(note) = self.unpinned(text)
+                && let Some(note) = Self::unpinned(text, pins)
             {
                 *text = note;
             }
         }
         if let Some(note) = output.structured.as_mut().and_then(|all| all.get_mut(NOTE))
-            && let Some(Ok(unpinned)) = self.unpinned(&note.to_string()).map(|text| text.parse())
+            && let Some(Ok(unpinned)) =
+                Self::unpinned(&note.to_string(), pins).map(|text| text.parse())
         {
             *note = unpinned;
         }
     }
 
     /// The note without its pins, or `None` if the text is no note or names no pin.
-    fn unpinned(&self, note: &str) -> Option<String> {
+    fn unpinned(note: &str, pins: &Map<String, Value>) -> Option<String> {
         let (mut note, mut is_changed) = (Arguments::parse(note).ok()?, false);
         for member in ["next", "rest"] {
             let Some(Ok(mut call)) = note.get(member).map(Arguments::of) else { continue };
             let mut moves_a_pin = false;
-            for (name, pin) in &self.pins {
+            for (name, pin) in pins {
                 let Some(given) = call.remove(name) else { continue };
                 // The check may have converted the pin, as `"5"` to 5.
                 let pin = pin.to_string();
@@ -145,7 +166,8 @@ impl Links for Pinned {
         url: &str,
     ) -> Result<Followed, String> {
         let links = self.original.parts.links.as_ref().ok_or(NO_LINKS)?;
-        let mut followed = links.follow(context, &self.original, &self.with_pins(given), url)?;
+        let pins = (self.fill)(&self.pins, context.caller()).map_err(|refusal| refusal.message)?;
+        let mut followed = links.follow(context, &self.original, &with_pins(given, &pins), url)?;
         followed.changes.retain(|change| !self.pins.contains_key(&change.path[0]));
         Ok(followed)
     }
@@ -160,14 +182,15 @@ impl Backend for Pinned {
     ) -> Answering<'a> {
         Box::pin(async {
             self.refuse_overrides(given)?;
-            let answered = match self.original.check(self.with_pins(given)).await {
+            let pins = (self.fill)(&self.pins, context.caller())?;
+            let answered = match self.original.check(with_pins(given, &pins)).await {
                 Ok(all) => self.original.parts.backend.call(context, &self.original, &all).await,
                 Err(refusal) => Err(refusal),
             };
             // A refusal may quote a pin's value.
             let mut answer: Answer = answered.map_err(|refusal| self.secrets.refusal(refusal))?;
             if let Some(output) = answer.output_mut() {
-                self.unpin_notes(output);
+                Self::unpin_notes(output, &pins);
             }
             Ok(answer.hiding(&self.secrets))
         })

@@ -69,7 +69,7 @@ impl Seen {
     }
 
     fn view(&self) -> View<'_> {
-        View { catalog: &self.0.0, principal: &self.1 }
+        self.0.view(&self.1)
     }
 
     fn ask(&self, arguments: &Value) -> Result<String, Refusal> {

@@ -52,7 +52,16 @@ proptest! {
         let own: Vec<_> = own.collect();
         let caller = Caller::new("some").operations(own.iter().map(|tool| tool.name.as_str()));
         let among_all = Seen(Seen::all_of(tools()).0, Principal::new(caller));
-        prop_assert_eq!(told(among_all), told(Seen::all_of(own)));
+        let all = Seen::all_of(tools()).0.tools().to_vec();
+        let index = Arc::new(crate::ToolIndex::deferred(all.clone()));
+        // Every other tool is a copy, as a pinned one is.
+        let copied = |(tool, at): (Tool, usize)| (if at % 2 == 0 { tool.open_to_all() } else { tool }, at);
+        let placed = all.into_iter().zip(0..).filter(|(_, at)| shown[*at]).map(copied);
+        let sharing = CatalogBuilder::of_api(&Api::EMPTY).search_above(0).indexed_tools(&index, placed);
+        let sharing = Seen(sharing.build().unwrap(), Principal::new(Caller::unrestricted()));
+        let alone = told(Seen::all_of(own));
+        prop_assert_eq!(&told(among_all), &alone);
+        prop_assert_eq!(&told(sharing), &alone);
     }
 
     #[test]

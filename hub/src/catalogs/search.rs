@@ -31,14 +31,17 @@ impl SearchIndexes {
     }
 
     /// The ids of the best matches that pass the filter, best first.
-    pub(super) async fn search(
+    pub(crate) async fn search(
         &self,
         read: &Reader,
         query: &str,
         filter: &EntryFilter,
     ) -> Result<Vec<String>> {
         if query.chars().count() > LONGEST_QUERY {
-            return Err(Error::invalid(format!("search: at most {LONGEST_QUERY} characters")));
+            return Err(Error::invalid_field(
+                "search",
+                format!("can have at most {LONGEST_QUERY} characters"),
+            ));
         }
         let revision = read.catalog_revision().await?;
         let indexed = self.0.get(read.workspace_id(), revision, index(read)).await?;
