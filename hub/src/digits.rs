@@ -21,8 +21,6 @@ pub(crate) fn check(place: &str, json: &str) -> Result<()> {
 }
 
 fn refusal(place: &str) -> Error {
-    let place = cut(place, 100);
-    Error::invalid(format!(
-        "{place}: a number has more digits than 64 bits hold. Give it as a string"
-    ))
+    let problem = "a number has more digits than 64 bits hold. Give it as a string";
+    Error::invalid_field(cut(place, 100), problem)
 }

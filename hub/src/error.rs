@@ -7,7 +7,7 @@ use axum::http::{StatusCode, header};
 use axum::response::{IntoResponse, Response};
 use axum::{Extension, Json};
 use serde_json::json;
-use toolsmith_runtime::{Code, Refusal};
+use toolsmith_runtime::{Code, Refusal, Scrubber};
 
 use crate::text::cut;
 
@@ -87,6 +87,11 @@ impl Error {
         tracing::error!(%cause, "a request failed");
         let message = "The hub failed; its log has the cause";
         Self::new(StatusCode::INTERNAL_SERVER_ERROR, "INTERNAL_ERROR", message)
+    }
+
+    /// The same error, with these secrets taken out of its message.
+    pub(crate) fn scrubbed(self, secrets: &Scrubber) -> Self {
+        Self { message: secrets.text(&self.message), ..self }
     }
 
     pub(crate) fn status(&self) -> StatusCode {

@@ -78,7 +78,7 @@ pub(crate) async fn run(options: Options) -> anyhow::Result<()> {
     let recorder = Recorder::start(store.clone(), options.activity_days);
     let guard =
         Guard { allow_private: options.allow_private, allowed: options.allow_private_host.into() };
-    let outbound = Outbound::new(guard, Duration::from_secs(options.timeout_seconds))?;
+    let outbound = Outbound::new(guard, Duration::from_secs(options.timeout_seconds));
     if let Some(address) = &options.metrics_listen {
         toolsmith_runtime::serve_metrics(address).await?;
     }

@@ -1,5 +1,7 @@
 //! Small rules for text that people and models read.
 
+use toolsmith_runtime::template;
+
 use crate::error::{Error, Result};
 
 const LONGEST_NAME: usize = 100;
@@ -41,4 +43,12 @@ pub(crate) fn display_name(name: &str) -> Result<String> {
 /// Whether every MCP host takes this character in a tool's name.
 pub(crate) fn suits_tool_name(character: char) -> bool {
     character.is_ascii_alphanumeric() || matches!(character, '_' | '-')
+}
+
+/// Each literal part of a template, with the name of the placeholder after it. The last has none.
+pub(crate) fn pieces(text: &str) -> Vec<(String, Option<String>)> {
+    let text = text.replace('\0', "");
+    let mut names = template::names(&text).map(str::to_owned);
+    let marked = template::fill(&text, |_| Some("\0"));
+    marked.split('\0').map(|literal| (literal.to_owned(), names.next())).collect()
 }

@@ -933,6 +933,10 @@ paths:
                   type: array
                   items: { type: string }
                   description: Names from the server's `discoveredTools`.
+                forget:
+                  type: array
+                  items: { type: string }
+                  description: Names from its `awayTools`. The others stay chosen.
       responses:
         "200": { $ref: "#/components/responses/Server" }
         default: { $ref: "#/components/responses/Error" }
@@ -957,9 +961,10 @@ paths:
                 properties:
                   data:
                     type: object
-                    required: [authorizeUrl, expiresAt]
+                    required: [authorizeUrl, redirectUri, expiresAt]
                     properties:
                       authorizeUrl: { type: string, format: uri }
+                      redirectUri: { type: string, format: uri, description: What a client of your own must have registered. }
                       expiresAt: { type: string, format: date-time }
         default: { $ref: "#/components/responses/Error" }
   /oauth/callback:
@@ -1078,7 +1083,7 @@ paths:
         What is left out stays, in `request` too; what is given is replaced whole, `variables`
         included. "[REDACTED]" keeps a secret, unless the URL's scheme, host or port changes: then
         give every secret again. Agents see a change at once, under the name that they know. A new
-        method or path holds a granted tool until a person approves it.
+        method or path, or a pinned variable that moves, holds a granted tool until a person approves it.
       x-mcp: { idempotent: true }
       requestBody:
         required: true
@@ -1499,10 +1504,14 @@ components:
                 allOf:
                   - $ref: "#/components/schemas/Server"
                   - type: object
-                    required: [warnings, discoveredTools, installedTools, installedToolIds]
+                    required: [warnings, discoveredTools, awayTools, installedTools, installedToolIds]
                     properties:
                       warnings: { $ref: "#/components/schemas/Warnings" }
                       changes: { $ref: "#/components/schemas/Changes" }
+                      awayTools:
+                        type: array
+                        items: { type: string }
+                        description: Chosen, but not offered now. Each is installed again when it returns.
                       installedToolIds: { type: array, items: { type: string } }
                       installedTools:
                         type: array
@@ -1742,11 +1751,14 @@ components:
       type: array
       items: { $ref: "#/components/schemas/ToolReport" }
       description: What this request changed in each tool, and the agents that it reaches.
-    ChangeStatus: { type: string, enum: [held, approved, superseded, reverted] }
+    ChangeStatus:
+      type: string
+      enum: [held, approved, superseded, reverted, withdrawn]
+      description: A held change is `withdrawn` while its tool is out of the catalog, or no agent has it.
     ToolChange:
       type: object
       required: [id, toolId, name, connectorId, connectorName, status, reasons, differences, agents,
-        agentCount, approvedBy, createdAt]
+        agentCount, approvedBy, approvedAt, createdAt]
       properties:
         id: { type: string }
         toolId: { type: string }
@@ -1759,6 +1771,7 @@ components:
         agents: { $ref: "#/components/schemas/NamedList" }
         agentCount: { $ref: "#/components/schemas/AgentTotal" }
         approvedBy: { type: [string, "null"] }
+        approvedAt: { type: [string, "null"], format: date-time }
         createdAt: { type: string, format: date-time }
 
     ActivityKind: { type: string, enum: [call, refusal, change] }
@@ -1812,7 +1825,7 @@ components:
         id: { type: string }
         kind: { $ref: "#/components/schemas/Kind" }
         name: { type: string }
-        status: { type: string, enum: [connected, pending_auth, needs_reauth, error, draft, enabled, paused] }
+        status: { type: string, enum: [connected, pending_auth, needs_reauth, error, untried, draft, enabled, paused] }
         lastError: { type: [string, "null"] }
         toolCount: { type: integer }
         createdAt: { type: string, format: date-time }
@@ -1946,7 +1959,7 @@ components:
             enum: [ai, constant, context]
             default: ai
             description: "Who fills it: the model, `value` or `context`."
-          value: { description: A constant's value. }
+          value: { description: "A constant's value. With `writeOnly` and none, the stored one is kept." }
           writeOnly: { type: boolean, description: "The constant is a secret string, never shown again." }
           context: { type: string, enum: [agent.id, agent.name, workspace.id, workspace.name] }
     ApiTool:
@@ -2003,7 +2016,8 @@ components:
         auth: { $ref: "#/components/schemas/Auth" }
         headers: { $ref: "#/components/schemas/Pairs" }
         config: { type: object }
-        status: { type: string, enum: [connected, error], description: How its last call went. }
+        galleryConfig: { type: object, description: "The operator's config, which `config` can only narrow and add to." }
+        status: { type: string, enum: [untried, connected, error], description: How its last call with this address and credential went. }
         lastError: { type: [string, "null"] }
         toolCount: { type: integer }
         createdAt: { type: string, format: date-time }

@@ -223,7 +223,9 @@ pub(crate) const CREATE_API_TOOL: Tool = Tool::EMPTY
                             "default": "ai",
                             "enum": ["ai", "constant", "context"]
                           },
-                          "value": {"description": "A constant's value."},
+                          "value": {
+                            "description": "A constant's value. With `writeOnly` and none, the stored one is kept."
+                          },
                           "writeOnly": {
                             "type": "boolean",
                             "description": "The constant is a secret string, never shown again."
@@ -526,7 +528,7 @@ pub mod create_api_tool {
         /// Who fills it: the model, `value` or `context`.
         #[serde(skip_serializing_if = "Option::is_none")]
         pub source: Option<VariablesItemSource>,
-        /// A constant's value.
+        /// A constant's value. With `writeOnly` and none, the stored one is kept.
         #[serde(default, skip_serializing_if = "typed::Maybe::is_absent")]
         pub value: typed::Maybe<typed::Value>,
         /// The constant is a secret string, never shown again.
@@ -1474,8 +1476,8 @@ pub(crate) const UPDATE_API_TOOL: Tool = Tool::EMPTY
                  What is left out stays, in `request` too; what is given is replaced whole, \
                  `variables` included. \"[REDACTED]\" keeps a secret, unless the URL's scheme, \
                  host or port changes: then give every secret again. Agents see a change at once, \
-                 under the name that they know. A new method or path holds a granted tool until a \
-                 person approves it.",
+                 under the name that they know. A new method or path, or a pinned variable that \
+                 moves, holds a granted tool until a person approves it.",
             )
             .service("apis")
             .endpoint("PATCH /api-tools/{integrationId}")
@@ -1686,7 +1688,9 @@ pub(crate) const UPDATE_API_TOOL: Tool = Tool::EMPTY
                             "default": "ai",
                             "enum": ["ai", "constant", "context"]
                           },
-                          "value": {"description": "A constant's value."},
+                          "value": {
+                            "description": "A constant's value. With `writeOnly` and none, the stored one is kept."
+                          },
                           "writeOnly": {
                             "type": "boolean",
                             "description": "The constant is a secret string, never shown again."
@@ -1988,7 +1992,7 @@ pub mod update_api_tool {
         /// Who fills it: the model, `value` or `context`.
         #[serde(skip_serializing_if = "Option::is_none")]
         pub source: Option<VariablesItemSource>,
-        /// A constant's value.
+        /// A constant's value. With `writeOnly` and none, the stored one is kept.
         #[serde(default, skip_serializing_if = "typed::Maybe::is_absent")]
         pub value: typed::Maybe<typed::Value>,
         /// The constant is a secret string, never shown again.

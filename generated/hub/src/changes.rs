@@ -32,6 +32,7 @@ pub(crate) const GET_TOOL_CHANGE: Tool = Tool::EMPTY
                             "agents",
                             "agentCount",
                             "approvedBy",
+                            "approvedAt",
                             "createdAt",
                         ],
                     ),
@@ -51,6 +52,7 @@ pub(crate) const GET_TOOL_CHANGE: Tool = Tool::EMPTY
                     "agents": [{"id": "string", "name": "string"}],
                     "agentCount": "integer",
                     "approvedBy": "string",
+                    "approvedAt": "string",
                     "createdAt": "string"
                   }
                 }"#,
@@ -156,6 +158,7 @@ pub(crate) const LIST_TOOL_CHANGES: Tool = Tool::EMPTY
                             "agents",
                             "agentCount",
                             "approvedBy",
+                            "approvedAt",
                             "createdAt",
                         ],
                     ),
@@ -185,6 +188,7 @@ pub(crate) const LIST_TOOL_CHANGES: Tool = Tool::EMPTY
                       "agents": [{"id": "string", "name": "string"}],
                       "agentCount": "integer",
                       "approvedBy": "string",
+                      "approvedAt": "string",
                       "createdAt": "string"
                     }
                   ],
@@ -198,7 +202,7 @@ pub(crate) const LIST_TOOL_CHANGES: Tool = Tool::EMPTY
                     "status": {
                       "type": "string",
                       "description": "`held`, if omitted.",
-                      "enum": ["held", "approved", "superseded", "reverted"]
+                      "enum": ["held", "approved", "superseded", "reverted", "withdrawn"]
                     },
                     "limit": {"type": "integer", "default": 100, "minimum": 1, "maximum": 1000},
                     "cursor": {
@@ -271,6 +275,8 @@ pub mod list_tool_changes {
         Superseded,
         #[serde(rename = "reverted")]
         Reverted,
+        #[serde(rename = "withdrawn")]
+        Withdrawn,
     }
 
     impl std::fmt::Display for Status {

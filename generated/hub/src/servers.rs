@@ -61,6 +61,7 @@ pub(crate) const CONNECT_MCP_SERVER: Tool = Tool::EMPTY
                         "agentCount": "integer"
                       }
                     ],
+                    "awayTools": ["string"],
                     "installedToolIds": ["string"],
                     "installedTools": [{"name": "string", "toolId": "string"}],
                     "discoveredTools": [
@@ -468,6 +469,7 @@ pub(crate) const GET_MCP_SERVER: Tool = Tool::EMPTY
                             "createdAt",
                             "warnings",
                             "changes",
+                            "awayTools",
                             "installedToolIds",
                             "installedTools",
                             "discoveredTools",
@@ -513,6 +515,7 @@ pub(crate) const GET_MCP_SERVER: Tool = Tool::EMPTY
                         "agentCount": "integer"
                       }
                     ],
+                    "awayTools": ["string"],
                     "installedToolIds": ["string"],
                     "installedTools": [{"name": "string", "toolId": "string"}],
                     "discoveredTools": [
@@ -1064,6 +1067,7 @@ pub(crate) const REFRESH_MCP_SERVER: Tool = Tool::EMPTY
                         "agentCount": "integer"
                       }
                     ],
+                    "awayTools": ["string"],
                     "installedToolIds": ["string"],
                     "installedTools": [{"name": "string", "toolId": "string"}],
                     "discoveredTools": [
@@ -1167,7 +1171,13 @@ pub(crate) const START_MCP_SERVER_OAUTH: Tool = Tool::EMPTY
             .null_omits(&["fields"])
             .shaping(Shaping::EMPTY.records("#/data"))
             .answer_outline(
-                r#"{"data": {"authorizeUrl": "string", "expiresAt": "string"}}"#,
+                r#"{
+                  "data": {
+                    "authorizeUrl": "string",
+                    "redirectUri": "string",
+                    "expiresAt": "string"
+                  }
+                }"#,
             )
             .input_schema(
                 r#"{
@@ -1295,6 +1305,7 @@ pub(crate) const SYNC_MCP_SERVER_TOOLS: Tool = Tool::EMPTY
                         "agentCount": "integer"
                       }
                     ],
+                    "awayTools": ["string"],
                     "installedToolIds": ["string"],
                     "installedTools": [{"name": "string", "toolId": "string"}],
                     "discoveredTools": [
@@ -1317,6 +1328,11 @@ pub(crate) const SYNC_MCP_SERVER_TOOLS: Tool = Tool::EMPTY
                     "tools": {
                       "type": "array",
                       "description": "Names from the server's `discoveredTools`.",
+                      "items": {"type": "string"}
+                    },
+                    "forget": {
+                      "type": "array",
+                      "description": "Names from its `awayTools`. The others stay chosen.",
                       "items": {"type": "string"}
                     },
                     "fields": {
@@ -1353,7 +1369,12 @@ pub(crate) const SYNC_MCP_SERVER_TOOLS: Tool = Tool::EMPTY
                 Body::EMPTY
                     .media_type("application/json")
                     .required(true)
-                    .members(const { &[Parameter::EMPTY.name("tools")] }),
+                    .members(const {
+                        &[
+                            Parameter::EMPTY.name("tools"),
+                            Parameter::EMPTY.name("forget"),
+                        ]
+                    }),
             ),
     );
 
@@ -1375,6 +1396,9 @@ pub mod sync_mcp_server_tools {
         pub server_id: String,
         /// Names from the server's `discoveredTools`.
         pub tools: Vec<String>,
+        /// Names from its `awayTools`. The others stay chosen.
+        #[serde(skip_serializing_if = "Option::is_none")]
+        pub forget: Option<Vec<String>>,
         /// Return only these fields and the id, e.g. user.name
         #[serde(skip_serializing_if = "Option::is_none")]
         pub fields: Option<Vec<String>>,
@@ -1386,6 +1410,7 @@ pub mod sync_mcp_server_tools {
             Self {
                 server_id: server_id.into(),
                 tools,
+                forget: Default::default(),
                 fields: Default::default(),
             }
         }
@@ -1450,6 +1475,7 @@ pub(crate) const UPDATE_MCP_SERVER: Tool = Tool::EMPTY
                         "agentCount": "integer"
                       }
                     ],
+                    "awayTools": ["string"],
                     "installedToolIds": ["string"],
                     "installedTools": [{"name": "string", "toolId": "string"}],
                     "discoveredTools": [

@@ -11,9 +11,7 @@ use url::Url;
 
 use crate::error::{Error, Result};
 use crate::outbound::{Guard, Outbound};
-use crate::secrets::{
-    HoldsSecrets, SECRET_HEADERS, Visitor, is_named_secret, visit_text, visit_url,
-};
+use crate::secrets::{HoldsSecrets, Place, Visitor, visit_text, visit_url};
 
 /// They make a sign-in safe, so only the hub sets them.
 const OWN_AUTHORIZE_PARAMS: [&str; 11] = [
@@ -102,13 +100,20 @@ impl Auth {
         Credential::from_key(&value).map(Credential::into_own)
     }
 
+    /// The secret of the client that a person signs in with, if it was registered by hand.
+    pub(super) fn client_secret(&self) -> Option<&str> {
+        match self {
+            Self::Oauth { client_secret, .. } => client_secret.as_deref(),
+            _ => None,
+        }
+    }
+
     pub(crate) fn check_for_server(&self) -> Result<()> {
         if matches!(self, Self::ClientCredentials { .. }) {
-            return Err(Error::invalid(
-                "auth.type: `client_credentials` is for apps and custom APIs only",
-            ));
+            let problem = "client credentials are for apps and custom APIs only";
+            return Err(Error::invalid_field("auth.type", problem));
         }
-        self.check()
+        self.check("auth")
     }
 
     /// What buys its tokens, if it is client credentials.
@@ -118,93 +123,97 @@ impl Auth {
         else {
             return Ok(None);
         };
-        let source = TokenSource::new(
-            outbound.rest_client(token_url),
-            token_url,
-            client_id,
-            client_secret.as_str(),
-        );
+        let source =
+            TokenSource::new(&outbound.client, token_url, client_id, client_secret.as_str());
         let mut source =
-            source.map_err(|error| Error::invalid(format!("auth.tokenUrl: {error}")))?;
+            source.map_err(|error| Error::invalid_field("auth.tokenUrl", error.to_string()))?;
         for (name, value) in token_params {
             source = source.parameter(name, value);
         }
         Ok(Some(source.scope(scopes.join(" "))))
     }
 
-    fn check(&self) -> Result<()> {
+    /// `field` is where it stands in the settings.
+    fn check(&self, field: &str) -> Result<()> {
+        let invalid = |member: &str, problem: &str| {
+            Err(Error::invalid_field(format!("{field}.{member}"), problem))
+        };
         match self {
-            Self::Bearer { token } if token.trim().is_empty() => {
-                Err(Error::invalid("auth.token: must not be empty"))
-            }
             Self::Oauth { client_id: None, client_secret: Some(_), .. } => {
-                Err(Error::invalid("auth.clientSecret: needs a clientId"))
+                invalid("clientSecret", "needs a client ID")
             }
             Self::Oauth { authorize_params, .. } => {
                 match OWN_AUTHORIZE_PARAMS.iter().find(|own| authorize_params.contains_key(**own)) {
-                    Some(own) => Err(Error::invalid(format!(
-                        "auth.authorizeParams: the hub sets `{own}` itself"
-                    ))),
+                    Some(own) => {
+                        invalid("authorizeParams", &format!("the hub sets `{own}` itself"))
+                    }
                     None => Ok(()),
                 }
             }
-            _ => self
-                .headers()
-                .iter()
-                .try_for_each(|(name, value)| parse_header("auth", name, value).map(drop)),
+            _ => {
+                let member = if matches!(self, Self::Bearer { .. }) { "token" } else { "headers" };
+                let field = format!("{field}.{member}");
+                (self.headers().iter())
+                    .try_for_each(|(name, value)| parse_header(&field, name, value).map(drop))
+            }
         }
     }
 
     /// For the connectors that have no sign-in.
-    pub(crate) fn check_for_api(&self, guard: &Guard) -> Result<()> {
+    pub(crate) fn check_for_api(&self, field: &str, guard: &Guard) -> Result<()> {
         if let Self::ClientCredentials { token_url, .. } = self {
-            let url = guard.parse_url("auth.tokenUrl", token_url)?;
-            if url.scheme() != "https" && !guard.trusts(&url) {
-                return Err(Error::invalid("auth.tokenUrl: must use https"));
-            }
+            guard.parse_secure_url(&format!("{field}.tokenUrl"), token_url)?;
         }
         if self.is_oauth() {
-            return Err(Error::invalid("auth.type: `oauth` is for MCP servers only"));
+            let problem = "a person's sign-in is for MCP servers only";
+            return Err(Error::invalid_field(format!("{field}.type"), problem));
         }
-        self.check()
+        self.check(field)
+    }
+
+    pub(super) fn visit_at(&mut self, field: &str, visitor: &mut Visitor<'_>) {
+        let at = |member: &str| Place::plain(&format!("{field}.{member}"));
+        match self {
+            Self::None {} => {}
+            Self::Bearer { token } => visit_text(&at("token").secret(), token, visitor),
+            // Some APIs take their key as the user name, with no password.
+            Self::Basic { username, password } if password.is_empty() => {
+                visit_text(&at("username").secret(), username, visitor);
+            }
+            Self::Basic { username, password } => {
+                visit_text(&at("username"), username, visitor);
+                visit_text(&at("password").secret(), password, visitor);
+            }
+            Self::Headers { headers } => {
+                for (name, value) in headers {
+                    visit_text(&at("headers").secret_header(name), value, visitor);
+                }
+            }
+            Self::ClientCredentials { token_url, client_secret, token_params, .. } => {
+                // These go to the issuer, so they are kept only while its origin is.
+                let issuer = Url::parse(token_url).map(|url| url.origin().ascii_serialization());
+                let at = |member| at(member).bound_to(issuer.as_deref().unwrap_or_default());
+                visit_text(&at("clientSecret").secret(), client_secret, visitor);
+                for (name, value) in token_params {
+                    visit_text(&at("tokenParams").member(name), value, visitor);
+                }
+                visit_url(&at("tokenUrl"), token_url, visitor);
+            }
+            Self::Oauth { client_secret, authorize_params, .. } => {
+                if let Some(secret) = client_secret {
+                    visit_text(&at("clientSecret").secret(), secret, visitor);
+                }
+                for (name, value) in authorize_params {
+                    visit_text(&at("authorizeParams").member(name), value, visitor);
+                }
+            }
+        }
     }
 }
 
 impl HoldsSecrets for Auth {
     fn visit(&mut self, visitor: &mut Visitor<'_>) {
-        match self {
-            Self::None {} => {}
-            Self::Bearer { token } => visit_text("auth.token", token, visitor),
-            // Some APIs take their key as the user name, with no password.
-            Self::Basic { username, password } if password.is_empty() => {
-                visit_text("auth.username", username, visitor);
-            }
-            Self::Basic { password, .. } => visit_text("auth.password", password, visitor),
-            Self::Headers { headers } => {
-                for (name, value) in headers {
-                    visit_text(&format!("{SECRET_HEADERS}{name}"), value, visitor);
-                }
-            }
-            Self::ClientCredentials { token_url, client_secret, token_params, .. } => {
-                // These go to the issuer, so with its origin in their place they are kept only for it.
-                let issuer = Url::parse(token_url).map(|url| url.origin().ascii_serialization());
-                let place = |name: &str| {
-                    format!("auth.{name} for {}", issuer.as_deref().unwrap_or_default())
-                };
-                visit_text(&place("clientSecret"), client_secret, visitor);
-                for (name, value) in token_params {
-                    if is_named_secret(name, value) {
-                        visit_text(&place(&format!("tokenParams.{name}")), value, visitor);
-                    }
-                }
-                visit_url(&place("tokenUrl"), token_url, visitor);
-            }
-            Self::Oauth { client_secret, .. } => {
-                if let Some(secret) = client_secret {
-                    visit_text("auth.clientSecret", secret, visitor);
-                }
-            }
-        }
+        self.visit_at("auth", visitor);
     }
 }
 
@@ -214,7 +223,7 @@ pub(super) fn parse_header(
     name: &str,
     value: &str,
 ) -> Result<(HeaderName, HeaderValue)> {
-    let invalid = |problem: &str| Error::invalid(format!("{field}: {problem}"));
+    let invalid = |problem: &str| Error::invalid_field(field, problem);
     let name = HeaderName::try_from(name).map_err(|_| invalid("a header's name is not valid"))?;
     if toolsmith_runtime::outbound::is_framing(&name) {
         return Err(invalid(&format!("the hub sets the header {name} itself")));

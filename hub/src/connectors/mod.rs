@@ -6,6 +6,7 @@ pub(crate) mod api;
 pub(crate) mod app;
 mod auth;
 pub(crate) mod mcp;
+pub(crate) mod oauth;
 mod pairs;
 mod tools;
 

@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 
 use super::auth::parse_header;
 use crate::error::Result;
-use crate::secrets::{Visitor, is_named_secret, visit_text};
+use crate::secrets::{Place, Visitor, visit_text};
 
 /// Names with values. They are given as an object, or as a list of `{name, value}` in which a name
 /// may be repeated, and are shown as they were given.
@@ -43,12 +43,10 @@ impl Pairs {
         joined
     }
 
-    /// Those that are named like a credential are secrets.
     pub(crate) fn visit(&mut self, field: &str, visitor: &mut Visitor<'_>) {
+        let place = Place::plain(field);
         for (name, value) in &mut self.items {
-            if is_named_secret(name, value) {
-                visit_text(&format!("{field}.{name}"), value, visitor);
-            }
+            visit_text(&place.member(name), value, visitor);
         }
     }
 }

@@ -3,13 +3,14 @@
 use serde::{Deserialize, Serialize};
 
 use super::install::{Compared, ToolReport, install};
-use super::{Admin, connectors};
+use super::{Admin, Versioned, connectors};
 use crate::connectors::api::{self, Changes, CustomApi, Tried};
 use crate::connectors::{Arguments, Connector};
 use crate::error::{Error, Result};
 use crate::secrets::HoldsSecrets;
 use crate::store::{
-    Activity, ActivityKind, AgentIdentity, Change, Page, Paging, Reader, Status, StoredConnector,
+    Activity, ActivityKind, AgentIdentity, Change, Directory, Page, Paging, Reader, Status,
+    StoredConnector, Version,
 };
 
 #[derive(Serialize)]
@@ -20,7 +21,9 @@ pub(crate) struct ApiView {
     /// None for a draft.
     pub(crate) tool_id: Option<String>,
     pub(crate) created_at: String,
-    /// Redacted.
+    #[serde(skip)]
+    pub(crate) version: Version,
+    /// As the key may read it.
     #[serde(flatten)]
     pub(crate) api: CustomApi,
     /// What the request that this answers changed for agents.
@@ -45,51 +48,61 @@ pub(crate) struct Draft {
     pub(crate) variables: Arguments,
 }
 
+impl Versioned for ApiView {
+    fn version(&self) -> Version {
+        self.version
+    }
+}
+
 impl Admin {
     pub(crate) async fn api_tools(&self, paging: &Paging) -> Result<Page<ApiView>> {
         let (read, mut views) = (self.read(), Vec::new());
         let Page { items, next_cursor } = read.connectors(paging).await?;
         for api in items {
-            views.push(view(&read, api, None).await?);
+            views.push(self.api_view(&read, api, None).await?);
         }
         Ok(Page { items: views, next_cursor })
     }
 
     pub(crate) async fn api_tool(&self, id: &str) -> Result<ApiView> {
-        view(&self.read(), self.read().connector(id).await?, None).await
+        self.api_view(&self.read(), self.read().connector(id).await?, None).await
     }
 
     /// `status` is `Draft`, or `Enabled` to put it in the catalog at once.
     pub(crate) async fn create_api_tool(&self, new: CustomApi, status: Status) -> Result<ApiView> {
         let change = self.begin("create_api_tool").await?;
         let api = new.checked(None, &self.hub.outbound)?;
-        save(change, StoredConnector::new(&self.workspace.id, api.name.clone(), status, api)).await
+        self.save_api(
+            change,
+            StoredConnector::new(&self.workspace.id, api.name.clone(), status, api),
+        )
+        .await
     }
 
     pub(crate) async fn update_api_tool(&self, id: &str, changes: Changes) -> Result<ApiView> {
-        let change = self.begin("update_api_tool").await?;
+        let change = self.begin_save("update_api_tool", Directory::Connectors, id).await?;
         let mut connector = change.connector::<CustomApi>(id).await?;
         let stored = &connector.settings;
         // Starting from the redacted settings, a secret that is left out is as one that is sent back.
         connector.settings =
             changes.apply(stored.redacted()).checked(Some(stored), &self.hub.outbound)?;
         connector.name.clone_from(&connector.settings.name);
-        save(change, connector).await
+        self.save_api(change, connector).await
     }
 
     pub(crate) async fn enable_api_tool(&self, id: &str) -> Result<ApiView> {
-        let change = self.begin("enable_api_tool").await?;
+        let change = self.begin_save("enable_api_tool", Directory::Connectors, id).await?;
         let connector = change.connector(id).await?;
-        save(change, StoredConnector { status: Status::Enabled, ..connector }).await
+        self.save_api(change, StoredConnector { status: Status::Enabled, ..connector }).await
     }
 
     pub(crate) async fn pause_api_tool(&self, id: &str) -> Result<ApiView> {
-        let change = self.begin("pause_api_tool").await?;
+        let change = self.begin_save("pause_api_tool", Directory::Connectors, id).await?;
         let connector = change.connector(id).await?;
         if connector.status == Status::Draft {
             return Err(Error::conflict("A draft is not in the catalog, so it cannot be paused"));
         }
-        save(change, StoredConnector { status: Status::Paused, ..connector }).await
+        self.save_api(change, StoredConnector { status: Status::Paused, ..connector }).await
     }
 
     /// Sends the real request, which is recorded, unless it is a dry run.
@@ -133,26 +146,40 @@ impl Admin {
             (self.workspace.id.clone(), self.workspace.name.clone());
         AgentIdentity { id: "test".into(), name: "test".into(), workspace_id, workspace_name }
     }
-}
 
-/// The catalog holds its entry exactly while it is enabled.
-async fn save(change: Change, mut connector: StoredConnector<CustomApi>) -> Result<ApiView> {
-    let entry =
-        (connector.status == Status::Enabled).then(|| connector.settings.entry()).transpose()?;
-    connectors::save(&change, &mut connector).await?;
-    let changes = install(&change, &connector, entry.as_slice(), Compared::Definitions).await?;
-    let subject = connector.subject();
-    let saved = view(&change, connector, Some(changes)).await?;
-    change.commit(subject).await?;
-    Ok(saved)
-}
+    /// The catalog holds its entry exactly while it is enabled.
+    async fn save_api(
+        &self,
+        change: Change,
+        mut connector: StoredConnector<CustomApi>,
+    ) -> Result<ApiView> {
+        let entry = (connector.status == Status::Enabled)
+            .then(|| connector.settings.entry())
+            .transpose()?;
+        connectors::save(&change, &mut connector).await?;
+        let changes = install(&change, &connector, entry.as_slice(), Compared::Definitions).await?;
+        let subject = connector.subject();
+        let saved = self.api_view(&change, connector, Some(changes)).await?;
+        change.commit(subject).await?;
+        Ok(saved)
+    }
 
-async fn view(
-    read: &Reader,
-    api: StoredConnector<CustomApi>,
-    changes: Option<Vec<ToolReport>>,
-) -> Result<ApiView> {
-    let StoredConnector { id, status, created_at, settings, .. } = api;
-    let tool_id = read.placements(&id).await?.pop().map(|entry| entry.id);
-    Ok(ApiView { id, status, tool_id, created_at, api: settings.redacted(), changes })
+    async fn api_view(
+        &self,
+        read: &Reader,
+        api: StoredConnector<CustomApi>,
+        changes: Option<Vec<ToolReport>>,
+    ) -> Result<ApiView> {
+        let StoredConnector { id, status, version, created_at, settings, .. } = api;
+        let tool_id = read.placements(&id).await?.pop().map(|entry| entry.id);
+        Ok(ApiView {
+            id,
+            status,
+            tool_id,
+            created_at,
+            version,
+            api: self.shown(&settings),
+            changes,
+        })
+    }
 }

@@ -8,12 +8,12 @@ use serde_json::value::RawValue;
 use toolsmith::Model;
 
 use super::install::{Compared, ToolReport, install};
-use super::{Admin, connectors};
+use super::{Admin, Versioned, connectors};
 use crate::connectors::app::{self, App, Config};
 use crate::connectors::{Auth, Connector, Pairs};
 use crate::error::{Error, Result};
 use crate::secrets::HoldsSecrets;
-use crate::store::{Page, Paging, Reader, Status, StoredConnector};
+use crate::store::{Change, Directory, Page, Paging, Reader, Status, StoredConnector, Version};
 use crate::text::{cut, display_name};
 
 const MOST_WARNINGS: usize = 100;
@@ -27,7 +27,8 @@ pub(crate) struct AppChanges {
     pub(crate) document: Option<Box<RawValue>>,
     /// Fetched now, and not kept.
     pub(crate) document_url: Option<String>,
-    /// The id of an app in the gallery, which also gives a name, a base URL and a config.
+    /// The id of an app in the gallery, which also gives a name, a base URL and a config that
+    /// `config` cannot undo.
     pub(crate) gallery: Option<String>,
     pub(crate) base_url: Option<String>,
     pub(crate) auth: Option<Auth>,
@@ -41,7 +42,9 @@ pub(crate) struct AppChanges {
 pub(crate) struct AppView {
     pub(crate) id: String,
     pub(crate) name: String,
-    /// Redacted.
+    #[serde(skip)]
+    pub(crate) version: Version,
+    /// As the key may read it.
     #[serde(flatten)]
     pub(crate) app: App,
     pub(crate) status: Status,
@@ -68,13 +71,19 @@ pub(crate) struct Skipped {
     pub(crate) reason: String,
 }
 
+impl Versioned for AppView {
+    fn version(&self) -> Version {
+        self.version
+    }
+}
+
 impl Admin {
     pub(crate) async fn apps(&self, paging: &Paging) -> Result<Page<AppView>> {
         self.hub.recorder.flush().await?;
         let (read, mut views) = (self.read(), Vec::new());
         let Page { items, next_cursor } = read.connectors(paging).await?;
         for app in items {
-            views.push(view(&read, app, None).await?);
+            views.push(self.app_view(&read, app, None).await?);
         }
         Ok(Page { items: views, next_cursor })
     }
@@ -82,7 +91,7 @@ impl Admin {
     pub(crate) async fn app(&self, id: &str) -> Result<AppView> {
         // An app's status follows from its calls.
         self.hub.recorder.flush().await?;
-        view(&self.read(), self.read().connector(id).await?, None).await
+        self.app_view(&self.read(), self.read().connector(id).await?, None).await
     }
 
     pub(crate) async fn install_app(&self, mut new: AppChanges) -> Result<AppView> {
@@ -92,30 +101,37 @@ impl Admin {
             new.base_url = new.base_url.or_else(|| offered.base_url.clone());
         }
         let document = self.document_of(&mut new).await?;
-        let (Some(name), Some(_)) = (&new.name, &new.base_url) else {
-            return Err(Error::invalid("An app needs a name, a document and a baseUrl"));
-        };
-        let document =
-            document.ok_or_else(|| Error::invalid("document: an app needs one, or its URL"))?;
+        let missing = |field| Error::invalid_field(field, "an app needs one");
+        let name = new.name.as_ref().ok_or_else(|| missing("name"))?;
+        new.base_url.as_ref().ok_or_else(|| missing("baseUrl"))?;
+        let document = document
+            .ok_or_else(|| Error::invalid_field("document", "an app needs one, or its URL"))?;
         let name = display_name(name)?;
         let settings = self.app_settings(new, None)?;
-        let app = StoredConnector::new(&self.workspace.id, name, Status::Connected, settings);
+        let app = StoredConnector::new(&self.workspace.id, name, Status::Untried, settings);
         self.save_app("install_app", app, document, None).await
     }
 
     pub(crate) async fn update_app(&self, id: &str, mut changes: AppChanges) -> Result<AppView> {
         let _permit = self.begin_install("update_app")?;
+        // A call that was made with the old settings must not count for the new ones.
+        self.hub.recorder.flush().await?;
         let mut app = self.read().connector::<App>(id).await?;
-        let stored = app::document(&self.read(), &app).await?;
+        let stored = app::document(&self.read(), &app).await;
+        self.check_connector_version(id).await?;
+        let stored = stored?;
         let document = self.document_of(&mut changes).await?.unwrap_or_else(|| Arc::clone(&stored));
         app.name = display_name(changes.name.as_ref().unwrap_or(&app.name))?;
         let settings = self.app_settings(changes, Some(&app.settings))?;
         let mut before = None;
-        if document != stored || settings.config != app.settings.config {
+        if document != stored
+            || (&settings.config, &settings.gallery_config)
+                != (&app.settings.config, &app.settings.gallery_config)
+        {
             // One that this version cannot read is compared by its entries.
             before = self.hub.connectors.lowering.lower(&app, stored).await.ok();
         }
-        (app.settings, app.status, app.last_error) = (settings, Status::Connected, None);
+        app.settings = settings;
         self.save_app("update_app", app, document, before).await
     }
 
@@ -126,12 +142,13 @@ impl Admin {
             (Some(json), None, None) => serde_json::from_str::<String>(json.get())
                 .map_or_else(|_| json.get().into(), Arc::from),
             (None, Some(url), None) => self.hub.outbound.fetch_document(&url).await?.into(),
-            (None, None, Some(id)) => {
-                let offered = self.gallery_app(id)?;
-                changes.config.get_or_insert_with(|| offered.config.to_json());
-                Arc::clone(&offered.document)
+            (None, None, Some(id)) => Arc::clone(&self.gallery_app(id)?.document),
+            _ => {
+                return Err(Error::invalid_field(
+                    "document",
+                    "give only one of a document, its URL and an app of the gallery",
+                ));
             }
-            _ => return Err(Error::invalid("Give only one of document, documentUrl and gallery")),
         }))
     }
 
@@ -142,6 +159,10 @@ impl Admin {
             auth: changes.auth.unwrap_or(old.auth),
             headers: changes.headers.unwrap_or(old.headers),
             config: changes.config.map(Config::given).transpose()?.unwrap_or(old.config),
+            gallery_config: match &changes.gallery {
+                Some(id) => Some(self.gallery_app(id)?.config.clone()),
+                None => stored.and_then(|old| old.gallery_config.clone()),
+            },
         };
         wanted.checked(stored, &self.hub.outbound)
     }
@@ -165,17 +186,54 @@ impl Admin {
         });
         let (entries, tools, compared, model) = prepared.await.map_err(Error::internal)??;
 
-        let change = self.begin(action).await?;
-        if app.revision > 0 && change.connector::<App>(&app.id).await?.revision != app.revision {
-            return Err(connectors::changed_meanwhile());
-        }
+        let change = match app.revision {
+            0 => self.begin(action).await?,
+            _ => self.begin_update(action, &mut app).await?,
+        };
         connectors::save(&change, &mut app).await?;
         change.put_document(&app.id, &document).await?;
         let changes = install(&change, &app, &entries, compared).await?;
-        let saved = view(&change, app.clone(), Some(findings(model, changes))).await?;
+        let saved = self.app_view(&change, app.clone(), Some(findings(model, changes))).await?;
         change.commit(app.subject()).await?;
         self.hub.connectors.keep(&app, tools).await;
         Ok(saved)
+    }
+
+    /// Gives the app its next version, and the status that its calls have earned it until now, unless
+    /// they say nothing of the new settings.
+    async fn begin_update(
+        &self,
+        action: &'static str,
+        app: &mut StoredConnector<App>,
+    ) -> Result<Change> {
+        let change = self.begin_save(action, Directory::Connectors, &app.id).await?;
+        let current = change.connector::<App>(&app.id).await?;
+        if current.revision != app.revision {
+            return Err(connectors::changed_meanwhile());
+        }
+        // With no tools, its error is that an upgrade could not read its document.
+        let has_tools =
+            change.connector_summary(&app.id).await?.is_some_and(|one| one.tool_count > 0);
+        (app.status, app.last_error) =
+            match has_tools && app.settings.connects_as(&current.settings) {
+                true => (current.status, current.last_error),
+                false => (Status::Untried, None),
+            };
+        app.version = current.version;
+        Ok(change)
+    }
+
+    async fn app_view(
+        &self,
+        read: &Reader,
+        app: StoredConnector<App>,
+        findings: Option<Findings>,
+    ) -> Result<AppView> {
+        let StoredConnector { id, name, status, last_error, version, created_at, settings, .. } =
+            app;
+        let tool_count = read.connector_summary(&id).await?.map_or(0, |summary| summary.tool_count);
+        let app = self.shown(&settings);
+        Ok(AppView { id, name, version, app, status, last_error, tool_count, created_at, findings })
     }
 }
 
@@ -185,23 +243,4 @@ fn findings(model: Model, changes: Vec<ToolReport>) -> Findings {
     let skipped =
         skipped.map(|one| Skipped { method: one.method, path: one.path, reason: one.reason });
     Findings { skipped: skipped.collect(), warnings, changes }
-}
-
-async fn view(
-    read: &Reader,
-    app: StoredConnector<App>,
-    findings: Option<Findings>,
-) -> Result<AppView> {
-    let StoredConnector { id, name, status, last_error, created_at, settings, .. } = app;
-    let tool_count = read.connector_summary(&id).await?.map_or(0, |summary| summary.tool_count);
-    Ok(AppView {
-        id,
-        name,
-        app: settings.redacted(),
-        status,
-        last_error,
-        tool_count,
-        created_at,
-        findings,
-    })
 }

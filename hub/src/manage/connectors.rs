@@ -3,13 +3,14 @@
 use serde::Serialize;
 
 use super::grants::{Cause, Snapshot};
-use super::{Admin, Deleted};
+use super::{Admin, Deleted, Versioned};
 use crate::connectors::{Connector, with_kind};
 use crate::error::{Error, Result};
+use crate::secrets::HoldsSecrets;
 use crate::store::{
     AgentLoss, Change, ConnectorSummary, Kind, Named, Page, Paging, StoredConnector,
 };
-use crate::store::{Settings, Subject};
+use crate::store::{Directory, Settings, Subject, Version};
 
 /// A connector, with all that deleting it would take with it.
 #[derive(Serialize)]
@@ -30,7 +31,29 @@ pub(crate) struct Service {
     pub(crate) tool_count: i64,
 }
 
+impl Versioned for ConnectorDetails {
+    fn version(&self) -> Version {
+        self.connector.version
+    }
+}
+
 impl Admin {
+    /// What to register with an issuer as a client's redirect URI.
+    pub(crate) fn redirect_uri(&self) -> &str {
+        &self.hub.connectors.redirect_uri
+    }
+
+    /// A connector's settings, as this key may read them.
+    pub(super) fn shown<S: HoldsSecrets>(&self, settings: &S) -> S {
+        if self.may_change() { settings.redacted() } else { settings.masked() }
+    }
+
+    /// Fails early for a stale `If-Match`. What was read before it passed is of a version that the
+    /// request allows.
+    pub(super) async fn check_connector_version(&self, id: &str) -> Result<()> {
+        self.read().check_version(Directory::Connectors, id, &self.precondition).await
+    }
+
     pub(crate) async fn connectors(&self, paging: &Paging) -> Result<Page<ConnectorSummary>> {
         self.read().connector_summaries(paging).await
     }
@@ -54,7 +77,7 @@ impl Admin {
     /// Removes it with its secrets, its entries, their grants and the rules about it.
     pub(crate) async fn delete_connector(&self, kind: Kind, id: &str) -> Result<Deleted> {
         let action = with_kind!(kind, C => C::DELETE);
-        let change = self.begin(action).await?;
+        let change = self.begin_save(action, Directory::Connectors, id).await?;
         let found = change.connector_summary(id).await?.filter(|found| found.kind == kind);
         let connector = found.ok_or_else(|| Error::not_found(kind.noun()))?;
         let before = Snapshot::of_connector(&change, id).await?;

@@ -38,6 +38,11 @@ pub(crate) struct GalleryApp {
 }
 
 impl Gallery {
+    /// The config of the app that has just this document.
+    pub(super) fn config_of(&self, document: &str) -> Option<&Config> {
+        self.0.iter().find(|app| *app.document == *document).map(|app| &app.config)
+    }
+
     /// A folder that cannot be an app stops the start, so that the operator hears of it.
     pub(crate) fn read(folder: &Path) -> anyhow::Result<Self> {
         let mut apps = Vec::new();

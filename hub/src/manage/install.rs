@@ -4,13 +4,13 @@
 use std::collections::{HashMap, HashSet};
 
 use serde::Serialize;
-use serde_json::Value;
-use toolsmith::{Model, ToolDifference};
+use toolsmith::ToolDifference;
 
+use super::differences::{self, Differences};
 use super::grants::{self, Cause, Snapshot};
 use super::tool_changes::Review;
 use crate::connectors::Connector;
-use crate::error::{Error, Result};
+use crate::error::Result;
 use crate::store::{
     Change, Difference, Holders, Named, NewEntry, StoredConnector, StoredEntry, new_id,
 };
@@ -60,8 +60,8 @@ pub(super) async fn install<C: Connector>(
     let mut pairs = pair::<C>(&stored, entries);
     let is_first = stored.is_empty();
     let mut differences = match compared {
-        Compared::Documents(found) => by_name(found),
-        Compared::Definitions if !is_first => by_name(compare(&pairs)?),
+        Compared::Documents(found) => differences::by_name(found),
+        Compared::Definitions if !is_first => compare(&pairs)?,
         Compared::Definitions | Compared::Upgrade => HashMap::new(),
     };
     pairs.retain(|pair| pair.is_changed() || differences.contains_key(pair.name()));
@@ -71,21 +71,23 @@ pub(super) async fn install<C: Connector>(
     let ids: Vec<_> = pairs.iter().map(|pair| pair.id.clone()).collect();
     let before = change.holders_by_entry(&ids).await?;
     let snapshot = Snapshot::of_connector(change, &connector.id).await?;
+    let review = Review::of(change, &ids, is_upgrade).await?;
 
     write(change, &connector.id, &pairs).await?;
-    let (review, mut reports) =
-        (Review::of(change, &connector.id, &ids, is_upgrade).await?, Vec::new());
+    match_rules(change, &connector.id).await?;
+    let mut changed: Vec<_> = pairs.iter().filter_map(|pair| pair.old.zip(pair.new)).collect();
+    // An upgrade that only notes a tool's places leaves its hold as it is.
+    changed.retain(|(old, new)| {
+        !is_upgrade || old.definition != new.definition || old.route != new.route
+    });
+    let mut held = review.judge(change, &connector.subject(), &changed).await?;
+    change.touch_connector(&connector.id).await?;
+    snapshot.settle(change, Some(Cause::Catalog)).await?;
+
+    let mut reports = Vec::new();
     for pair in &pairs {
         let differences = pair.completed(differences.remove(pair.name()).unwrap_or_default());
-        let mut held_change_id = None;
-        if let (Some(old), Some(new)) = (pair.old, pair.new)
-            && let Some((id, why)) =
-                review.judge(change, (old, new), before.contains_key(&old.id), &differences).await?
-        {
-            let subject = connector.subject().tool(&old.id, &new.definition.name).detail(why);
-            change.record("hold_tool", vec![subject]).await?;
-            held_change_id = Some(id);
-        }
+        let held_change_id = held.remove(&pair.id);
         if !is_first && (held_change_id.is_some() || !differences.is_empty()) {
             reports.push(ToolReport {
                 tool_id: pair.id.clone(),
@@ -98,7 +100,6 @@ pub(super) async fn install<C: Connector>(
             });
         }
     }
-    reach_agents(change, &connector.id, snapshot).await?;
     let mut reached = Holders::at_either_moment(before, change.holders_by_entry(&ids).await?);
     for report in &mut reports {
         let holders = reached.remove(&report.tool_id).unwrap_or_default();
@@ -116,13 +117,11 @@ async fn write(change: &Change, connector_id: &str, pairs: &[Pair<'_>]) -> Resul
     change.touch_catalog().await
 }
 
-/// Matches the toolsets' rules again, and carries all that has changed through to the agents.
-async fn reach_agents(change: &Change, connector_id: &str, before: Snapshot) -> Result<()> {
+async fn match_rules(change: &Change, connector_id: &str) -> Result<()> {
     for toolset in change.toolsets_ruling(connector_id).await? {
         change.set_members(&toolset, grants::members(change, &toolset).await?).await?;
     }
-    change.touch_connector(connector_id).await?;
-    before.settle(change, Some(Cause::Catalog)).await.map(drop)
+    Ok(())
 }
 
 /// A tool keeps its entry by its name. So does a custom API, and an app's operation, when renamed.
@@ -157,8 +156,8 @@ impl Pair<'_> {
         let (Some(old), Some(new)) = (self.old, self.new) else { return true };
         !old.in_catalog
             || old.definition != new.definition
-            || (old.effect, &old.service, &old.path, &old.route)
-                != (new.effect, &new.service, &new.path, &new.route)
+            || (old.effect, &old.service, &old.path, &old.route, &old.places)
+                != (new.effect, &new.service, &new.path, &new.route, &new.places)
     }
 
     /// Adds what the hub knows and `diff` cannot.
@@ -175,28 +174,13 @@ impl Pair<'_> {
                 old.definition.name
             ));
         }
-        if old.route != new.route && new.path.is_empty() {
-            add("now has another method or path".to_owned());
-        }
+        differences::add_moves(&mut found, &differences::baseline(old), new);
         found
     }
 }
 
-fn compare(pairs: &[Pair<'_>]) -> Result<Vec<ToolDifference>> {
-    let (mut before, mut after) = (Vec::new(), Vec::new());
-    for pair in pairs.iter().filter(|pair| pair.is_changed()) {
-        let shown = |tool: toolsmith_runtime::Tool| tool.named(pair.name()).to_json();
-        before.extend(pair.old.map(|old| shown(old.definition.inert_tool())));
-        after.extend(pair.new.map(|new| shown(new.definition.inert_tool())));
-    }
-    let [before, after] = [&before, &after].map(|tools: &Vec<Value>| Model::of_definitions(tools));
-    toolsmith::tool_differences(&before, &after).map_err(Error::internal)
-}
-
-fn by_name(found: Vec<ToolDifference>) -> HashMap<String, Vec<Difference>> {
-    let mut all = HashMap::<_, Vec<_>>::new();
-    for ToolDifference { name, breaking, path, message, .. } in found {
-        all.entry(name).or_default().push(Difference { breaking, path, message });
-    }
-    all
+fn compare(pairs: &[Pair<'_>]) -> Result<Differences> {
+    differences::of_definitions(pairs.iter().filter(|pair| pair.is_changed()).map(|pair| {
+        (pair.name(), pair.old.map(|old| &old.definition), pair.new.map(|new| &new.definition))
+    }))
 }

@@ -9,6 +9,7 @@ pub(crate) mod apps;
 pub(crate) mod catalog;
 pub(crate) mod connections;
 pub(crate) mod connectors;
+mod differences;
 pub(crate) mod gallery;
 mod grants;
 pub(crate) mod install;

@@ -1,14 +1,12 @@
 //! Holds a granted tool that has come to do more than was granted, until a person approves.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeSet, HashMap, HashSet};
 
-use super::Admin;
 use super::grants::{Cause, Snapshot};
+use super::{Admin, differences};
 use crate::error::{Error, Result};
-use crate::store::{
-    Baseline, Change, ChangeStatus, Difference, NewEntry, Page, Paging, StoredEntry,
-};
-use crate::store::{Subject, ToolChange};
+use crate::store::{Baseline, Change, ChangeStatus, Hold, NewEntry, NewHold, Page, Paging};
+use crate::store::{StoredEntry, Subject, ToolChange, new_id};
 
 impl Admin {
     pub(crate) async fn tool_changes(
@@ -33,8 +31,15 @@ impl Admin {
         let held = change.tool_change(id).await?;
         let before = Snapshot::of_connector(&change, &held.connector_id).await?;
         match held.status {
-            ChangeStatus::Held => change.release(&held, ChangeStatus::Approved).await?,
+            ChangeStatus::Held => {
+                change.end_holds(std::slice::from_ref(&held.id), ChangeStatus::Approved).await?
+            }
             ChangeStatus::Approved => return Ok(held),
+            ChangeStatus::Withdrawn => {
+                return Err(Error::conflict(
+                    "There is nothing to approve: the tool has left the catalog, or no agent has it",
+                ));
+            }
             ChangeStatus::Superseded | ChangeStatus::Reverted => {
                 return Err(Error::conflict(
                     "The tool has changed again since: see list_tool_changes",
@@ -52,64 +57,91 @@ impl Admin {
     }
 }
 
-/// What is known of a connector's tools before any of them is judged.
+/// What is known of a connector's changed tools before they are written.
 pub(super) struct Review {
-    held: HashMap<String, ToolChange>,
-    /// The arguments that some agent has pinned, by the entry's id.
+    /// These three are by the entry's id.
+    holds: HashMap<String, Hold>,
+    granted: HashSet<String>,
+    /// The arguments that some agent has pinned.
     pinned: HashMap<String, BTreeSet<String>>,
-    /// Whether a stronger effect is only a later version's reading of the same tool.
+    /// Whether this is only a later version's reading of the same tools.
     is_upgrade: bool,
 }
 
 impl Review {
     pub(super) async fn of(
         change: &Change,
-        connector_id: &str,
         entry_ids: &[String],
         is_upgrade: bool,
     ) -> Result<Self> {
-        let held = change.held_changes(connector_id).await?;
-        let held = held.into_iter().map(|held| (held.tool_id.clone(), held)).collect();
+        let holds = change.holds(entry_ids).await?.into_iter();
+        let holds = holds.map(|hold| (hold.entry_id.clone(), hold)).collect();
         let mut pinned = HashMap::<_, BTreeSet<_>>::new();
         for (id, argument) in change.pinned_arguments(entry_ids).await? {
             pinned.entry(id).or_default().insert(argument);
         }
-        Ok(Self { held, pinned, is_upgrade })
+        Ok(Self { holds, granted: change.granted_entries(entry_ids).await?, pinned, is_upgrade })
     }
 
-    /// Holds or releases a tool that has changed. Answers the id of the change that holds it, and why.
+    /// Holds or releases each of these tools, once toolsets' rules have been matched again. Answers
+    /// the ids of the changes that now await approval, by their entries' ids.
     pub(super) async fn judge(
-        &self,
+        mut self,
         change: &Change,
-        (old, new): (&StoredEntry, &NewEntry),
-        is_granted: bool,
-        differences: &[Difference],
-    ) -> Result<Option<(String, String)>> {
-        let earlier = self.held.get(&old.id);
-        // Against what was last allowed, so that small steps add up and a step back undoes a hold.
-        let mut baseline = earlier.map_or_else(|| baseline(old), |held| held.baseline.clone());
-        if self.is_upgrade && earlier.is_none() {
-            baseline.effect = new.effect;
+        connector: &Subject,
+        tools: &[(&StoredEntry, &NewEntry)],
+    ) -> Result<HashMap<String, String>> {
+        let ids: Vec<_> = tools.iter().map(|(old, _)| old.id.clone()).collect();
+        let still_granted = change.granted_entries(&ids).await?;
+        let (mut holds, mut subjects, mut awaiting) = (Vec::new(), Vec::new(), HashMap::new());
+        let (mut reverted, mut superseded) = (Vec::new(), Vec::new());
+        for (old, new) in tools {
+            let is_granted = still_granted.contains(&old.id);
+            // Against what was last allowed, so that small steps add up and a step back undoes a hold.
+            let (earlier, allowed) = match self.holds.remove(&old.id) {
+                Some(hold) => (Some(hold.id), hold.baseline),
+                None if is_granted && self.granted.contains(&old.id) => {
+                    (None, self.baseline(old, new))
+                }
+                None => continue,
+            };
+            let reasons = reasons(&allowed, new, self.pinned.get(&old.id));
+            if reasons.is_empty() {
+                reverted.extend(earlier);
+                continue;
+            }
+            superseded.extend(earlier);
+            let (id, name) = (new_id(), new.definition.name.as_str());
+            if is_granted {
+                subjects.push(connector.clone().tool(&old.id, name).detail(reasons.join("; ")));
+                awaiting.insert(old.id.clone(), id.clone());
+            }
+            let granted = allowed.definition.as_ref().unwrap_or(&old.definition);
+            let found =
+                differences::of_definitions([(name, Some(granted), Some(&new.definition))])?;
+            let mut differences = found.into_values().flatten().collect();
+            differences::add_moves(&mut differences, &allowed, new);
+            let hold = Hold { id, entry_id: old.id.clone(), baseline: allowed };
+            holds.push(NewHold { hold, reasons, differences });
         }
-        let reasons = reasons(&baseline, new, self.pinned.get(&old.id));
-        if let Some(earlier) = earlier {
-            let status =
-                if reasons.is_empty() { ChangeStatus::Reverted } else { ChangeStatus::Superseded };
-            change.release(earlier, status).await?;
-        }
-        if reasons.is_empty() || !is_granted && earlier.is_none() {
-            return Ok(None);
-        }
-        let mut all = earlier.map(|held| held.differences.clone()).unwrap_or_default();
-        all.retain(|difference| !differences.contains(difference));
-        all.extend_from_slice(differences);
-        Ok(Some((change.hold(&old.id, &baseline, &reasons, &all).await?, reasons.join("; "))))
+        change.end_holds(&reverted, ChangeStatus::Reverted).await?;
+        change.end_holds(&superseded, ChangeStatus::Superseded).await?;
+        change.add_holds(&holds).await?;
+        change.record("hold_tool", subjects).await?;
+        Ok(awaiting)
     }
-}
 
-fn baseline(entry: &StoredEntry) -> Baseline {
-    let arguments = entry.definition.parameters().into_iter().map(|one| one.name).collect();
-    Baseline { effect: entry.effect, route: entry.route.clone(), arguments }
+    /// An effect that a later version finds, or a place that it is the first to note, was always so.
+    fn baseline(&self, old: &StoredEntry, new: &NewEntry) -> Baseline {
+        let mut baseline = differences::baseline(old);
+        if self.is_upgrade {
+            baseline.effect = new.effect;
+            if baseline.places.is_empty() {
+                baseline.places = new.places.clone();
+            }
+        }
+        baseline
+    }
 }
 
 fn reasons(allowed: &Baseline, new: &NewEntry, pinned: Option<&BTreeSet<String>>) -> Vec<String> {
@@ -121,12 +153,16 @@ fn reasons(allowed: &Baseline, new: &NewEntry, pinned: Option<&BTreeSet<String>>
     if new.route != allowed.route {
         reasons.push("Its method or its path has changed".to_owned());
     }
-    let is_lost = |name: &&String| {
-        allowed.arguments.contains(name)
-            && new.definition.input_schema["properties"].get(name).is_none()
-    };
-    for name in pinned.into_iter().flatten().filter(is_lost) {
-        reasons.push(format!("It has lost the pinned argument `{name}`"));
+    for name in pinned.into_iter().flatten().filter(|name| allowed.arguments.contains(name)) {
+        let is_lost = new.definition.input_schema["properties"].get(name).is_none();
+        reasons.push(match (allowed.places.get(name), new.places.get(name)) {
+            _ if is_lost => format!("It has lost the pinned argument `{name}`"),
+            (before, after) if before == after => continue,
+            (Some(before), Some(after)) => {
+                format!("The pinned argument `{name}` is now sent as {after} instead of {before}")
+            }
+            _ => format!("The pinned argument `{name}` may now be sent in another place"),
+        });
     }
     reasons
 }

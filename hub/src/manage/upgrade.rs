@@ -8,8 +8,10 @@ use super::{connectors, grants, servers};
 use crate::connectors::api::CustomApi;
 use crate::connectors::app::{self, App};
 use crate::connectors::mcp::Remote;
+use crate::connectors::oauth::Grant;
 use crate::error::Result;
 use crate::hub::Hub;
+use crate::secrets::HoldsSecrets;
 use crate::store::{Actor, Change, Kind, Settings, Status, StoredConnector, StoredEntry, route};
 
 pub(crate) async fn run(hub: &Hub) -> Result<()> {
@@ -72,6 +74,11 @@ async fn complete_entries<S: Settings>(
 async fn upgrade_server(change: Change, id: &str) -> Result<()> {
     let mut server = change.connector::<Remote>(id).await?;
     let is_first_version = complete_entries(&change, &server, |_| String::new()).await?;
+    if let Some(issuer) = change.tokens::<Grant>(id).await?.and_then(|held| held.grant.issuer()) {
+        server.settings.bind_secret(issuer);
+    }
+    // An earlier version took only the secrets out of it.
+    server.last_error = server.last_error.map(|text| server.settings.literals().text(&text));
     if let Some(offered) = servers::last_offer(&change, id).await? {
         // Once a server had been reached, that version kept its choice in the entries alone.
         if is_first_version {
@@ -98,6 +105,11 @@ async fn upgrade_app(hub: &Hub, workspace_id: &str, id: &str) -> Result<()> {
     let mut app = read.connector::<App>(id).await?;
     // Another replica may have come first.
     let Some(document) = read.document_at(id, app.revision).await? else { return Ok(()) };
+    // An earlier version kept a copy of the operator's config, as if it were the workspace's own.
+    if hub.gallery.config_of(&document) == Some(&app.settings.config) {
+        let copy = std::mem::take(&mut app.settings.config);
+        app.settings.gallery_config.get_or_insert(copy);
+    }
     let model = hub.connectors.lowering.lower(&app, document.into()).await;
     let entries = model.and_then(|model| Ok(app::build(&hub.outbound, &app, &model)?.0));
 
@@ -105,12 +117,17 @@ async fn upgrade_app(hub: &Hub, workspace_id: &str, id: &str) -> Result<()> {
     if change.connector::<App>(id).await?.revision != app.revision {
         return Ok(());
     }
-    complete_entries(&change, &app, |entry| route(&entry.method, &entry.path)).await?;
+    let is_first_version =
+        complete_entries(&change, &app, |entry| route(&entry.method, &entry.path)).await?;
     (app.status, app.last_error) = match &entries {
-        Ok(_) => (Status::Connected, None),
+        // The first version noted no calls, and an app with no tools has had none since it lost them.
+        Ok(_) if is_first_version || change.installed(id).await?.is_empty() => {
+            (Status::Untried, None)
+        }
+        Ok(_) => (app.status, app.last_error),
         Err(error) => {
             tracing::warn!(app = id, %error, "this version cannot read an app");
-            (Status::Error, Some(error.to_string()))
+            (Status::Error, Some(app.settings.literals().text(&error.to_string())))
         }
     };
     install(&change, &app, &entries.unwrap_or_default(), Compared::Upgrade).await?;

@@ -15,7 +15,7 @@ use crate::error::Error;
 pub(crate) enum Blocked {
     #[error("the URL must start with http:// or https://")]
     Scheme,
-    #[error("the URL must hold no user name or password: credentials go in `auth`")]
+    #[error("the URL must hold no user name or password: give those as the credential")]
     UserInfo,
     #[error(
         "the host is a loopback, private or link-local address, which the hub reaches only when \
@@ -74,7 +74,7 @@ impl Guard {
     }
 
     /// Whether the operator has allowed the URL's host, so that it may do without https.
-    pub(crate) fn trusts(&self, url: &Url) -> bool {
+    fn trusts(&self, url: &Url) -> bool {
         self.allow_private
             || match url.host() {
                 Some(Host::Domain(name)) => self.allows_name(name),
@@ -86,9 +86,18 @@ impl Guard {
 
     /// Reads a URL that a user gave as `field`.
     pub(crate) fn parse_url(&self, field: &str, text: &str) -> Result<Url, Error> {
-        let invalid = |cause: String| Error::invalid(format!("{field}: {cause}"));
+        let invalid = |cause: String| Error::invalid_field(field, cause);
         let url = Url::parse(text).map_err(|cause| invalid(format!("not a URL ({cause})")))?;
         self.check_url(&url).map_err(|blocked| invalid(blocked.to_string()))?;
+        Ok(url)
+    }
+
+    /// [`parse_url`](Self::parse_url) for an issuer's endpoint, which secrets and tokens pass.
+    pub(crate) fn parse_secure_url(&self, field: &str, text: &str) -> Result<Url, Error> {
+        let url = self.parse_url(field, text)?;
+        if url.scheme() != "https" && !self.trusts(&url) {
+            return Err(Error::invalid_field(field, "must use https"));
+        }
         Ok(url)
     }
 

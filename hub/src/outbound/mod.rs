@@ -1,16 +1,15 @@
-//! The only source of HTTP clients, so that every request passes the address guard.
+//! The hub's one HTTP client, so that every request passes the address guard.
 
 mod guard;
 
 use std::time::Duration;
 
-use reqwest::Client;
-use reqwest::dns::{Addrs, Name, Resolve, Resolving};
-use reqwest::header::LOCATION;
-use reqwest::redirect::{Attempt, Policy};
+use axum::body::{Body, Bytes};
+use axum::http::header::{self, HeaderMap, HeaderValue};
+use axum::http::{Method, Request, Response, StatusCode};
 use tokio::time::Instant;
-use toolsmith_runtime::outbound::{Failure, Unfollowed, check_redirect, read_bounded, resolve};
-use toolsmith_runtime::{Code, Refusal};
+use toolsmith_runtime::outbound::{Failure, Unfollowed, check_redirect, read_bounded};
+use toolsmith_runtime::{Client, Code, Refusal};
 use url::Url;
 
 use crate::error::{Error, Result};
@@ -19,79 +18,67 @@ pub(crate) use guard::{AllowedHost, Blocked, Guard};
 /// The most that the hub reads of one remote answer.
 pub(crate) const LARGEST_ANSWER: usize = 16 << 20;
 pub(crate) const LARGEST_DOCUMENT: usize = 64 << 20;
-const LARGEST_SMALL_ANSWER: usize = 1 << 20;
-
-#[derive(Clone, Copy)]
-pub(crate) enum Redirects {
-    /// For token requests.
-    None,
-    /// A credential must not follow a redirect to another origin, so the request does not either.
-    SameOrigin,
-}
+const USER_AGENT: HeaderValue =
+    HeaderValue::from_static(concat!("toolsmith-hub/", env!("CARGO_PKG_VERSION")));
 
 #[derive(Clone)]
 pub(crate) struct Outbound {
     pub(crate) guard: Guard,
     /// For one whole exchange with a remote server.
     pub(crate) timeout: Duration,
-    /// For apps and custom APIs.
-    rest: toolsmith_runtime::Client,
-    /// For those at a host that is allowed by its name. No redirect leaves that host.
-    rest_by_name: toolsmith_runtime::Client,
-    direct: Client,
-    following: Client,
+    /// It judges each address as it connects, uses no proxy, and stays within a request's origin.
+    pub(crate) client: Client,
 }
 
-impl Outbound {
-    pub(crate) fn new(guard: Guard, timeout: Duration) -> reqwest::Result<Self> {
-        toolsmith_runtime::outbound::install_crypto_provider();
-        let client = |redirects| {
-            Client::builder()
-                .user_agent(concat!("toolsmith-hub/", env!("CARGO_PKG_VERSION")))
-                .dns_resolver(guard.clone())
-                // A proxy would resolve the name itself, out of the guard's sight.
-                .no_proxy()
-                .redirect(redirects)
-                .referer(false)
-                .connect_timeout(timeout)
-                .build()
-        };
-        let (direct, following) = (client(Policy::none())?, client(Policy::custom(same_origin))?);
-        let judge = guard.clone();
-        let rest = toolsmith_runtime::Client::restricted(move |to| judge.check_address(to).is_ok());
-        let rest_by_name = toolsmith_runtime::Client::restricted(|_| true);
-        Ok(Self { guard, timeout, rest, rest_by_name, direct, following })
-    }
+/// Why a request has no answer. No message quotes the URL, which may hold a secret.
+#[derive(Clone, Copy, Debug, thiserror::Error)]
+pub(crate) enum Unanswered {
+    #[error("The request was not sent: {0}")]
+    Blocked(Blocked),
+    #[error("The request to the server failed: {0}")]
+    Redirect(Unfollowed),
+    #[error("The server cannot be reached: {0}")]
+    Unreachable(Failure),
+    #[error("The request to the server failed: {0}")]
+    Failed(Failure),
+}
 
-    /// The runtime's client for requests to the origin of `url`, and no other.
-    pub(crate) fn rest_client(&self, url: &str) -> &toolsmith_runtime::Client {
-        let is_named = |url: Url| url.domain().is_some_and(|name| self.guard.allows_name(name));
-        if Url::parse(url).is_ok_and(is_named) { &self.rest_by_name } else { &self.rest }
+const INVALID_URL: Unanswered =
+    Unanswered::Unreachable(Failure::Unreachable("its URL is not valid"));
+
+impl Outbound {
+    pub(crate) fn new(guard: Guard, timeout: Duration) -> Self {
+        let judge = guard.clone();
+        let client = Client::restricted_by_host(move |host, address| {
+            judge.allows_name(host) || judge.check_address(address).is_ok()
+        });
+        Self { guard, timeout, client }
     }
 
     /// The text of an OpenAPI document. The request has no credential, so it may be redirected
     /// anywhere that the guard allows.
     pub(crate) async fn fetch_document(&self, url: &str) -> Result<String> {
-        let invalid = |problem: &str| Error::invalid(format!("documentUrl: {problem}"));
+        let invalid = |problem: &str| Error::invalid_field("documentUrl", problem);
         let mut url = self.guard.parse_url("documentUrl", url)?;
         let fetch = async {
             let mut followed = 0;
             loop {
-                let sent = self.direct.get(url.clone()).send().await;
-                let answer = read_whole(sent, LARGEST_DOCUMENT).await?;
-                let location =
-                    answer.headers().get(LOCATION).and_then(|to| url.join(to.to_str().ok()?).ok());
-                match (answer.status(), location) {
-                    (status, Some(to)) if status.is_redirection() => {
-                        match check_redirect(status, true, &url, &to, followed) {
+                let headers = HeaderMap::from_iter([(header::USER_AGENT, USER_AGENT)]);
+                let got = self.client.get(url.as_str(), headers, LARGEST_DOCUMENT, self.timeout);
+                let answer =
+                    got.await.map_err(|failure| Refusal::from(Unanswered::from(failure)))?;
+                let from = Url::parse(&answer.url).map_err(Error::internal)?;
+                match (answer.status, redirect(answer.status, &answer.headers, &from)) {
+                    (status, Some(to)) => {
+                        match check_redirect(status, true, &from, &to, followed) {
                             Ok(()) | Err(Unfollowed::OtherOrigin) => followed += 1,
                             Err(unfollowed) => return Err(invalid(&unfollowed.to_string())),
                         }
                         url = self.guard.parse_url("documentUrl", to.as_str())?;
                     }
                     (status, _) if status.is_success() => {
-                        return String::from_utf8(answer.into_body())
-                            .map_err(|_| invalid("it is not UTF-8 text"));
+                        return String::from_utf8(answer.body)
+                            .map_err(|_| invalid("the document there is not UTF-8 text"));
                     }
                     (status, _) => {
                         return Err(invalid(&format!("its server answered HTTP {status}")));
@@ -102,13 +89,43 @@ impl Outbound {
         self.in_time(fetch).await
     }
 
-    /// A client for requests to the origin of `url`, and no other.
-    pub(crate) fn client(&self, url: &Url, redirects: Redirects) -> Result<Client, Blocked> {
-        self.guard.check_url(url)?;
-        Ok(match redirects {
-            Redirects::None => self.direct.clone(),
-            Redirects::SameOrigin => self.following.clone(),
-        })
+    /// Sends a request, follows no redirect, and reads an answer of at most `most_bytes`.
+    pub(crate) async fn fetch(
+        &self,
+        request: Request<Bytes>,
+        most_bytes: usize,
+    ) -> Result<Response<Vec<u8>>, Unanswered> {
+        let (_, response) = self.send(request).await?;
+        let ((head, body), mut bytes) = (response.into_parts(), Vec::new());
+        read_bounded(body, &mut bytes, most_bytes).await?;
+        Ok(Response::from_parts(head, bytes))
+    }
+
+    /// Sends a request that may be a write, and follows its redirects within its origin, which its
+    /// credential must not leave. The answer's body is still to be read.
+    pub(crate) async fn open(
+        &self,
+        mut request: Request<Bytes>,
+    ) -> Result<Response<Body>, Unanswered> {
+        let mut followed = 0;
+        loop {
+            let (from, response) = self.send(request.clone()).await?;
+            let status = response.status();
+            let Some(to) = redirect(status, response.headers(), &from) else { return Ok(response) };
+            check_redirect(status, false, &from, &to, followed).map_err(Unanswered::Redirect)?;
+            if status == StatusCode::SEE_OTHER {
+                (*request.method_mut(), *request.body_mut()) = (Method::GET, Bytes::new());
+            }
+            *request.uri_mut() = to.as_str().parse().map_err(|_| INVALID_URL)?;
+            followed += 1;
+        }
+    }
+
+    async fn send(&self, mut request: Request<Bytes>) -> Result<(Url, Response<Body>), Unanswered> {
+        let url = Url::parse(&request.uri().to_string()).map_err(|_| INVALID_URL)?;
+        self.guard.check_url(&url).map_err(Unanswered::Blocked)?;
+        request.headers_mut().entry(header::USER_AGENT).or_insert(USER_AGENT);
+        Ok((url, self.client.open(request).await?))
     }
 
     /// Gives up on `exchange` once the timeout has passed.
@@ -124,73 +141,37 @@ impl Outbound {
         deadline: Instant,
         exchange: impl Future<Output = Result<T, E>>,
     ) -> Result<T, E> {
-        tokio::time::timeout_at(deadline, exchange)
-            .await
-            .unwrap_or_else(|_| Err(refusal(Failure::Timeout(self.timeout)).into()))
+        let late = || Refusal::from(Unanswered::Failed(Failure::Timeout(self.timeout)));
+        tokio::time::timeout_at(deadline, exchange).await.unwrap_or_else(|_| Err(late().into()))
     }
 }
 
-impl Resolve for Guard {
-    fn resolve(&self, name: Name) -> Resolving {
-        let guard = self.clone();
-        Box::pin(async move {
-            let is_named = guard.allows_name(name.as_str());
-            let allows = |address| is_named || guard.check_address(address).is_ok();
-            let found = resolve(name.as_str(), allows).await?;
-            Ok(Box::new(found.into_iter()) as Addrs)
-        })
+/// Where an answer to a request for `from` redirects to, if it does.
+fn redirect(status: StatusCode, headers: &HeaderMap, from: &Url) -> Option<Url> {
+    let location = headers.get(header::LOCATION).filter(|_| status.is_redirection())?;
+    from.join(location.to_str().ok()?).ok()
+}
+
+impl From<Failure> for Unanswered {
+    fn from(failure: Failure) -> Self {
+        match failure {
+            Failure::NOT_ALLOWED => Self::Blocked(Blocked::Private),
+            Failure::Unreachable(_) => Self::Unreachable(failure),
+            _ => Self::Failed(failure),
+        }
     }
 }
 
-fn same_origin(attempt: Attempt<'_>) -> reqwest::redirect::Action {
-    let Some((from, earlier)) = attempt.previous().split_last() else { return attempt.stop() };
-    // Any MCP request may be a write.
-    match check_redirect(attempt.status(), false, from, attempt.url(), earlier.len()) {
-        Ok(()) => attempt.follow(),
-        Err(unfollowed) => attempt.error(unfollowed),
+impl From<Unanswered> for Refusal {
+    fn from(unanswered: Unanswered) -> Self {
+        let mut refusal = match unanswered {
+            Unanswered::Blocked(_) => Self::new(Code::UpstreamUnreachable, ""),
+            Unanswered::Redirect(_) => Self::new(Code::UpstreamError, ""),
+            Unanswered::Unreachable(failure) | Unanswered::Failed(failure) => {
+                failure.refusal(false)
+            }
+        };
+        refusal.message = unanswered.to_string();
+        refusal
     }
-}
-
-impl From<Blocked> for Refusal {
-    fn from(blocked: Blocked) -> Self {
-        Self::new(Code::UpstreamUnreachable, format!("The request was not sent: {blocked}"))
-    }
-}
-
-/// Words a client's error by its causes, since its own text quotes the URL.
-pub(crate) fn failed(error: &reqwest::Error) -> Refusal {
-    let cause = std::error::Error::source(error);
-    if let Some(unfollowed) = cause.and_then(|cause| cause.downcast_ref::<Unfollowed>()) {
-        let message = format!("The request to the server failed: {unfollowed}");
-        return Refusal::new(Code::UpstreamError, message);
-    }
-    refusal(if error.is_connect() { Failure::of_connecting(error) } else { Failure::Broken })
-}
-
-fn refusal(failure: Failure) -> Refusal {
-    let lead = match failure {
-        Failure::NOT_ALLOWED => return Blocked::Private.into(),
-        Failure::Unreachable(_) => "The server cannot be reached",
-        _ => "The request to the server failed",
-    };
-    let mut refusal = failure.refusal(false);
-    refusal.message = format!("{lead}: {failure}");
-    refusal
-}
-
-/// Reads an answer that should be short, such as a token or a piece of metadata.
-pub(crate) async fn read_small(
-    sent: reqwest::Result<reqwest::Response>,
-) -> Result<axum::http::Response<Vec<u8>>, Refusal> {
-    read_whole(sent, LARGEST_SMALL_ANSWER).await
-}
-
-async fn read_whole(
-    sent: reqwest::Result<reqwest::Response>,
-    most_bytes: usize,
-) -> Result<axum::http::Response<Vec<u8>>, Refusal> {
-    let response = axum::http::Response::from(sent.map_err(|error| failed(&error))?);
-    let ((head, body), mut bytes) = (response.into_parts(), Vec::new());
-    read_bounded(body, &mut bytes, most_bytes).await.map_err(refusal)?;
-    Ok(axum::http::Response::from_parts(head, bytes))
 }

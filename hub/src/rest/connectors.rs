@@ -1,6 +1,6 @@
 //! MCP servers, custom APIs and apps.
 
-use super::answer::{created, ok, page};
+use super::answer::{created, ok, page, tagged};
 use super::extract::{Body, Path, Query};
 use super::{Id, Route, route};
 use crate::manage::Admin;
@@ -13,7 +13,7 @@ pub(super) fn routes() -> Vec<Route> {
             page(admin.connectors(&paging).await)
         }),
         route("GET /connectors/{connectorId}", async |admin: Admin, Path(id): Id| {
-            ok(admin.connector(&id).await)
+            tagged(ok, admin.connector(&id).await)
         }),
         route("POST /mcp-servers/preview", async |admin: Admin, Body(address)| {
             ok(admin.preview_server(address).await)
@@ -22,27 +22,27 @@ pub(super) fn routes() -> Vec<Route> {
             page(admin.servers(&paging).await)
         }),
         route("POST /mcp-servers", async |admin: Admin, Body(new)| {
-            created(admin.connect_server(new).await)
+            tagged(created, admin.connect_server(new).await)
         }),
         route("GET /mcp-servers/{serverId}", async |admin: Admin, Path(id): Id| {
-            ok(admin.server(&id).await)
+            tagged(ok, admin.server(&id).await)
         }),
         route(
             "PATCH /mcp-servers/{serverId}",
             async |admin: Admin, Path(id): Id, Body(changes)| {
-                ok(admin.update_server(&id, changes).await)
+                tagged(ok, admin.update_server(&id, changes).await)
             },
         ),
         route("DELETE /mcp-servers/{serverId}", async |admin: Admin, Path(id): Id| {
             ok(admin.delete_connector(Kind::Mcp, &id).await)
         }),
         route("POST /mcp-servers/{serverId}/refresh", async |admin: Admin, Path(id): Id| {
-            ok(admin.refresh_server(&id).await)
+            tagged(ok, admin.refresh_server(&id).await)
         }),
         route(
             "PUT /mcp-servers/{serverId}/tools",
             async |admin: Admin, Path(id): Id, Body(chosen)| {
-                ok(admin.sync_server_tools(&id, chosen).await)
+                tagged(ok, admin.sync_server_tools(&id, chosen).await)
             },
         ),
         route("POST /mcp-servers/{serverId}/oauth", async |admin: Admin, Path(id): Id| {
@@ -55,15 +55,15 @@ pub(super) fn routes() -> Vec<Route> {
             page(admin.api_tools(&paging).await)
         }),
         route("POST /api-tools", async |admin: Admin, Body(new)| {
-            created(admin.create_api_tool(new, Status::Draft).await)
+            tagged(created, admin.create_api_tool(new, Status::Draft).await)
         }),
         route("GET /api-tools/{integrationId}", async |admin: Admin, Path(id): Id| {
-            ok(admin.api_tool(&id).await)
+            tagged(ok, admin.api_tool(&id).await)
         }),
         route(
             "PATCH /api-tools/{integrationId}",
             async |admin: Admin, Path(id): Id, Body(changes)| {
-                ok(admin.update_api_tool(&id, changes).await)
+                tagged(ok, admin.update_api_tool(&id, changes).await)
             },
         ),
         route("DELETE /api-tools/{integrationId}", async |admin: Admin, Path(id): Id| {
@@ -76,16 +76,20 @@ pub(super) fn routes() -> Vec<Route> {
             },
         ),
         route("POST /api-tools/{integrationId}/enable", async |admin: Admin, Path(id): Id| {
-            ok(admin.enable_api_tool(&id).await)
+            tagged(ok, admin.enable_api_tool(&id).await)
         }),
         route("POST /api-tools/{integrationId}/pause", async |admin: Admin, Path(id): Id| {
-            ok(admin.pause_api_tool(&id).await)
+            tagged(ok, admin.pause_api_tool(&id).await)
         }),
         route("GET /apps", async |admin: Admin, Query(paging)| page(admin.apps(&paging).await)),
-        route("POST /apps", async |admin: Admin, Body(new)| created(admin.install_app(new).await)),
-        route("GET /apps/{appId}", async |admin: Admin, Path(id): Id| ok(admin.app(&id).await)),
+        route("POST /apps", async |admin: Admin, Body(new)| {
+            tagged(created, admin.install_app(new).await)
+        }),
+        route("GET /apps/{appId}", async |admin: Admin, Path(id): Id| {
+            tagged(ok, admin.app(&id).await)
+        }),
         route("PATCH /apps/{appId}", async |admin: Admin, Path(id): Id, Body(changes)| {
-            ok(admin.update_app(&id, changes).await)
+            tagged(ok, admin.update_app(&id, changes).await)
         }),
         route("DELETE /apps/{appId}", async |admin: Admin, Path(id): Id| {
             ok(admin.delete_connector(Kind::Integration, &id).await)

@@ -1,44 +1,75 @@
-//! Finds the secrets in settings: to show settings without them, to take such settings back, and
-//! to take them out of answers.
+//! Shows settings without their secrets, takes such settings back, and names what to take out of
+//! answers.
+
+use std::collections::{HashMap, VecDeque};
 
 use percent_encoding::percent_decode_str;
-use serde_json::{Map, Value};
+use serde::Serialize;
+use serde_json::Value;
 use toolsmith_runtime::template;
 
-use super::{REDACTED, Scrubber, names_credential};
+use super::guess::{is_setting, looks_random, random_words};
+use super::visit::{Place, Secrecy, Visitor};
+use super::{REDACTED, Scrubber};
 use crate::error::{Error, Result};
+use crate::text::{cut, pieces};
 
-/// Is given each secret, with its place as an error names it, and may replace it.
-pub(crate) type Visitor<'a> = dyn FnMut(&str, &mut Value) + 'a;
-
-/// The place of the headers that are secret only because they were saved with the credential.
-pub(crate) const SECRET_HEADERS: &str = "auth.headers.";
-
-pub(crate) trait HoldsSecrets: Clone {
+pub(crate) trait HoldsSecrets: Clone + Serialize {
+    /// Gives the visitor every value that goes into a request, secret or not.
     fn visit(&mut self, visitor: &mut Visitor<'_>);
 
+    /// Whether `{{name}}` is a placeholder in these settings, and not just text.
+    fn fills(&self, _name: &str) -> bool {
+        false
+    }
+
+    /// As an admin reads it.
     fn redacted(&self) -> Self {
         let mut copy = self.clone();
-        copy.visit(&mut |_, secret| *secret = REDACTED.into());
+        copy.visit(&mut |place, value| {
+            if place.hides(value) && !is_blank(value) {
+                *value = REDACTED.into();
+            }
+        });
         copy
     }
 
-    /// Each secret with its place.
-    fn secrets(&self) -> Vec<(String, Value)> {
+    /// As a viewer reads it. No name tells for sure what is a secret, so it has no literal value.
+    fn masked(&self) -> Self {
+        let mut copy = self.clone();
+        copy.visit(&mut |place, value| {
+            let text = template::text_of(value);
+            let masked = match place.secrecy {
+                _ if text.is_empty() => return,
+                _ if place.hides(value) => REDACTED.to_owned(),
+                Secrecy::Segment => {
+                    mask(self, &text, |part| part.contains(';') || looks_random(part))
+                }
+                _ => mask(self, &text, |_| true),
+            };
+            *value = masked.into();
+        });
+        copy
+    }
+
+    /// Each value with its place.
+    fn values(&self) -> Vec<(Place, Value)> {
         let mut found = Vec::new();
-        self.clone().visit(&mut |place, secret| found.push((place.to_owned(), secret.clone())));
+        self.clone().visit(&mut |place, value| found.push((place.clone(), value.clone())));
         found
     }
 
-    /// The texts that no answer may hold.
+    /// The texts that no answer may hold. To take out an ordinary value would falsify answers.
     fn needles(&self) -> Vec<String> {
         let mut needles = Vec::new();
-        for (place, secret) in self.secrets() {
-            let text = template::text_of(&secret);
-            if !place.strip_prefix(SECRET_HEADERS).is_some_and(|name| is_setting(name, &text)) {
-                // One from a URL was written percent-encoded.
-                needles.push(percent_decode_str(&text).decode_utf8_lossy().into_owned());
-                needles.push(text.into_owned());
+        for (place, value) in self.values().iter().filter(|(place, _)| place.is_for_secrets()) {
+            let text = template::text_of(value);
+            match place.secrecy {
+                Secrecy::SecretHeader if is_setting(&place.name, &text) => {}
+                _ if place.secrecy == Secrecy::WithinNamed || !place.hides(value) => {
+                    needles.extend(random_words(&text).flat_map(spellings));
+                }
+                _ => needles.extend(spellings(&text)),
             }
         }
         needles
@@ -48,155 +79,179 @@ pub(crate) trait HoldsSecrets: Clone {
         self.needles().into_iter().collect()
     }
 
-    /// Puts back each secret that came as `[REDACTED]`. The caller passes `stored` only if the
-    /// secrets would go to the same origin as before; otherwise they could be sent anywhere.
-    fn restore(&mut self, stored: Option<&Self>) -> Result<()> {
-        let (mut known, mut missing) = (stored.map(Self::secrets).unwrap_or_default(), None);
-        self.visit(&mut |place, secret| {
-            // A name may be repeated, so each stored secret is taken once, in order.
-            let kept = known.iter().position(|(name, _)| name == place).map(|at| known.remove(at));
-            match kept {
-                _ if secret != REDACTED => {}
-                Some((_, kept)) => *secret = kept,
-                None => drop(missing.get_or_insert_with(|| place.to_owned())),
+    /// The parts of all its values that look random, whatever they are called.
+    fn random_words(&self) -> Vec<String> {
+        let mut words = Vec::new();
+        for (_, value) in self.values() {
+            words.extend(random_words(&template::text_of(&value)).flat_map(spellings));
+        }
+        words
+    }
+
+    /// Finds all that a viewer may not read, in a text such as an error.
+    fn literals(&self) -> Scrubber {
+        let mut texts = self.random_words();
+        for (_, value) in self.values().iter().filter(|(one, _)| one.secrecy != Secrecy::Segment) {
+            texts.extend(spellings(&template::text_of(value)));
+        }
+        texts.into_iter().collect()
+    }
+
+    /// Puts back each secret that came as `[REDACTED]` in its own place, and leaves any other marker.
+    fn put_back(&mut self, stored: Option<&Self>) {
+        let mut known = HashMap::<_, VecDeque<_>>::new();
+        for (place, value) in stored.map(Self::values).unwrap_or_default() {
+            known.entry(place.key).or_default().push_back(value);
+        }
+        // Once a repeated name has gained or lost a value, nothing tells which marker is which.
+        let mut counts = HashMap::<_, usize>::new();
+        self.visit(&mut |place, _| *counts.entry(place.key.clone()).or_default() += 1);
+        known.retain(|key, values| counts.get(key) == Some(&values.len()));
+        self.visit(&mut |place, value| {
+            let kept = known.get_mut(&place.key).and_then(VecDeque::pop_front);
+            if let Some(kept) = kept.filter(|_| value == REDACTED && place.hides(value)) {
+                *value = kept;
             }
         });
-        missing.map_or(Ok(()), |place| {
-            Err(Error::invalid(format!(
-                "{place}: give the secret itself. {REDACTED} keeps only one that is stored in that \
-                 place, and only while the URL's scheme, host and port stay the same"
-            )))
-        })
+    }
+
+    /// Puts the secrets back, and refuses a marker that is left anywhere, and an empty secret. The
+    /// caller passes `stored` only if the secrets would go to the same origin as before.
+    fn restore(&mut self, stored: Option<&Self>) -> Result<()> {
+        self.put_back(stored);
+        for (place, value) in self.values() {
+            if has_marker(&template::text_of(&value)) {
+                return Err(Error::invalid_field(
+                    place.field,
+                    format!(
+                        "type the value itself. {REDACTED} keeps a stored secret only if it stands \
+                         alone under the same name, stays a secret, and goes to the same host"
+                    ),
+                ));
+            }
+            if place.hides(&value) && is_blank(&value) {
+                return Err(Error::invalid_field(place.field, "must not be empty"));
+            }
+        }
+        match marked_field(&serde_json::to_value(&*self)?) {
+            Some(field) => {
+                let problem = format!("cannot hold {REDACTED}, which stands for a hidden value");
+                Err(Error::invalid_field(cut(field.trim_matches('.'), 200), problem))
+            }
+            None => Ok(()),
+        }
     }
 }
 
-/// Whether a header that was saved with the credential holds an ordinary value, such as a flag, a
-/// date or an account's number. Taking that out of answers would falsify them.
-fn is_setting(name: &str, value: &str) -> bool {
-    const SECRET_WORDS: [&str; 7] = ["key", "token", "secret", "auth", "pass", "session", "sign"];
-    const SETTING_WORDS: [&str; 12] = [
-        "id",
-        "account",
-        "version",
-        "tenant",
-        "organization",
-        "org",
-        "project",
-        "workspace",
-        "region",
-        "accept",
-        "agent",
-        "type",
-    ];
-    let (name, value) = (name.to_ascii_lowercase(), value.trim());
-    let is_date = value.parse::<jiff::civil::Date>().is_ok() && value.contains('-');
-    if is_date || ["true", "false"].contains(&value.to_ascii_lowercase().as_str()) {
-        return true;
+/// Replaces each literal part of a template that `is_hidden`.
+fn mask(settings: &impl HoldsSecrets, template: &str, is_hidden: impl Fn(&str) -> bool) -> String {
+    let (mut masked, mut literal) = (String::new(), String::new());
+    for (text, name) in pieces(template) {
+        literal.push_str(&text);
+        let placeholder = name.as_ref().map(|name| format!("{{{{{name}}}}}")).unwrap_or_default();
+        if name.is_some_and(|name| !settings.fills(&name)) {
+            literal.push_str(&placeholder);
+            continue;
+        }
+        masked.push_str(if !literal.is_empty() && is_hidden(&literal) {
+            REDACTED
+        } else {
+            &literal
+        });
+        masked.push_str(&placeholder);
+        literal.clear();
     }
-    if names_credential(&name) || SECRET_WORDS.iter().any(|word| name.contains(word)) {
-        return false;
-    }
-    let is_word = |item: &str| {
-        item.len() < 16 && item.trim().chars().all(|one| one.is_ascii_lowercase() || one == '_')
-    };
-    name.rsplit(['-', '_']).next().is_some_and(|last| SETTING_WORDS.contains(&last))
-        || value.len() < 8
-        || value.len() < 16 && value.bytes().all(|byte| byte.is_ascii_digit() || byte == b'.')
-        || value.split(',').all(is_word)
+    masked
 }
 
-pub(crate) fn visit_text(place: &str, text: &mut String, visitor: &mut Visitor<'_>) {
-    let mut value = Value::from(std::mem::take(text));
-    visitor(place, &mut value);
-    *text = template::text_of(&value).into_owned();
+/// A value from a URL was written percent-encoded.
+fn spellings(text: &str) -> [String; 2] {
+    [percent_decode_str(text).decode_utf8_lossy().into_owned(), text.to_owned()]
 }
 
-/// Whether a value is a secret by its name. One with a placeholder only says where a secret goes.
-pub(crate) fn is_named_secret(name: &str, value: &str) -> bool {
-    names_credential(name) && !value.is_empty() && template::names(value).next().is_none()
+fn is_blank(value: &Value) -> bool {
+    value.as_str().is_some_and(|text| text.trim().is_empty())
 }
 
-/// The members that are named like a credential, at any depth, which the JSON parser bounds.
-pub(crate) fn visit_members(
-    place: &str,
-    members: &mut Map<String, Value>,
-    visitor: &mut Visitor<'_>,
-) {
-    for (name, member) in members {
-        visit_named(&format!("{place}.{name}"), name, member, visitor);
-    }
+fn has_marker(text: &str) -> bool {
+    percent_decode_str(text).decode_utf8_lossy().contains(REDACTED)
 }
 
-pub(crate) fn visit_named(place: &str, name: &str, value: &mut Value, visitor: &mut Visitor<'_>) {
+/// The first field with the marker in its text or in a name. The JSON parser bounds the depth.
+fn marked_field(value: &Value) -> Option<String> {
     match value {
-        Value::Object(members) => visit_members(place, members, visitor),
-        Value::Array(items) => {
-            items.iter_mut().for_each(|item| visit_named(place, name, item, visitor))
+        Value::String(text) => has_marker(text).then(String::new),
+        Value::Array(items) => items.iter().find_map(marked_field),
+        Value::Object(members) => {
+            members.iter().find_map(|(name, member)| match has_marker(name) {
+                true => Some(String::new()),
+                false => marked_field(member).map(|inner| format!("{name}.{inner}")),
+            })
         }
-        Value::String(_) | Value::Number(_) if is_named_secret(name, &template::text_of(value)) => {
-            visitor(place, value);
-        }
-        _ => {}
-    }
-}
-
-/// The values in `a=1&b=2` that are named like a credential.
-pub(crate) fn visit_query(place: &str, query: &mut String, visitor: &mut Visitor<'_>) {
-    let visited = query.split('&').map(|pair| {
-        let Some((name, value)) = pair.split_once('=') else { return pair.to_owned() };
-        let (plain_name, mut value) =
-            (percent_decode_str(name).decode_utf8_lossy(), value.to_owned());
-        if is_named_secret(&plain_name, &value) {
-            visit_text(&format!("{place}.{plain_name}"), &mut value, visitor);
-        }
-        format!("{name}={value}")
-    });
-    *query = visited.collect::<Vec<_>>().join("&");
-}
-
-pub(crate) fn visit_url(place: &str, url: &mut String, visitor: &mut Visitor<'_>) {
-    if let Some(at) = url.find('?') {
-        let mut query = url.split_off(at + 1);
-        visit_query(place, &mut query, visitor);
-        url.push_str(&query);
+        _ => None,
     }
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::secrets::{visit_url, visit_xml};
 
-    #[test]
-    fn a_setting_among_secret_headers_is_told_from_a_secret() {
-        let settings = "X-Readonly:true X-Auth-Debug:false X-Since:2022-11-28 X-Customer:10042001 \
-            X-Toolsets:issues,pull_requests X-Tenant-Id:0d5c1c1e-7f0a-4b8e-9a57-6a1c0f4f2f10 X-Env:prod \
-            Accept:application/vnd.api+json X-Account:4000123412341234";
-        let secrets = "X-Key:fresh X-Gizmo:a8f3k2m9 X-Gizmo:long-secret-value X-Api-Key:12345678 \
-            X-Session-Id:abcdef X-Gizmo:0d5c1c1e-7f0a-4b8e-9a57-6a1c0f4f2f10 X-Gizmo:1234567890123456";
-        for (headers, wanted) in [(settings, true), (secrets, false)] {
-            for (name, value) in headers.split_whitespace().flat_map(|one| one.split_once(':')) {
-                assert_eq!(is_setting(name, value), wanted, "{name}: {value}");
-            }
-        }
-    }
+    #[derive(Clone, Serialize)]
+    struct Text(String);
 
-    #[derive(Clone)]
-    struct Link(String);
-
-    impl HoldsSecrets for Link {
+    impl HoldsSecrets for Text {
         fn visit(&mut self, visitor: &mut Visitor<'_>) {
-            visit_url("url", &mut self.0, visitor);
+            let visit = if self.0.starts_with('<') { visit_xml } else { visit_url };
+            visit(&Place::plain("text"), &mut self.0, visitor);
+        }
+
+        fn fills(&self, name: &str) -> bool {
+            name == "t"
         }
     }
 
+    /// What an admin and a viewer read, with `#` for the marker. The admin's must come back whole.
+    fn shown(text: &str) -> [String; 2] {
+        let stored = Text(text.into());
+        let mut back = stored.redacted();
+        back.restore(Some(&stored)).unwrap();
+        assert_eq!(back.0, text);
+        [stored.redacted(), stored.masked()].map(|shown| shown.0.replace(REDACTED, "#"))
+    }
+
     #[test]
-    fn repeated_secrets_go_back_to_their_own_places() {
-        let link = Link("/a?key=one&q=key&api%5Fkey=t%2Fo&key=two&token={{t}}&flag".into());
-        let mut shown = link.redacted();
-        let wanted = "/a?key=[REDACTED]&q=key&api%5Fkey=[REDACTED]&key=[REDACTED]&token={{t}}&flag";
-        assert_eq!(shown.0, wanted);
-        assert!(shown.clone().restore(None).is_err());
-        shown.restore(Some(&link)).unwrap();
-        assert_eq!(shown.0, link.0);
+    fn a_url_keeps_its_names_its_placeholders_and_its_words() {
+        assert_eq!(
+            shown(
+                "http://h/a/a8f3k2m9/{{t}}.csv?key=one&q=a{{t}}{{u}}&api%5Fkey=t%2Fo&key=two&flag"
+            ),
+            [
+                "http://h/a/a8f3k2m9/{{t}}.csv?key=#&q=a{{t}}{{u}}&api%5Fkey=#&key=#&flag",
+                "http://h/a/#/{{t}}.csv?key=#&q=#{{t}}#&api%5Fkey=#&key=#&#",
+            ]
+        );
+    }
+
+    #[test]
+    fn xml_keeps_its_names_and_its_placeholders() {
+        assert_eq!(
+            shown(
+                "<a token='x>' b = \"y\">\n <n:pwd><![CDATA[<z>]]></n:pwd><c/> é {{t}} <!--w--><d e></a>"
+            ),
+            [
+                "<a token='#' b = \"y\">\n <n:pwd><![CDATA[#]]></n:pwd><c/> é {{t}} <!--w--><d e></a>",
+                "<a token='#' b = \"#\">\n <n:pwd><![CDATA[#]]></n:pwd><c/> #{{t}} <!--#-->#</a>",
+            ]
+        );
+    }
+
+    #[test]
+    fn a_marker_is_refused_unless_just_one_secret_can_be_meant() {
+        let stored = Text("http://h/?key=one&key=two&token=three".into());
+        for query in ["key=#", "token=a#", "q=#", "sig=#", "#=1", "token=%5BREDACTED%5D"] {
+            let mut back = Text(format!("http://h/?{}", query.replace('#', REDACTED)));
+            assert!(back.restore(Some(&stored)).is_err(), "{query}");
+        }
     }
 }

@@ -4,13 +4,13 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use super::cell::serialized;
-use super::{Change, Page, Paging, Reader, Store, Subject, new_id, now};
+use super::{Change, Page, Paging, Reader, Store, Subject, Version, new_id, now};
 use crate::error::{Error, Result};
 
 /// A later generator may make other tools of the same document.
 const VERSION: &str = env!("CARGO_PKG_VERSION");
 
-const SUMMARY: &str = "SELECT k.id, k.kind, k.name, k.status, k.last_error, k.created_at,
+const SUMMARY: &str = "SELECT k.id, k.kind, k.name, k.status, k.last_error, k.version, k.created_at,
     (SELECT COUNT(*) FROM entries e WHERE e.connector_id = k.id AND e.in_catalog = TRUE) AS tool_count
     FROM connectors k WHERE k.workspace_id = $1";
 
@@ -33,7 +33,8 @@ impl Kind {
     }
 }
 
-/// The first four are an MCP server's, the rest a custom API's. An app is `Connected` or `Error`.
+/// The first four are an MCP server's, and the last three a custom API's. An app is `Untried`,
+/// `Connected` or `Error`.
 #[derive(Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub(crate) enum Status {
@@ -41,6 +42,8 @@ pub(crate) enum Status {
     PendingAuth,
     NeedsReauth,
     Error,
+    /// No call has been made with its present address and credential.
+    Untried,
     Draft,
     Enabled,
     Paused,
@@ -58,7 +61,10 @@ pub(crate) struct StoredConnector<S> {
     pub(crate) name: String,
     pub(crate) status: Status,
     pub(crate) last_error: Option<String>,
+    /// Rises whenever its settings or its tools change, whoever changes them.
     pub(crate) revision: i64,
+    /// Moves only when somebody saves it.
+    pub(crate) version: Version,
     pub(crate) created_at: String,
     pub(crate) settings: S,
 }
@@ -67,7 +73,17 @@ impl<S> StoredConnector<S> {
     /// One that is not stored yet.
     pub(crate) fn new(workspace_id: &str, name: String, status: Status, settings: S) -> Self {
         let (id, workspace_id, created_at) = (new_id(), workspace_id.to_owned(), now());
-        Self { id, workspace_id, name, status, last_error: None, revision: 0, created_at, settings }
+        Self {
+            id,
+            workspace_id,
+            name,
+            status,
+            last_error: None,
+            revision: 0,
+            version: Version::default(),
+            created_at,
+            settings,
+        }
     }
 
     pub(crate) fn subject(&self) -> Subject {
@@ -85,6 +101,8 @@ pub(crate) struct ConnectorSummary {
     pub(crate) status: Status,
     pub(crate) last_error: Option<String>,
     pub(crate) tool_count: i64,
+    #[serde(skip_serializing)]
+    pub(crate) version: Version,
     pub(crate) created_at: String,
 }
 
@@ -96,6 +114,7 @@ struct Row {
     status: Status,
     last_error: Option<String>,
     revision: i64,
+    version: Version,
     created_at: String,
     sealed: String,
 }
@@ -128,7 +147,17 @@ impl Store {
 
 impl Reader {
     fn unseal<S: Settings>(&self, row: Row) -> Result<StoredConnector<S>> {
-        let Row { id, workspace_id, name, status, last_error, revision, created_at, sealed } = row;
+        let Row {
+            id,
+            workspace_id,
+            name,
+            status,
+            last_error,
+            revision,
+            version,
+            created_at,
+            sealed,
+        } = row;
         let settings = self.vault.open(&binding(&workspace_id, &id), &sealed)?;
         Ok(StoredConnector {
             id,
@@ -137,6 +166,7 @@ impl Reader {
             status,
             last_error,
             revision,
+            version,
             created_at,
             settings,
         })
@@ -252,6 +282,13 @@ impl Change {
         let upsert = "INSERT INTO documents (connector_id, content) VALUES ($1, $2)
                       ON CONFLICT (connector_id) DO UPDATE SET content = excluded.content";
         self.db.run(upsert, &[&connector_id, &content]).await.map(drop)
+    }
+
+    pub(crate) async fn delete_document(&self, connector_id: &str) -> Result<()> {
+        self.db
+            .run("DELETE FROM documents WHERE connector_id = $1", &[&connector_id])
+            .await
+            .map(drop)
     }
 
     /// Its secrets, its entries, their grants and the rules about it go with it.

@@ -1,15 +1,20 @@
 //! The catalog.
 
+use std::collections::BTreeMap;
+
 use serde::{Deserialize, Serialize};
 use toolsmith_runtime::Effect;
 
 use super::cell::serialized;
-use super::grants::IS_HELD;
 use super::sql::{Conditions, cells};
+use super::tool_changes::AWAITS_APPROVAL;
 use super::{Change, Kind, Named, Page, Paging, Reader};
 use crate::definition::{Definition, Parameter};
 use crate::error::{Error, Result};
 use crate::secrets::keys;
+
+/// Where in the request each argument goes, such as `query owner`. Empty for a remote tool.
+pub(crate) type Places = BTreeMap<String, String>;
 
 /// A tool that a connector installs.
 #[derive(Clone)]
@@ -22,6 +27,7 @@ pub(crate) struct NewEntry {
     pub(crate) path: String,
     /// Equal for two versions of a tool that make their request to the same place.
     pub(crate) route: String,
+    pub(crate) places: Places,
 }
 
 impl NewEntry {
@@ -35,6 +41,7 @@ impl NewEntry {
             method,
             path,
             route,
+            places: Places::new(),
         }
     }
 }
@@ -57,6 +64,7 @@ pub(crate) struct StoredEntry {
     pub(crate) method: String,
     pub(crate) path: String,
     pub(crate) route: String,
+    pub(crate) places: Places,
 }
 
 /// What a toolset's rule looks at.
@@ -116,7 +124,7 @@ impl EntryFilter {
 }
 
 const STORED: &str =
-    "SELECT id, in_catalog, definition, effect, service, method, path, route FROM entries";
+    "SELECT id, in_catalog, definition, effect, service, method, path, route, places FROM entries";
 
 impl Reader {
     /// `by_key` is whether the statement has ids that find its rows better than the workspace does.
@@ -166,7 +174,8 @@ impl Reader {
     async fn entries_where(&self, only: Conditions, rows: i64) -> Result<Vec<Entry>> {
         let select = format!(
             "SELECT e.id, e.name, e.description, e.parameters, k.kind, e.effect, e.service,
-                e.connector_id, k.name AS connector_name, {IS_HELD} AS held,
+                e.connector_id, k.name AS connector_name,
+                EXISTS (SELECT 1 FROM tool_changes h WHERE h.entry_id = e.id AND {AWAITS_APPROVAL}) AS held,
                 (SELECT MAX(u.at) FROM last_uses u WHERE u.entry_id = e.id) AS last_used_at
              FROM entries e JOIN connectors k ON k.id = e.connector_id {} ORDER BY e.id LIMIT {rows}",
             only.clause()
@@ -246,7 +255,7 @@ impl Change {
         entries: &[(String, &NewEntry)],
     ) -> Result<()> {
         let row = |(id, entry): &(String, &NewEntry)| {
-            let NewEntry { definition, effect, service, method, path, route } = entry;
+            let NewEntry { definition, effect, service, method, path, route, places } = entry;
             cells(&[
                 id,
                 &self.workspace_id,
@@ -261,14 +270,16 @@ impl Change {
                 method,
                 path,
                 route,
+                &serialized(places),
             ])
         };
         let table = "entries (id, workspace_id, connector_id, name, in_catalog, description,
-            parameters, definition, effect, service, method, path, route)";
+            parameters, definition, effect, service, method, path, route, places)";
         let update = "ON CONFLICT (id) DO UPDATE SET name = excluded.name, in_catalog = TRUE,
             description = excluded.description, parameters = excluded.parameters,
             definition = excluded.definition, effect = excluded.effect, service = excluded.service,
-            method = excluded.method, path = excluded.path, route = excluded.route";
+            method = excluded.method, path = excluded.path, route = excluded.route,
+            places = excluded.places";
         self.db.insert(table, entries.iter().map(row).collect(), update).await.map(drop)
     }
 

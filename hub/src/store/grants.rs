@@ -154,7 +154,8 @@ impl Reader {
         let select = format!(
             "SELECT e.id AS tool_id, e.name, {KNOWN_AS} AS known_as, k.kind, e.effect, e.connector_id,
                 k.name AS connector_name, {STATUS} AS status, e.in_catalog AS tool_exists,
-                {IS_HELD} AS held, {IS_CONNECTED} AS is_connected, {LAST_USE} AS last_used_at, s.sealed
+                e.in_catalog AND {IS_HELD} AS held,
+                {IS_CONNECTED} AS is_connected, {LAST_USE} AS last_used_at, s.sealed
              {TOOLS} {} ORDER BY g.entry_id LIMIT {rows}",
             only.clause()
         );

@@ -47,7 +47,7 @@ pub(crate) use agents::{Admitted, Agent, AgentFilter, AgentIdentity, AgentStatus
 pub(crate) use connections::{ConnectionStatus, Pins, ToolSettings};
 pub(crate) use connectors::{ConnectorSummary, Kind, Settings, Status, StoredConnector};
 pub(crate) use encryption::change_encryption_key;
-pub(crate) use entries::{Entry, EntryFilter, NewEntry, Placement, StoredEntry, route};
+pub(crate) use entries::{Entry, EntryFilter, NewEntry, Placement, Places, StoredEntry, route};
 pub(crate) use grants::{ActiveTool, Grant, GrantFilter};
 pub(crate) use holders::{AgentLoss, Holder, Holders, MOST_NAMED};
 pub(crate) use holdings::{GrantedTool, Grantee, Holdings, Naming};
@@ -58,7 +58,7 @@ pub(crate) use page::{Page, Paging};
 pub(crate) use panel::{Claim, SESSION_LENGTH};
 pub(crate) use served::{Profile, ServedTool};
 use sql::Db;
-pub(crate) use tool_changes::{Baseline, ChangeStatus, Difference, ToolChange};
+pub(crate) use tool_changes::{Baseline, ChangeStatus, Difference, Hold, NewHold, ToolChange};
 pub(crate) use toolsets::{Rule, Toolset};
 pub(crate) use transfer::move_to_postgres;
 pub(crate) use usage::Day;

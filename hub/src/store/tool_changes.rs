@@ -1,12 +1,22 @@
 //! Changes of granted tools that a person must approve.
 
+use std::collections::HashSet;
+
 use serde::{Deserialize, Serialize};
 use toolsmith_runtime::Effect;
 
 use super::cell::serialized;
-use super::sql::Conditions;
-use super::{Change, Named, Page, Paging, Reader, new_id, now};
+use super::sql::{Conditions, cells};
+use super::{Change, Named, Page, Paging, Places, Reader, now};
+use crate::definition::Definition;
 use crate::error::{Error, Result};
+
+/// Whether approving the change `h` of the entry `e` would give some agent a tool back. A hold that
+/// fails this stays stored, so that it applies again once the tool is back or is granted.
+pub(super) const AWAITS_APPROVAL: &str = "(h.status = 'held' AND e.in_catalog
+    AND (EXISTS (SELECT 1 FROM connections c WHERE c.entry_id = e.id)
+        OR EXISTS (SELECT 1 FROM toolset_entries m
+            JOIN agent_toolsets t ON t.toolset_id = m.toolset_id WHERE m.entry_id = e.id)))";
 
 #[derive(Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -18,6 +28,8 @@ pub(crate) enum ChangeStatus {
     Superseded,
     /// The tool went back to what was allowed.
     Reverted,
+    /// The tool has left the catalog, or no agent has it. It is stored as `Held`.
+    Withdrawn,
 }
 
 /// What a tool was when agents could last call it.
@@ -26,6 +38,28 @@ pub(crate) struct Baseline {
     pub(crate) effect: Effect,
     pub(crate) route: String,
     pub(crate) arguments: Vec<String>,
+    /// An earlier version's hold lacks this and the next two.
+    #[serde(default)]
+    pub(crate) definition: Option<Definition>,
+    /// An app's method and path.
+    #[serde(default)]
+    pub(crate) endpoint: (String, String),
+    #[serde(default)]
+    pub(crate) places: Places,
+}
+
+/// A stored hold, whether or not it awaits approval.
+#[derive(Deserialize)]
+pub(crate) struct Hold {
+    pub(crate) id: String,
+    pub(crate) entry_id: String,
+    pub(crate) baseline: Baseline,
+}
+
+pub(crate) struct NewHold {
+    pub(crate) hold: Hold,
+    pub(crate) reasons: Vec<String>,
+    pub(crate) differences: Vec<Difference>,
 }
 
 /// One finding of `toolsmith diff`.
@@ -55,8 +89,8 @@ pub(crate) struct ToolChange {
     pub(crate) agent_count: usize,
     pub(crate) created_at: String,
     pub(crate) approved_by: Option<String>,
-    #[serde(skip_serializing)]
-    pub(crate) baseline: Baseline,
+    /// Unknown for what an earlier version approved.
+    pub(crate) approved_at: Option<String>,
 }
 
 impl Reader {
@@ -66,7 +100,9 @@ impl Reader {
         paging: &Paging,
     ) -> Result<Page<ToolChange>> {
         let mut only = Conditions::default();
-        only.and("h.status = ?", serialized(&status)).and("h.id > ?", &paging.after);
+        let stored = if status == ChangeStatus::Withdrawn { ChangeStatus::Held } else { status };
+        only.and("h.status = ?", serialized(&stored)).and("h.id > ?", &paging.after);
+        only.and(&format!("{} = ?", shown_status()), serialized(&status));
         Ok(paging.page(self.tool_changes_where(only, paging.rows()).await?, |change| &change.id))
     }
 
@@ -77,24 +113,35 @@ impl Reader {
     }
 
     pub(crate) async fn held_change_count(&self) -> Result<i64> {
-        let select =
-            "SELECT COUNT(*) FROM tool_changes WHERE workspace_id = $1 AND status = 'held'";
-        self.db.count(select, &[&self.workspace_id]).await
+        let select = format!(
+            "SELECT COUNT(*) FROM tool_changes h JOIN entries e ON e.id = h.entry_id
+             WHERE h.workspace_id = $1 AND {AWAITS_APPROVAL}"
+        );
+        self.db.count(&select, &[&self.workspace_id]).await
     }
 
-    pub(crate) async fn held_changes(&self, connector_id: &str) -> Result<Vec<ToolChange>> {
-        let mut only = Conditions::default();
-        only.and("h.status = ?", "held").and("e.connector_id = ?", connector_id);
-        self.tool_changes_where(only, i64::MAX).await
+    pub(crate) async fn holds(&self, entry_ids: &[String]) -> Result<Vec<Hold>> {
+        let select = "SELECT id, entry_id, baseline FROM tool_changes
+                      WHERE entry_id IN ($1) AND status = 'held'";
+        self.db.all(select, &[&entry_ids]).await
+    }
+
+    /// Those of these entries that some agent has.
+    pub(crate) async fn granted_entries(&self, ids: &[String]) -> Result<HashSet<String>> {
+        let select = "SELECT entry_id FROM connections WHERE entry_id IN ($1)
+            UNION SELECT m.entry_id FROM toolset_entries m WHERE m.entry_id IN ($1)
+                AND EXISTS (SELECT 1 FROM agent_toolsets t WHERE t.toolset_id = m.toolset_id)";
+        Ok(self.db.column(select, &[&ids]).await?.into_iter().collect())
     }
 
     async fn tool_changes_where(&self, mut only: Conditions, rows: i64) -> Result<Vec<ToolChange>> {
         only.and("h.workspace_id = ?", &self.workspace_id);
         let select = format!(
             "SELECT h.id, h.entry_id AS tool_id, e.name, e.connector_id, k.name AS connector_name,
-                h.status, h.reasons, h.differences, h.created_at, h.approved_by, h.baseline
+                {} AS status, h.reasons, h.differences, h.created_at, h.approved_by, h.approved_at
              FROM tool_changes h JOIN entries e ON e.id = h.entry_id
              JOIN connectors k ON k.id = e.connector_id {} ORDER BY h.id LIMIT {rows}",
+            shown_status(),
             only.clause()
         );
         let mut changes: Vec<ToolChange> = self.db.all(&select, &only.values()).await?;
@@ -109,33 +156,37 @@ impl Reader {
     }
 }
 
+fn shown_status() -> String {
+    format!(
+        "CASE WHEN h.status = 'held' AND NOT {AWAITS_APPROVAL} THEN 'withdrawn' ELSE h.status END"
+    )
+}
+
 impl Change {
-    /// Answers the held change's id.
-    pub(crate) async fn hold(
-        &self,
-        entry_id: &str,
-        baseline: &Baseline,
-        reasons: &[String],
-        differences: &[Difference],
-    ) -> Result<String> {
-        let id = new_id();
-        let found = [serialized(baseline), serialized(&reasons), serialized(&differences)];
-        let insert = "INSERT INTO tool_changes
-                (id, workspace_id, entry_id, status, baseline, reasons, differences, created_at)
-            VALUES ($1, $2, $3, 'held', $4, $5, $6, $7)";
-        let [baseline, reasons, differences] = &found;
-        self.db
-            .run(
-                insert,
-                &[&id, &self.workspace_id, &entry_id, baseline, reasons, differences, &now()],
-            )
-            .await?;
-        Ok(id)
+    pub(crate) async fn add_holds(&self, holds: &[NewHold]) -> Result<()> {
+        let created_at = now();
+        let row = |NewHold { hold, reasons, differences }: &NewHold| {
+            cells(&[
+                &hold.id,
+                &self.workspace_id,
+                &hold.entry_id,
+                &serialized(&ChangeStatus::Held),
+                &serialized(&hold.baseline),
+                &serialized(reasons),
+                &serialized(differences),
+                &created_at,
+            ])
+        };
+        let table = "tool_changes (id, workspace_id, entry_id, status, baseline, reasons,
+            differences, created_at)";
+        self.db.insert(table, holds.iter().map(row).collect(), "").await.map(drop)
     }
 
-    pub(crate) async fn release(&self, held: &ToolChange, status: ChangeStatus) -> Result<()> {
-        let by = (status == ChangeStatus::Approved).then_some(&self.actor.name);
-        let update = "UPDATE tool_changes SET status = $1, approved_by = $2 WHERE id = $3";
-        self.db.run(update, &[&serialized(&status), &by, &held.id]).await.map(drop)
+    pub(crate) async fn end_holds(&self, ids: &[String], status: ChangeStatus) -> Result<()> {
+        let is_approval = status == ChangeStatus::Approved;
+        let (by, at) = (is_approval.then_some(&self.actor.name), is_approval.then(now));
+        let update = "UPDATE tool_changes SET status = $1, approved_by = $2, approved_at = $3
+                      WHERE id IN ($4)";
+        self.db.run(update, &[&serialized(&status), &by, &at, &ids]).await.map(drop)
     }
 }

@@ -67,7 +67,8 @@ impl Store {
             errors.extend(row.connector_id.as_ref().map(|id| (id, error)));
         }
         let update = "UPDATE connectors SET status = $1, last_error = $2
-            WHERE id = $3 AND kind = 'integration' AND COALESCE(last_error, '') <> COALESCE($2, '')";
+            WHERE id = $3 AND kind = 'integration'
+            AND (status <> $1 OR COALESCE(last_error, '') <> COALESCE($2, ''))";
         for (id, error) in errors {
             let status = if error.is_some() { "error" } else { "connected" };
             self.writer.run(update, &[&status, &error, id]).await?;

@@ -77,7 +77,7 @@ async fn every_source_fills_the_request_and_no_secret_comes_back() {
 
     let trial = json!({"variables": {"text": "Hi"}, "dryRun": true, "agentId": agent.id});
     let shown = admin.ok(&format!("POST {path}/test"), trial).await["request"].take();
-    assert_eq!(shown["url"], api.url.clone() + "/notes?raw={a}&sig=[REDACTED]");
+    assert_eq!(shown["url"], api.url.clone() + "/notes?raw=%7Ba%7D&sig=[REDACTED]");
     assert_eq!(shown["headers"]["authorization"], "Basic [REDACTED]");
     assert_eq!(shown["headers"]["x-api-key"], "[REDACTED]");
     assert!(api.seen().is_empty());

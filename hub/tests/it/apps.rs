@@ -92,7 +92,7 @@ async fn a_bad_app_is_refused_and_nothing_is_stored() {
         ("document", json!({"name": "not OpenAPI"}), "OpenAPI"),
         ("document", document(0), "document: "),
         ("document", Value::Null, "document: an app needs one"),
-        ("baseUrl", Value::Null, "needs a name, a document and a baseUrl"),
+        ("baseUrl", Value::Null, "baseUrl: an app needs one"),
         ("baseUrl", json!(closed.url.clone() + "/?a=1"), "baseUrl: cannot have a query"),
         ("auth", json!({"type": "oauth"}), "MCP servers only"),
         ("auth", json!({"type": "bearer", "token": "a\nb"}), "line break"),

@@ -159,7 +159,7 @@ async fn a_client_with_a_secret_refreshes_a_token_that_the_server_refuses() {
     assert_eq!(remote.last_call().header("authorization"), "Bearer fresh-token");
     let asked = remote.mock.seen().into_iter().filter(|seen| seen.line == "POST /token");
     let clients: Vec<_> = asked.map(|seen| seen.header("authorization").to_owned()).collect();
-    assert_eq!(clients, ["Basic aHViOmErYg=="; 2]);
+    assert_eq!(clients, ["Basic aHViOmElMjBi"; 2]);
     hub.assert_keeps("fresh-token").await;
 }
 

@@ -34,7 +34,7 @@ async fn refresh_updates_what_is_installed_and_sync_chooses_it() {
     assert_eq!(entry["parameters"], json!([{"name": "n", "type": "integer", "required": false}]));
     assert_eq!(entry["inputSchema"], changed["inputSchema"]);
 
-    admin.refused(400, &format!("PUT {path}/tools"), json!({"tools": ["c", "b"]})).await;
+    admin.refused(400, &format!("PUT {path}/tools"), json!({"tools": ["c", "z"]})).await;
     admin.ok(&format!("PUT {path}/tools"), json!({"tools": ["c", "c"]})).await;
     assert_eq!((admin.catalog().await, agent.names().await), (json!(["c"]), json!([])));
     let connections = format!("GET /agents/{}/tools", agent.id);

@@ -26,7 +26,7 @@ impl Body {
     }
 
     pub(super) fn of(request: &Request) -> Result<Option<Self>> {
-        let invalid = |problem: &str| Error::invalid(format!("request.body: {problem}"));
+        let invalid = |problem: &str| Error::invalid_field("request.body", problem);
         let content_type = request.content_type().to_ascii_lowercase();
         let media_type = content_type.split(';').next().unwrap_or_default().trim();
         let is_json = media_type.ends_with("/json") || media_type.ends_with("+json");
@@ -35,7 +35,7 @@ impl Body {
             Value::Null => return Ok(None),
             Value::String(text) if is_json && sole_name(&text).is_none() => {
                 Self::Json(serde_json::from_str(&text).map_err(|_| {
-                    invalid(r#"not JSON. Quote every placeholder: "{{n}}" alone keeps its type"#)
+                    invalid(r#"is not JSON. Quote every placeholder: "{{n}}" alone keeps its type"#)
                 })?)
             }
             value if is_json => Self::Json(value),
@@ -83,28 +83,10 @@ impl Body {
         }
         (texts, names)
     }
-
-    /// Nothing, if the whole body is a variable that has no value.
-    pub(super) fn render(&self, values: &Arguments) -> Option<String> {
-        match self {
-            Self::Json(value) => fill_json(value, values).map(|value| value.to_string()),
-            Self::Text(text, escape) => Some(fill(text, values, *escape)),
-            Self::Form(fields) => {
-                let mut pairs = Vec::new();
-                for (name, field) in fields {
-                    let items = field.as_array().map_or(std::slice::from_ref(field), Vec::as_slice);
-                    for item in items {
-                        template::push_pairs(&mut pairs, name, &template::text_of(item), values);
-                    }
-                }
-                Some(pairs.join("&"))
-            }
-        }
-    }
 }
 
 /// Its depth is bounded by the JSON parser's.
-fn fill_json(template: &Value, values: &Arguments) -> Option<Value> {
+pub(super) fn fill_json(template: &Value, values: &Arguments) -> Option<Value> {
     Some(match template {
         Value::String(text) if is_absent(text, values) => return None,
         Value::String(text) => match sole_name(text).and_then(|name| values.get(name)) {

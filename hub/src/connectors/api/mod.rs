@@ -2,7 +2,7 @@
 
 mod body;
 mod check;
-mod render;
+mod lower;
 mod secrets;
 mod send;
 mod settings;
@@ -18,7 +18,6 @@ use serde_json::Value;
 use super::{Auth, Connector, Connectors, Pairs, Tools, tools};
 use crate::error::Result;
 use crate::outbound::Outbound;
-use crate::secrets::HoldsSecrets;
 use crate::store::StoredConnector;
 pub(crate) use send::{Tried, dry_run, test};
 pub(crate) use settings::CustomApi;
@@ -77,9 +76,7 @@ impl Connector for CustomApi {
         let origin = self.request.origin()?.origin();
         let stored =
             stored.filter(|old| old.request.origin().is_ok_and(|old| old.origin() == origin));
-        // Only once `auth` is back does it show which constants it uses, and so are secrets too.
-        self.request.auth.restore(stored.map(|old| &old.request.auth))?;
-        self.restore(stored)?;
+        self.restore_from(stored)?;
         check::check(&self, &outbound.guard)?;
         Ok(self)
     }

@@ -3,16 +3,15 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use axum::http::Request;
+use axum::http::header::{CONTENT_LENGTH, HeaderName, USER_AGENT};
 use serde::Serialize;
 use serde_json::{Value, json};
 use toolsmith_runtime::{
     Answering, Backend, Caller, Catalog, Code, Content, Context, Engine, TokenSource, Tool,
 };
 
-use super::CustomApi;
-use super::render::{Rendered, render};
 use super::template::percent;
+use super::{CustomApi, lower};
 use crate::connectors::{Arguments, Auth, Connectors, calling_agent};
 use crate::error::{Error, Result};
 use crate::secrets::{HoldsSecrets, REDACTED, Scrubber, keys};
@@ -49,27 +48,17 @@ impl Backend for CustomCall {
     ) -> Answering<'a> {
         Box::pin(async {
             let agent = calling_agent(context)?;
-            let Rendered { url, headers, body, auth } =
-                render(&self.api, agent, &arguments.deserialize()?)?;
-            // Strict servers refuse a brace, which `Url` leaves in a query.
-            let url = url.as_str().replace('{', "%7B").replace('}', "%7D");
-            let mut request = Request::builder().method(self.api.request.method.as_str()).uri(url);
-            request = request.extension(tool.effect());
-            for (name, value) in headers {
-                request = request.header(name, value);
-            }
-            let request = request.body(body.unwrap_or_default().into_bytes());
-            let request = request.map_err(|_| Error::invalid("The URL is too long"))?;
+            let (mut request, auth) = lower::request(&self.api, agent, &arguments.deserialize()?)?;
+            request.extensions_mut().insert(tool.effect());
 
             // As it was filled, and as Basic encodes it.
             let mut filled = auth.needles();
             if !matches!(auth, Auth::Headers { .. }) {
                 filled.extend(auth.headers().into_iter().map(|(_, value)| value));
             }
-            let client = self.shared.outbound.rest_client(&self.api.request.url);
             let answer = match self.tokens(&agent.workspace_id, &auth).await? {
-                Some(tokens) => tokens.send_through(client, context, request).await?,
-                None => client.send(context, request).await?,
+                Some(tokens) => tokens.send(context, request).await?,
+                None => self.shared.outbound.client.send(context, request).await?,
             };
             Ok(answer.hiding(&self.secrets).hiding(&filled.into_iter().collect()))
         })
@@ -88,7 +77,7 @@ pub(crate) struct Tried {
     pub(crate) response: Option<Value>,
 }
 
-/// Rendered from the redacted settings, so no secret is in it, however short.
+/// Made from the redacted settings, so no secret is in it, however short.
 #[derive(Serialize)]
 pub(crate) struct ShownRequest {
     pub(crate) method: &'static str,
@@ -102,14 +91,24 @@ pub(crate) fn dry_run(
     agent: &AgentIdentity,
     arguments: &Arguments,
 ) -> Result<Tried> {
-    render(api, agent, arguments)?;
-    let Rendered { url, mut headers, body, auth } = render(&api.redacted(), agent, arguments)?;
+    lower::request(api, agent, arguments)?;
+    let (request, auth) = lower::request(&api.redacted(), agent, arguments)?;
+    let text = |bytes: &[u8]| String::from_utf8_lossy(bytes).into_owned();
+    // What the client adds to every request says nothing of this one.
+    let is_set = |name: &HeaderName| {
+        let mut own = api.request.headers.iter();
+        ![CONTENT_LENGTH, USER_AGENT].contains(name) || own.any(|(own, _)| name == own)
+    };
+    let headers = request.headers().iter().filter(|(name, _)| is_set(name));
+    let mut headers: BTreeMap<_, _> =
+        headers.map(|(name, value)| (name.to_string(), text(value.as_bytes()))).collect();
     if matches!(auth, Auth::Basic { .. }) {
         headers.insert("authorization".into(), format!("Basic {REDACTED}"));
     } else if matches!(auth, Auth::ClientCredentials { .. }) {
         headers.insert("authorization".into(), format!("Bearer {REDACTED}"));
     }
-    let url = url.as_str().replace(&percent(REDACTED), REDACTED);
+    let url = request.uri().to_string().replace(&percent(REDACTED), REDACTED);
+    let body = Some(text(request.body())).filter(|body| !body.is_empty());
     let request = ShownRequest { method: api.request.method.as_str(), url, headers, body };
     Ok(Tried { outcome: "dry_run", http_status: None, request, response: None })
 }

@@ -1,5 +1,7 @@
 //! A custom API as its author writes it, and the tool that agents see of it.
 
+use std::collections::BTreeSet;
+
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 use url::Url;
@@ -8,7 +10,7 @@ use super::template;
 use crate::connectors::{Auth, Pairs};
 use crate::definition::Definition;
 use crate::error::{Error, Result};
-use crate::store::{Kind, NewEntry, Settings, route};
+use crate::store::{Kind, NewEntry, Places, Settings, route};
 
 #[derive(Clone, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -145,7 +147,7 @@ impl Request {
     /// Where every request goes, whatever the variables are.
     pub(super) fn origin(&self) -> Result<Url> {
         let (origin, ..) = self.url_parts();
-        let invalid = |problem: &str| Error::invalid(format!("request.url: {problem}"));
+        let invalid = |problem: &str| Error::invalid_field("request.url", problem);
         if origin.contains("{{") {
             return Err(invalid("a placeholder cannot be in the scheme, the host or the port"));
         }
@@ -201,9 +203,10 @@ impl CustomApi {
     pub(crate) fn entry(&self) -> Result<NewEntry> {
         for Variable { name, description, .. } in self.ai_variables() {
             if description.trim().is_empty() {
-                return Err(Error::invalid(format!(
-                    "variables.{name}: an enabled tool needs a description for each `ai` variable"
-                )));
+                return Err(Error::invalid_field(
+                    format!("variables.{name}.description"),
+                    "an enabled tool must tell the model what to give",
+                ));
             }
         }
         let method = if self.request.method.is_read() { Method::Get } else { self.request.method };
@@ -211,11 +214,45 @@ impl CustomApi {
             .map_err(Error::internal)?;
         let definition =
             Definition { annotations: Some(hints), meta: Some(meta), ..self.definition() };
-        Ok(NewEntry { route: self.route(), ..NewEntry::new(definition, "custom") })
+        Ok(NewEntry {
+            route: self.route(),
+            places: self.places(),
+            ..NewEntry::new(definition, "custom")
+        })
+    }
+
+    fn places(&self) -> Places {
+        let placeholders = self.request.placeholders();
+        let places_of = |variable: &Variable| {
+            let own = placeholders.iter().filter(|(name, _)| *name == variable.name);
+            let places: BTreeSet<_> = own.map(|(_, place)| describe(&place.field)).collect();
+            let text = if places.is_empty() {
+                "nothing".into()
+            } else {
+                Vec::from_iter(places).join(" and ")
+            };
+            (variable.name.clone(), text)
+        };
+        self.ai_variables().map(places_of).collect()
     }
 
     pub(crate) fn route(&self) -> String {
         let path = toolsmith_runtime::template::fill(self.request.url_parts().1, |_| Some("{}"));
         route(self.request.method.as_str(), &path)
     }
+}
+
+/// A field of the settings as a place in the request. The URL's query and `params` are one place.
+fn describe(field: &str) -> String {
+    let places = [
+        ("request.url.segment ", "path segment "),
+        ("request.url.", "query "),
+        ("request.params.", "query "),
+        ("request.headers.", "header "),
+        ("request.body.", "body "),
+        ("request.", "the "),
+    ];
+    let described =
+        |(start, place): (&str, &str)| Some(format!("{place}{}", field.strip_prefix(start)?));
+    places.into_iter().find_map(described).unwrap_or_default()
 }

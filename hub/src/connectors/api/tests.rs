@@ -2,9 +2,8 @@
 
 use serde_json::{Value, json};
 
-use super::CustomApi;
 use super::check::check;
-use super::render::{Rendered, render};
+use super::{CustomApi, lower};
 use crate::outbound::Guard;
 use crate::store::AgentIdentity;
 
@@ -26,6 +25,12 @@ fn api(request: Value) -> CustomApi {
     serde_json::from_value(api).unwrap()
 }
 
+struct Rendered {
+    url: String,
+    headers: Value,
+    body: Option<String>,
+}
+
 fn rendered(request: Value, values: Value) -> Result<Rendered, String> {
     let (api, text) = (api(request), str::to_owned);
     check(&api, &Guard::default()).map_err(|error| error.to_string())?;
@@ -35,7 +40,13 @@ fn rendered(request: Value, values: Value) -> Result<Rendered, String> {
         workspace_id: text("2"),
         workspace_name: text("Shop"),
     };
-    render(&api, &agent, values.as_object().unwrap()).map_err(|error| error.to_string())
+    let lowered = lower::request(&api, &agent, values.as_object().unwrap());
+    let (mut head, body) = lowered.map_err(|refusal| refusal.message)?.0.into_parts();
+    head.headers.remove("user-agent");
+    head.headers.remove("content-length");
+    let headers = head.headers.iter().map(|(name, value)| (name.as_str(), value.to_str().unwrap()));
+    let body = String::from_utf8(body).ok();
+    Ok(Rendered { url: head.uri.to_string(), headers: headers.collect(), body })
 }
 
 fn refusal(request: Value, values: Value) -> String {
@@ -48,8 +59,8 @@ fn a_value_stays_inside_its_path_segment_and_its_parameter() {
         "url": format!("{URL}/a/{}?fixed=1&q={}", "{{s}}.json", "{{ s }}"),
         "params": {"tag": "{{list}}", "by": "{{who}}:{{plan}}", "gone": "{{n}}"},
     });
-    let found = rendered(request, json!({"s": "../@x?y#z&é%{{plan}}", "list": ["a b", 2]}));
-    let value = "..%2F%40x%3Fy%23z%26%C3%A9%25%7B%7Bplan%7D%7D";
+    let found = rendered(request, json!({"s": "a/@x?y#z&é%{{plan}}", "list": ["a b", 2]}));
+    let value = "a%2F%40x%3Fy%23z%26%C3%A9%25%7B%7Bplan%7D%7D";
     assert_eq!(
         found.unwrap().url.as_str(),
         format!("{URL}/a/{value}.json?fixed=1&q={value}&by=Help%20desk%3Agold&tag=a%20b&tag=2")
@@ -58,10 +69,22 @@ fn a_value_stays_inside_its_path_segment_and_its_parameter() {
 
 #[test]
 fn a_value_cannot_climb_or_drop_a_segment() {
-    for (path, value) in [("{{s}}", ".."), ("{{s}}", ""), (".{{s}}", "."), ("%2{{s}}", "e")] {
+    for (path, value) in [
+        ("{{s}}", ".."),
+        ("{{s}}", ""),
+        (".{{s}}", "."),
+        ("{{s}}", "../../b"),
+        ("{{s}}.json", "b/../c"),
+        ("{{s}}", "..\\b"),
+        ("{{s}}", "%2e%2e%2fb"),
+        ("{{s}}", "..;a"),
+        ("{{s}}{{s}}", "."),
+    ] {
         let message = refusal(json!({"url": format!("{URL}/a/{path}")}), json!({"s": value}));
         assert!(message.contains("part of the path"), "{path}: {message}");
     }
+    let completed = rendered(json!({"url": format!("{URL}/é %2{}", "{{s}}")}), json!({"s": "e"}));
+    assert_eq!(completed.unwrap().url, format!("{URL}/%C3%A9%20%252e"));
     assert_eq!(refusal(json!({"url": format!("{URL}/{}", "{{s}}")}), json!({})), "`s` is required");
 }
 
@@ -107,7 +130,7 @@ fn unsafe_or_broken_requests_are_not_saved() {
         (json!({"url": "{{s}}/orders"}), "scheme, the host or the port"),
         (json!({"url": "https:///{{s}}"}), "not a URL"),
         (json!({"url": "https:/example.com/a"}), "must be like"),
-        (json!({"url": "https://a:b@example.com/"}), "credentials go in `auth`"),
+        (json!({"url": "https://a:b@example.com/"}), "give those as the credential"),
         (json!({"url": "http://127.0.0.1/"}), "--allow-private"),
         (json!({"url": "https://example.com/{{typo}}"}), "request.url: the placeholder {{typo}}"),
         (json!({"headers": {"A": "{{typo}}"}}), "request.headers: the placeholder"),

@@ -10,6 +10,7 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 use tokio::sync::{Mutex, Semaphore};
 use toolsmith::Model;
+use toolsmith_runtime::tables::{self, Location, Operation, Parameter, Source};
 use toolsmith_runtime::{RestApi, RestConfig, Tool};
 
 use super::auth::parse_header;
@@ -17,14 +18,14 @@ use super::{Auth, Connector, Connectors, Pairs, Tools, has_changed, is_same_orig
 use crate::error::{Error, Result};
 use crate::outbound::Outbound;
 use crate::quota::PerWorkspace;
-use crate::secrets::{HoldsSecrets, Visitor};
-use crate::store::{Kind, NewEntry, Reader, Settings, StoredConnector, route};
+use crate::secrets::{HoldsSecrets, Place, Visitor, visit_url};
+use crate::store::{Kind, NewEntry, Places, Reader, Settings, StoredConnector, route};
 pub(crate) use config::Config;
 
 /// A large document takes a core and much memory while it is lowered.
 const LOWERED_AT_ONCE: usize = 2;
 
-#[derive(Clone, Default, Serialize, Deserialize)]
+#[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub(crate) struct App {
     pub(crate) base_url: String,
@@ -33,6 +34,9 @@ pub(crate) struct App {
     pub(crate) headers: Pairs,
     #[serde(default)]
     pub(crate) config: Config,
+    /// The operator's, if the app came from the gallery. `config` can only narrow it and add to it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) gallery_config: Option<Config>,
 }
 
 impl Settings for App {
@@ -41,9 +45,13 @@ impl Settings for App {
 
 impl HoldsSecrets for App {
     fn visit(&mut self, visitor: &mut Visitor<'_>) {
-        self.auth.visit(visitor);
+        visit_url(&Place::plain("baseUrl"), &mut self.base_url, visitor);
+        self.auth.visit_at("auth", visitor);
         self.headers.visit("headers", visitor);
-        self.config.visit(visitor);
+        self.config.visit("config", visitor);
+        if let Some(config) = &mut self.gallery_config {
+            config.visit("galleryConfig", visitor);
+        }
     }
 }
 
@@ -53,10 +61,14 @@ impl Connector for App {
     fn checked(mut self, stored: Option<&Self>, outbound: &Outbound) -> Result<Self> {
         let url = outbound.guard.parse_url("baseUrl", &self.base_url)?;
         if url.query().is_some() || url.fragment().is_some() {
-            return Err(Error::invalid("baseUrl: cannot have a query or a fragment"));
+            return Err(Error::invalid_field("baseUrl", "cannot have a query or a fragment"));
         }
+        // The operator's config never went to a user, so it has nothing to put back.
+        let operators = self.gallery_config.take();
         self.restore(stored.filter(|old| is_same_origin(&old.base_url, &self.base_url)))?;
-        self.auth.check_for_api(&outbound.guard)?;
+        self.gallery_config = operators;
+        self.check_gallery_headers()?;
+        self.auth.check_for_api("auth", &outbound.guard)?;
         self.headers.check_as_headers("headers")?;
         Ok(self)
     }
@@ -69,6 +81,34 @@ impl Connector for App {
         let document = document(&shared.store.read(&app.workspace_id), app).await?;
         let model = shared.lowering.lower(app, document).await?;
         Ok(Tools::new(&app.name, operations(&shared.outbound, &app.settings, &model)?))
+    }
+}
+
+impl App {
+    /// Whether a call with these settings shows how one with `other` would go.
+    pub(crate) fn connects_as(&self, other: &Self) -> bool {
+        (&self.base_url, &self.auth, &self.headers)
+            == (&other.base_url, &other.auth, &other.headers)
+            && self.config.authorizes_as(&other.config)
+    }
+
+    /// A header of the same name, in any letter case, would replace the operator's.
+    fn check_gallery_headers(&self) -> Result<()> {
+        let secret = self.auth.headers();
+        for set in self.gallery_config.iter().flat_map(Config::header_names) {
+            let is_same = |name: &str| name.eq_ignore_ascii_case(set);
+            let field = if self.headers.iter().any(|(name, _)| is_same(name)) {
+                "headers"
+            } else if secret.iter().any(|(name, _)| is_same(name)) {
+                "auth.headers"
+            } else if self.config.header_names().any(|name| name != set && is_same(name)) {
+                "config.headers"
+            } else {
+                continue;
+            };
+            return Err(Error::invalid_field(format!("{field}.{set}"), config::SET_BY_GALLERY));
+        }
+        Ok(())
     }
 }
 
@@ -94,12 +134,14 @@ impl Lowering {
     ) -> Result<Model> {
         let own_turn = self.turns.get(&app.workspace_id, Arc::default).lock_owned().await;
         let turn = Arc::clone(&self.slots).acquire_owned().await.map_err(Error::internal)?;
-        let (config, secrets) = (app.settings.config.to_json(), app.settings.scrubber());
+        let app = app.settings.clone();
         let lowered = tokio::task::spawn_blocking(move || {
             let _turns = (own_turn, turn);
-            toolsmith::read_configured(&document, &config, "app").map_err(|diagnostic| {
-                Error::invalid(secrets.text(&format!("document: {diagnostic}")))
-            })
+            let model = match &app.gallery_config {
+                Some(operators) => app.config.read_within(operators, &document),
+                None => app.config.read(&document),
+            };
+            model.map_err(|error| error.scrubbed(&app.scrubber()))
         });
         lowered.await.map_err(Error::internal)?
     }
@@ -118,16 +160,18 @@ pub(crate) fn build(
     model: &Model,
 ) -> Result<(Vec<NewEntry>, Tools)> {
     let tools = operations(outbound, &app.settings, model)?;
-    let entry = |tool: &Tool| {
+    let entry = |(tool, row): (&Tool, &tables::Tool)| {
         let (method, path) = tool.method_and_path().unwrap_or_default();
         Ok(NewEntry {
             route: route(method, path),
             method: method.to_owned(),
             path: path.to_owned(),
+            places: places(&row.operation),
             ..NewEntry::new(serde_json::from_value(tool.to_json())?, tool.service())
         })
     };
-    Ok((tools.iter().map(entry).collect::<Result<_>>()?, Tools::new(&app.name, tools)))
+    let entries = tools.iter().zip(model.api.tools.iter()).map(entry).collect::<Result<_>>()?;
+    Ok((entries, Tools::new(&app.name, tools)))
 }
 
 /// A tool for each operation, as the app's generated server would have it.
@@ -148,7 +192,7 @@ fn operations(outbound: &Outbound, app: &App, model: &Model) -> Result<Vec<Tool>
         own_key,
         ..RestConfig::default()
     };
-    let api = RestApi::new(&model.api, config, outbound.rest_client(&app.base_url));
+    let api = RestApi::new(&model.api, config, &outbound.client);
     let mut api = api.map_err(|error| Error::invalid(error.to_string()))?;
     if let Some(tokens) = app.auth.token_source(outbound)? {
         api = api.authorized_by(tokens);
@@ -159,4 +203,34 @@ fn operations(outbound: &Outbound, app: &App, model: &Model) -> Result<Vec<Tool>
     }
     // An agent has a tool by a grant, and not by scopes.
     Ok(api.hiding(&app.scrubber()).tools().into_iter().map(Tool::open_to_all).collect())
+}
+
+fn places(operation: &Operation) -> Places {
+    let place = |parameter: &Parameter| {
+        let name = &parameter.name;
+        match parameter.location {
+            // Two values of a path can trade places and keep their names.
+            Location::Path => {
+                let before =
+                    operation.path.split(&format!("{{{name}}}")).next().unwrap_or_default();
+                format!("path value {}", before.matches('{').count() + 1)
+            }
+            Location::Query => format!("query {name}"),
+            Location::QueryString => format!("querystring {name}"),
+            Location::Header => format!("header {}", name.to_ascii_lowercase()),
+            Location::Cookie => format!("cookie {name}"),
+        }
+    };
+    let is_argument = |parameter: &&Parameter| parameter.source == Source::Argument;
+    let parameters = operation.parameters.iter().filter(is_argument);
+    let mut places: Places = parameters.map(|one| (one.key().to_owned(), place(one))).collect();
+    match operation.body.as_ref().map(|body| (body.argument.get(), &body.members)) {
+        Some((Some(whole), _)) => drop(places.insert(whole.to_owned(), "the body".to_owned())),
+        Some((None, members)) => places.extend(
+            (members.iter().filter(is_argument))
+                .map(|member| (member.key().to_owned(), format!("body {}", member.name))),
+        ),
+        None => {}
+    }
+    places
 }

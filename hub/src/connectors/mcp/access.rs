@@ -9,8 +9,8 @@ use toolsmith_runtime::{Answer, Answering, Backend, Code, Context, Output, Refus
 use super::Remote;
 use super::failure::{Cause, Failure};
 use super::session::{self, Session};
-use super::tokens::{self, Token};
 use crate::cache::Cache;
+use crate::connectors::oauth::tokens::{self, Token};
 use crate::connectors::{Arguments, Connectors, calling_agent};
 use crate::definition::Definition;
 use crate::quota::PerWorkspace;
@@ -47,9 +47,12 @@ pub(super) async fn discover_with(
     token: Option<Token>,
 ) -> Result<Vec<Definition>, Failure> {
     let scrubber = scrubber(remote, token.as_ref());
+    // Viewers read the tools too.
+    let mut for_viewers = scrubber.clone();
+    for_viewers.extend(remote.random_words());
     let listed = shared.outbound.in_time(async {
         let access = token.as_ref().map(|token| token.access.as_str());
-        Session::open(&shared.outbound, remote, access).await?.tools(&scrubber).await
+        Session::open(&shared.outbound, remote, access).await?.tools(&for_viewers).await
     });
     listed.await.map_err(|mut failure: Failure| {
         // Whatever the server's reason, there is no list, and the caller's input is not at fault.
@@ -214,9 +217,11 @@ async fn authorized<T, F: Future<Output = Result<T, Failure>>>(
         Err((Cause::SignedOut, failure)) => (Status::NeedsReauth, Some(&*failure.refusal.message)),
         Err((_, failure)) => (Status::Error, Some(&*failure.refusal.message)),
     };
-    if (status, error) != (server.status, server.last_error.as_deref()) {
+    // Viewers read it, and a server's error page may quote any part of the request.
+    let error = error.map(|text| server.settings.literals().text(text));
+    if (status, &error) != (server.status, &server.last_error) {
         // The call has happened, so its result stands even if this note fails. That is logged.
-        shared.store.report(server, status, error).await.ok();
+        shared.store.report(server, status, error.as_deref()).await.ok();
     }
     outcome.map_err(|failure| failure.refusal)
 }

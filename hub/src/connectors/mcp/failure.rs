@@ -3,12 +3,13 @@
 use rmcp::model::{ErrorCode, ErrorData};
 use rmcp::service::{ClientInitializeError, ServiceError};
 use rmcp::transport::DynamicTransportError;
-use rmcp::transport::streamable_http_client::StreamableHttpError;
 use serde_json::Value;
 use toolsmith_runtime::{Code, Refusal};
 
+use super::transport::HttpError as Http;
+use crate::connectors::oauth::NoToken;
 use crate::error::Error;
-use crate::outbound::{self, Blocked, LARGEST_ANSWER};
+use crate::outbound::LARGEST_ANSWER;
 use crate::secrets::Scrubber;
 use crate::text::cut;
 
@@ -83,9 +84,12 @@ impl From<Refusal> for Failure {
     }
 }
 
-impl From<Blocked> for Failure {
-    fn from(blocked: Blocked) -> Self {
-        Refusal::from(blocked).into()
+impl From<NoToken> for Failure {
+    fn from(missing: NoToken) -> Self {
+        match missing {
+            NoToken::SignedOut(why) => Self::signed_out(&why),
+            NoToken::Failed(refusal) => refusal.into(),
+        }
     }
 }
 
@@ -135,13 +139,12 @@ impl From<ServiceError> for Failure {
 
 impl From<DynamicTransportError> for Failure {
     fn from(error: DynamicTransportError) -> Self {
-        type Http = StreamableHttpError<reqwest::Error>;
         let unauthorized = || {
             let message = "The server wants a credential, or refused this one (HTTP 401)";
             Self::new(Cause::Unauthorized, message)
         };
         match error.error.downcast_ref::<Http>() {
-            Some(Http::Client(error)) => outbound::failed(error).into(),
+            Some(Http::Client(error)) => Refusal::from(*error).into(),
             Some(Http::AuthRequired(_)) => unauthorized(),
             Some(Http::UnexpectedServerResponse(text)) if text.starts_with("HTTP 401") => {
                 unauthorized()

@@ -2,21 +2,21 @@
 
 mod access;
 mod failure;
-pub(crate) mod oauth;
 mod reply;
 mod session;
-mod tokens;
+pub(crate) mod sign_in;
 mod transport;
 
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
+use super::oauth::Issuer;
 use super::{Auth, Connector, Connectors, Pairs, Tools, is_same_origin, tools};
 use crate::definition::Definition;
 use crate::error::{Error, Result};
 use crate::outbound::Outbound;
-use crate::secrets::{HoldsSecrets, Visitor, visit_url};
+use crate::secrets::{HoldsSecrets, Place, Visitor, visit_url};
 use crate::store::{Kind, Settings, StoredConnector};
 pub(super) use access::Sessions;
 pub(crate) use access::discover;
@@ -34,6 +34,9 @@ pub(crate) struct Remote {
     /// Its issuer gave no refresh token when it was not told to ask for consent.
     #[serde(default)]
     pub(crate) needs_consent: bool,
+    /// The only issuer that its client's secret may go to: the one of its first sign-in.
+    #[serde(default)]
+    pub(crate) issuer: Option<Issuer>,
 }
 
 impl Settings for Remote {
@@ -42,10 +45,10 @@ impl Settings for Remote {
 
 impl HoldsSecrets for Remote {
     fn visit(&mut self, visitor: &mut Visitor<'_>) {
-        self.auth.visit(visitor);
+        self.auth.visit_at("auth", visitor);
         self.headers.visit("headers", visitor);
         // Some servers take their key in the URL's query, where `auth` cannot put it.
-        visit_url("url", &mut self.url, visitor);
+        visit_url(&Place::plain("url"), &mut self.url, visitor);
     }
 }
 
@@ -54,9 +57,13 @@ impl Connector for Remote {
 
     fn checked(mut self, stored: Option<&Self>, outbound: &Outbound) -> Result<Self> {
         self.url = outbound.guard.parse_url("url", &self.url)?.into();
-        let stored = stored.filter(|old| is_same_origin(&old.url, &self.url));
-        self.needs_consent = stored.is_some_and(|old| old.needs_consent);
-        self.restore(stored)?;
+        let at_same_origin = stored.filter(|old| is_same_origin(&old.url, &self.url));
+        self.needs_consent = at_same_origin.is_some_and(|old| old.needs_consent);
+        self.restore(at_same_origin)?;
+        // The bond is the secret's, whether that was kept or typed again, and whatever else changes.
+        let with_same_secret =
+            stored.filter(|old| old.auth.client_secret() == self.auth.client_secret());
+        self.issuer = with_same_secret.and_then(|old| old.issuer.clone());
         self.auth.check_for_server()?;
         self.headers.check_as_headers("headers")?;
         Ok(self)
@@ -87,7 +94,21 @@ impl Remote {
         headers: Pairs,
         chosen: Option<Vec<String>>,
     ) -> Self {
-        Self { url, auth, headers, chosen, needs_consent: false }
+        Self { url, auth, headers, chosen, needs_consent: false, issuer: None }
+    }
+
+    /// Binds its client's secret to `issuer`, and answers whether it had one that was not yet bound.
+    pub(crate) fn bind_secret(&mut self, issuer: Issuer) -> bool {
+        let is_unbound = self.issuer.is_none() && self.auth.client_secret().is_some();
+        if is_unbound {
+            self.issuer = Some(issuer);
+        }
+        is_unbound
+    }
+
+    /// Whether both reach the same server in the same way.
+    pub(crate) fn has_address_of(&self, other: &Self) -> bool {
+        (&self.url, &self.auth, &self.headers) == (&other.url, &other.auth, &other.headers)
     }
 
     /// What every request carries, by names in lower case. `auth` comes last, and so wins.

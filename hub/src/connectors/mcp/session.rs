@@ -16,7 +16,6 @@ use rmcp::transport::streamable_http_client::StreamableHttpClientTransportConfig
 use serde_json::{Value, json};
 use tokio::sync::Mutex;
 use toolsmith_runtime::{Code, Output};
-use url::Url;
 
 use super::failure::{Cause, Failure};
 use super::transport::Transport;
@@ -25,7 +24,7 @@ use crate::connectors::Arguments;
 use crate::connectors::auth::parse_header;
 use crate::definition::Definition;
 use crate::error::Error;
-use crate::outbound::{LARGEST_ANSWER, Outbound, Redirects};
+use crate::outbound::{LARGEST_ANSWER, Outbound};
 use crate::secrets::{Scrubber, keys};
 
 /// So that an agent's slow calls do not hold up its other ones.
@@ -58,17 +57,16 @@ impl Session {
         remote: &Remote,
         token: Option<&str>,
     ) -> Result<Self, Failure> {
-        let url = Url::parse(&remote.url).map_err(Error::internal)?;
         let headers = remote.all_headers().into_iter();
         let headers = headers.filter(|(name, _)| token.is_none() || name != "authorization");
         let headers = headers.map(|(name, value)| parse_header("auth", &name, &value));
-        let mut config = StreamableHttpClientTransportConfig::with_uri(url.as_str())
+        let mut config = StreamableHttpClientTransportConfig::with_uri(remote.url.as_str())
             .custom_headers(headers.collect::<Result<HashMap<_, _>, _>>()?)
             .max_concurrent_requests(CALLS_AT_ONCE)
             .max_sse_event_size(LARGEST_ANSWER);
         config.auth_header = token.map(str::to_owned);
-        let client = outbound.client(&url, Redirects::SameOrigin)?;
-        let transport = StreamableHttpClientTransport::with_client(Transport(client), config);
+        let transport =
+            StreamableHttpClientTransport::with_client(Transport(outbound.clone()), config);
 
         let lifecycle = ClientLifecycleMode::Auto {
             preferred_versions: vec![ProtocolVersion::LATEST],

@@ -1,101 +1,147 @@
-//! rmcp's HTTP client, taught the ways in which servers say that they have lost a session.
+//! rmcp's Streamable HTTP over the hub's own client, with the ways in which servers say that they
+//! have lost a session.
 //!
 //! The protocol's way is a 404, after which rmcp starts a new session and sends the request again.
 //! Many servers answer 400 with a JSON-RPC error instead, often with no id, for which rmcp would
 //! wait until the timeout.
-//!
-//! Requests about tools are posted here, since rmcp's own client gives no reply's text.
 
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use axum::body::Bytes;
-use axum::http::header::ACCEPT;
-use axum::http::{HeaderName, HeaderValue};
+use axum::body::{Body, Bytes};
+use axum::http::header::{ACCEPT, AUTHORIZATION, CONTENT_TYPE, RETRY_AFTER, WWW_AUTHENTICATE};
+use axum::http::{HeaderName, HeaderValue, Method, Request, Response};
 use futures_util::stream::{BoxStream, Stream, StreamExt, TryStreamExt};
-use rmcp::model::{ClientJsonRpcMessage, ClientRequest, ErrorCode, JsonRpcMessage};
+use rmcp::model::{ClientJsonRpcMessage, ClientRequest, ErrorCode, ErrorData, JsonRpcMessage};
 use rmcp::transport::streamable_http_client::{
-    HttpStatusError, SseError, StreamableHttpClient, StreamableHttpError,
-    StreamableHttpPostResponse, StreamableHttpResponseLimits,
+    AuthRequiredError, HttpStatusError, InsufficientScopeError, SseError, StreamableHttpClient,
+    StreamableHttpError, StreamableHttpPostResponse,
 };
 use sse_stream::{Sse, SseStream};
+use toolsmith_runtime::outbound::Failure;
 
 use super::reply;
-use crate::outbound::LARGEST_ANSWER;
+use crate::outbound::{LARGEST_ANSWER, Outbound, Unanswered};
 
-type Outcome<T> = Result<T, StreamableHttpError<reqwest::Error>>;
+pub(super) type HttpError = StreamableHttpError<Unanswered>;
+type Outcome<T> = Result<T, HttpError>;
 type Headers = HashMap<HeaderName, HeaderValue>;
 type Events = BoxStream<'static, Result<Sse, SseError>>;
 
-const SESSION_ID: &str = "mcp-session-id";
+const SESSION_ID: HeaderName = HeaderName::from_static("mcp-session-id");
+const LAST_EVENT_ID: HeaderName = HeaderName::from_static("last-event-id");
 const EVENT_STREAM: &str = "text/event-stream";
 
 #[derive(Clone)]
-pub(super) struct Transport(pub(super) reqwest::Client);
+pub(super) struct Transport(pub(super) Outbound);
 
 impl Transport {
-    async fn post_about_tools(
+    /// Fails for the statuses that mean the same whatever was asked.
+    async fn send(
         &self,
-        uri: &str,
-        message: &ClientJsonRpcMessage,
-        session: Option<Arc<str>>,
+        (method, uri): (Method, &str),
+        session: Option<&str>,
         token: Option<String>,
-        headers: Headers,
-    ) -> Outcome<StreamableHttpPostResponse> {
-        let mut request = self.0.post(uri).json(message);
-        request = request.header(ACCEPT, format!("{EVENT_STREAM}, application/json"));
-        request = request.headers(headers.into_iter().collect());
-        if let Some(token) = token {
-            request = request.bearer_auth(token);
+        mut headers: Headers,
+        body: Bytes,
+    ) -> Outcome<Response<Body>> {
+        let unsendable = || failed(Failure::Unreachable("its URL or its token is not valid"));
+        let own = [
+            (ACCEPT, Some(format!("{EVENT_STREAM}, application/json"))),
+            (CONTENT_TYPE, (!body.is_empty()).then(|| "application/json".to_owned())),
+            (AUTHORIZATION, token.map(|token| format!("Bearer {token}"))),
+            (SESSION_ID, session.map(str::to_owned)),
+        ];
+        for (name, value) in own.into_iter().filter_map(|(name, value)| Some((name, value?))) {
+            let mut value = HeaderValue::try_from(value).map_err(|_| unsendable())?;
+            value.set_sensitive(name == AUTHORIZATION);
+            headers.insert(name, value);
         }
-        if let Some(session) = &session {
-            request = request.header(SESSION_ID, &**session);
-        }
-        let response = request.send().await?;
-        let header = |name| Some(response.headers().get(name)?.to_str().ok()?.to_owned());
-        let (status, echoed_session) = (response.status(), header(SESSION_ID));
-        let media_type = header("content-type").unwrap_or_default().to_ascii_lowercase();
-        let by_status = HttpStatusError::new(status.as_u16(), header("retry-after"));
-        let unexpected = |what: &str| {
-            StreamableHttpError::UnexpectedServerResponse(format!("HTTP {status}{what}").into())
-        };
-        match status.as_u16() {
-            202 | 204 => return Ok(StreamableHttpPostResponse::Accepted),
-            401 | 403 => return Err(unexpected("")),
-            404 if session.is_some() => return Err(StreamableHttpError::SessionExpired),
-            429 => return Err(by_status.into()),
-            200..300 if media_type.starts_with(EVENT_STREAM) => {
-                let events = SseStream::from_bytes_stream(bounded(response)).boxed();
-                return Ok(StreamableHttpPostResponse::Sse(
-                    prepared_events(events),
-                    echoed_session,
-                ));
+        let request = Request::builder().method(method).uri(uri).body(body);
+        let mut request = request.map_err(|_| unsendable())?;
+        request.headers_mut().extend(headers);
+
+        let response = self.0.open(request).await.map_err(HttpError::Client)?;
+        Err(match (response.status().as_u16(), header(&response, WWW_AUTHENTICATE)) {
+            (401, Some(challenge)) => HttpError::AuthRequired(AuthRequiredError::new(challenge)),
+            (403, Some(challenge)) => {
+                HttpError::InsufficientScope(InsufficientScopeError::new(challenge, None))
             }
-            _ => {}
-        }
-        let body = bounded(response).map_ok(Vec::from).try_concat().await?;
-        let text = String::from_utf8_lossy(&body);
-        match serde_json::from_str(reply::prepared(&text).as_deref().unwrap_or(&text)) {
-            Ok(reply) if status.is_success() || matches!(reply, JsonRpcMessage::Error(_)) => {
-                Ok(StreamableHttpPostResponse::Json(reply, echoed_session))
-            }
-            _ if status.is_server_error() => Err(by_status.into()),
-            _ if status.is_success() => {
-                Err(StreamableHttpError::UnexpectedContentType(Some(media_type)))
-            }
-            _ => Err(unexpected(&format!(": {text}"))),
-        }
+            (401 | 403, None) => unexpected(format!("HTTP {}", response.status())),
+            (404, _) if session.is_some() => HttpError::SessionExpired,
+            (429, _) => by_status(&response),
+            _ => return Ok(response),
+        })
     }
 }
 
+/// What the answer to a posted message holds.
+async fn read_answer(
+    message: &ClientJsonRpcMessage,
+    response: Response<Body>,
+) -> Outcome<StreamableHttpPostResponse> {
+    let request = if let JsonRpcMessage::Request(sent) = message { Some(sent) } else { None };
+    let asked = request.map(|sent| &sent.request);
+    let is_about_tools = matches!(
+        asked,
+        Some(ClientRequest::CallToolRequest(_) | ClientRequest::ListToolsRequest(_))
+    );
+    let (status, session) = (response.status(), header(&response, SESSION_ID));
+    if matches!(status.as_u16(), 202 | 204) || status.is_success() && request.is_none() {
+        return Ok(StreamableHttpPostResponse::Accepted);
+    }
+    let (media_type, by_status) = (media_type(&response), by_status(&response));
+    if status.is_success() && media_type.starts_with(EVENT_STREAM) {
+        let events = SseStream::from_bytes_stream(bounded(response)).boxed();
+        let events = if is_about_tools { prepared_events(events) } else { events };
+        return Ok(StreamableHttpPostResponse::Sse(events, session));
+    }
+    let body = bounded(response).map_ok(Vec::from).try_concat().await?;
+    let text = String::from_utf8_lossy(&body);
+    let prepared = is_about_tools.then(|| reply::prepared(&text)).flatten();
+    match serde_json::from_str(prepared.as_deref().unwrap_or(&text)) {
+        Ok(reply) if status.is_success() || matches!(reply, JsonRpcMessage::Error(_)) => {
+            Ok(StreamableHttpPostResponse::Json(reply, session))
+        }
+        _ if status.is_server_error() => Err(by_status),
+        _ if status.is_success() => Err(HttpError::UnexpectedContentType(Some(media_type))),
+        // An older server may refuse this request in any way. After an error rmcp sends `initialize`.
+        _ if matches!(asked, Some(ClientRequest::DiscoverRequest(_))) => {
+            let error = ErrorData::invalid_request(format!("HTTP {status}"), None);
+            Ok(StreamableHttpPostResponse::Json(JsonRpcMessage::error(error, None), None))
+        }
+        _ => Err(unexpected(format!("HTTP {status}: {text}"))),
+    }
+}
+
+fn header(response: &Response<Body>, name: HeaderName) -> Option<String> {
+    Some(response.headers().get(name)?.to_str().ok()?.to_owned())
+}
+
+fn media_type(response: &Response<Body>) -> String {
+    header(response, CONTENT_TYPE).unwrap_or_default().to_ascii_lowercase()
+}
+
+fn by_status(response: &Response<Body>) -> HttpError {
+    HttpStatusError::new(response.status().as_u16(), header(response, RETRY_AFTER)).into()
+}
+
+fn unexpected(what: String) -> HttpError {
+    HttpError::UnexpectedServerResponse(what.into())
+}
+
+fn failed(failure: Failure) -> HttpError {
+    HttpError::Client(failure.into())
+}
+
 /// The body's bytes, up to the limit of one answer.
-fn bounded(response: reqwest::Response) -> impl Stream<Item = Outcome<Bytes>> {
+fn bounded(response: Response<Body>) -> impl Stream<Item = Outcome<Bytes>> {
     let mut size = 0;
-    response.bytes_stream().map(move |chunk| {
-        let chunk = chunk?;
+    response.into_body().into_data_stream().map(move |chunk| {
+        let chunk = chunk.map_err(|_| failed(Failure::Broken))?;
         size += chunk.len();
         match size > LARGEST_ANSWER {
-            true => Err(StreamableHttpError::ResponseBodyTooLarge { max_size: LARGEST_ANSWER }),
+            true => Err(HttpError::ResponseBodyTooLarge { max_size: LARGEST_ANSWER }),
             false => Ok(chunk),
         }
     })
@@ -110,7 +156,7 @@ fn prepared_events(events: Events) -> Events {
 }
 
 impl StreamableHttpClient for Transport {
-    type Error = reqwest::Error;
+    type Error = Unanswered;
 
     async fn post_message(
         &self,
@@ -126,20 +172,9 @@ impl StreamableHttpClient for Transport {
             None
         };
         let has_session = session.is_some();
-        let mut limits = StreamableHttpResponseLimits::default();
-        (limits.max_json_response_size, limits.max_sse_event_size) =
-            (LARGEST_ANSWER, LARGEST_ANSWER);
-        let is_about_tools = matches!(&message, JsonRpcMessage::Request(sent) if matches!(
-            sent.request,
-            ClientRequest::CallToolRequest(_) | ClientRequest::ListToolsRequest(_)
-        ));
-        let mut response = if is_about_tools {
-            self.post_about_tools(&uri, &message, session, token, headers).await?
-        } else {
-            self.0
-                .post_message_with_response_limits(uri, message, session, token, headers, limits)
-                .await?
-        };
+        let body = serde_json::to_vec(&message)?.into();
+        let sent = self.send((Method::POST, &uri), session.as_deref(), token, headers, body);
+        let mut response = read_answer(&message, sent.await?).await?;
 
         if let StreamableHttpPostResponse::Json(JsonRpcMessage::Error(answer), echoed_session) =
             &mut response
@@ -169,7 +204,9 @@ impl StreamableHttpClient for Transport {
         token: Option<String>,
         headers: Headers,
     ) -> Outcome<()> {
-        self.0.delete_session(uri, session, token, headers).await
+        self.send((Method::DELETE, &uri), Some(&session), token, headers, Bytes::new())
+            .await
+            .map(drop)
     }
 
     async fn get_stream(
@@ -178,18 +215,17 @@ impl StreamableHttpClient for Transport {
         session: Option<Arc<str>>,
         last_event: Option<String>,
         token: Option<String>,
-        headers: Headers,
+        mut headers: Headers,
     ) -> Outcome<Events> {
-        self.0
-            .get_stream_with_max_sse_event_size(
-                uri,
-                session,
-                last_event,
-                token,
-                headers,
-                LARGEST_ANSWER,
-            )
-            .await
-            .map(prepared_events)
+        headers.extend(last_event.and_then(|id| Some((LAST_EVENT_ID, id.try_into().ok()?))));
+        let sent = self.send((Method::GET, &uri), session.as_deref(), token, headers, Bytes::new());
+        let response = sent.await?;
+        match (response.status().as_u16(), media_type(&response)) {
+            (200..300, media_type) if media_type.starts_with(EVENT_STREAM) => {
+                Ok(prepared_events(SseStream::from_bytes_stream(bounded(response)).boxed()))
+            }
+            (200..300 | 405, _) => Err(HttpError::ServerDoesNotSupportSse),
+            _ => Err(by_status(&response)),
+        }
     }
 }

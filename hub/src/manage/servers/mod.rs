@@ -9,14 +9,17 @@ use serde::Deserialize;
 
 use super::install::{Compared, ToolReport, install};
 use super::{Admin, connectors};
-use crate::connectors::mcp::oauth::{self, Callback};
-use crate::connectors::mcp::{self, Remote};
+use crate::connectors::mcp::{self, Remote, sign_in};
+use crate::connectors::oauth::{self, Callback};
 use crate::connectors::{Auth, Connector, Pairs};
 use crate::definition::Definition;
 use crate::error::{Error, Result};
 use crate::hub::Hub;
 use crate::secrets::HoldsSecrets;
-use crate::store::{Change, NewEntry, Page, Paging, Reader, Status, StoredConnector, time_text};
+use crate::store::{
+    Change, Directory, NewEntry, Page, Paging, Precondition, Reader, Status, StoredConnector,
+    time_text,
+};
 use crate::text::{cut, display_name};
 pub(crate) use views::{Preview, RemoteTool, ServerDetails, ServerView, SignIn, SignedIn};
 
@@ -57,15 +60,20 @@ pub(crate) struct ServerChanges {
 #[serde(deny_unknown_fields)]
 pub(crate) struct Selection {
     pub(crate) tools: Vec<String>,
+    /// Chosen tools that are away, and are not to be installed when they return.
+    #[serde(default)]
+    pub(crate) forget: Vec<String>,
 }
 
 impl Admin {
     pub(crate) async fn servers(&self, paging: &Paging) -> Result<Page<ServerView>> {
-        Ok(self.read().connectors(paging).await?.map(|server| ServerView::of(&server)))
+        let servers = self.read().connectors::<Remote>(paging).await?;
+        Ok(servers.map(|server| ServerView::of(&server, self.shown(&server.settings))))
     }
 
     pub(crate) async fn server(&self, id: &str) -> Result<ServerDetails> {
-        ServerDetails::of(&self.read(), &self.read().connector(id).await?, None).await
+        let server = self.read().connector::<Remote>(id).await?;
+        ServerDetails::of(&self.read(), &server, self.shown(&server.settings), None).await
     }
 
     /// Stores nothing.
@@ -105,6 +113,7 @@ impl Admin {
     ) -> Result<ServerDetails> {
         let _permit = self.begin_install("update_mcp_server")?;
         let mut server = self.read().connector::<Remote>(id).await?;
+        self.check_connector_version(id).await?;
         server.name = display_name(changes.name.as_ref().unwrap_or(&server.name))?;
         let (stored, shown) = (server.settings.clone(), server.settings.redacted());
         let (url, auth) = (changes.url.unwrap_or(shown.url), changes.auth.unwrap_or(shown.auth));
@@ -113,17 +122,24 @@ impl Admin {
 
         let is_other_account =
             (&server.settings.url, &server.settings.auth) != (&stored.url, &stored.auth);
-        let mut offered = None;
-        if is_other_account || server.settings.headers != stored.headers && !stored.auth.is_oauth()
-        {
-            offered = try_credential(&self.hub, &mut server).await?;
-        }
-        let change = self.begin("update_mcp_server").await?;
-        if change.connector::<Remote>(id).await?.revision != server.revision {
+        let is_tried = is_other_account
+            || server.settings.headers != stored.headers && !stored.auth.is_oauth();
+        let offered = if is_tried { try_credential(&self.hub, &mut server).await? } else { None };
+        let change = self.begin_save("update_mcp_server", Directory::Connectors, id).await?;
+        let current = change.connector::<Remote>(id).await?;
+        if current.revision != server.revision {
             return Err(connectors::changed_meanwhile());
+        }
+        server.version = current.version;
+        if !is_tried {
+            (server.status, server.last_error) = (current.status, current.last_error);
         }
         if is_other_account {
             change.sign_out(id).await?;
+        }
+        // What one server offered is no list to choose another's tools from.
+        if server.settings.url != stored.url {
+            change.delete_document(id).await?;
         }
         connectors::save(&change, &mut server).await?;
         let details = finish(change, server, offered).await?;
@@ -136,38 +152,57 @@ impl Admin {
     pub(crate) async fn refresh_server(&self, id: &str) -> Result<ServerDetails> {
         let _permit = self.begin_install("refresh_mcp_server")?;
         let asked = self.read().connector(id).await?;
+        self.check_connector_version(id).await?;
         let offered = mcp::discover(&self.hub.connectors, &asked).await?;
         refreshed(self.begin("refresh_mcp_server").await?, &asked, offered).await
     }
 
-    /// Makes the installed set equal `tools`, from what the server last offered.
+    /// Makes the installed set equal `tools`, from what the server last offered. A chosen tool that is
+    /// away was not there to be chosen again, so it stays chosen.
     pub(crate) async fn sync_server_tools(
         &self,
         id: &str,
-        Selection { tools }: Selection,
+        Selection { mut tools, forget }: Selection,
     ) -> Result<ServerDetails> {
-        let change = self.begin("sync_mcp_server_tools").await?;
+        let change = self.begin_save("sync_mcp_server_tools", Directory::Connectors, id).await?;
         let mut server = change.connector::<Remote>(id).await?;
         let Some(offered) = last_offer(&change, id).await? else {
             let advice =
                 "The server's tools are not known yet: sign in with start_mcp_server_oauth";
             return Err(Error::conflict(advice));
         };
+        let mut away = views::away(&server.settings, &offered);
+        let [is_away, is_forgotten] =
+            [&away, &forget].map(|names| names.iter().cloned().collect::<HashSet<_>>());
+        tools.retain(|name| !is_away.contains(name));
         check_offered(&offered, &tools)?;
-        server.settings.chosen = Some(tools);
-        change.put_connector(&mut server).await?;
+        away.retain(|name| !is_forgotten.contains(name));
+        server.settings.chosen = Some([tools, away].concat());
+        connectors::save(&change, &mut server).await?;
         finish(change, server, Some(offered)).await
     }
 
     pub(crate) async fn start_sign_in(&self, id: &str) -> Result<SignIn> {
         let _permit = self.begin_install("start_mcp_server_oauth")?;
         let server = self.read().connector::<Remote>(id).await?;
-        let started = oauth::prepare(&self.hub.connectors, &server, self.actor()).await?;
+        let started = sign_in::prepare(&self.hub.connectors, &server, self.actor()).await?;
         let change = self.begin("start_mcp_server_oauth").await?;
-        change.connector::<Remote>(id).await?;
+        let mut current = change.connector::<Remote>(id).await?;
+        let is_bound_elsewhere =
+            current.settings.issuer.as_ref().is_some_and(|bound| !bound.is(&started.issuer));
+        if is_bound_elsewhere || !current.settings.has_address_of(&server.settings) {
+            return Err(connectors::changed_meanwhile());
+        }
+        if current.settings.bind_secret(started.issuer) {
+            connectors::save(&change, &mut current).await?;
+        }
         change.add_attempt(id, &started.state, &started.attempt, started.expires_at).await?;
         change.commit(server.subject()).await?;
-        Ok(SignIn { authorize_url: started.url.into(), expires_at: time_text(started.expires_at) })
+        Ok(SignIn {
+            authorize_url: started.url.into(),
+            redirect_uri: self.redirect_uri().to_owned(),
+            expires_at: time_text(started.expires_at),
+        })
     }
 }
 
@@ -177,8 +212,8 @@ pub(crate) async fn finish_sign_in(hub: &Arc<Hub>, callback: Callback) -> Result
     let (attempt, grant) = oauth::redeem(&hub.connectors, callback).await?;
     let begin = |action| hub.store.change(&attempt.workspace_id, attempt.actor.clone(), action);
     let change = begin("finish_mcp_server_oauth").await?;
-    let mut server = change.connector::<Remote>(&attempt.server_id).await?;
-    attempt.check_is_for(&server.settings)?;
+    let mut server = change.connector::<Remote>(&attempt.connector_id).await?;
+    attempt.check_is_for(&server.settings.url, &server.settings.auth)?;
     let is_lasting = grant.can_be_refreshed() || !attempt.is_offline;
     server.settings.needs_consent |= !is_lasting;
     (server.status, server.last_error) = (Status::Connected, None);
@@ -211,16 +246,18 @@ async fn try_credential(
 }
 
 async fn refreshed(
-    change: Change,
+    mut change: Change,
     asked: &StoredConnector<Remote>,
     offered: Vec<Definition>,
 ) -> Result<ServerDetails> {
     let mut server = change.connector::<Remote>(&asked.id).await?;
-    if server.settings.url != asked.settings.url {
+    if !server.settings.has_address_of(&asked.settings) {
         return Err(connectors::changed_meanwhile());
     }
     // The tools that agents share are built anew only for a new revision.
     if last_offer(&change, &server.id).await?.as_ref() != Some(&offered) {
+        change = change.saving(Directory::Connectors, &server.id, &Precondition::default()).await?;
+        server = change.connector(&server.id).await?;
         connectors::save(&change, &mut server).await?;
     }
     finish(change, server, Some(offered)).await
@@ -237,7 +274,7 @@ async fn finish(
         change.put_document(&server.id, &serde_json::to_string(&offered)?).await?;
         changes = Some(install_chosen(&change, &mut server, offered, Compared::Definitions).await?);
     }
-    let details = ServerDetails::of(&change, &server, changes).await?;
+    let details = ServerDetails::of(&change, &server, server.settings.redacted(), changes).await?;
     change.commit(server.subject()).await?;
     Ok(details)
 }
@@ -271,10 +308,13 @@ fn check_offered(offered: &[Definition], names: &[String]) -> Result<()> {
     let set: HashSet<_> = known.iter().collect();
     match names.iter().find(|name| !set.contains(&name.as_str())) {
         None => Ok(()),
-        Some(name) => Err(Error::invalid(format!(
-            "tools: the server offered no `{}`. It offered: {}",
-            cut(name, 100),
-            cut(&known.join(", "), 1000)
-        ))),
+        Some(name) => Err(Error::invalid_field(
+            "tools",
+            format!(
+                "the server offered no `{}`. It offered: {}",
+                cut(name, 100),
+                cut(&known.join(", "), 1000)
+            ),
+        )),
     }
 }

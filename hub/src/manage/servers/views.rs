@@ -12,12 +12,12 @@ use crate::connectors::mcp::Remote;
 use crate::connectors::{Auth, Pairs};
 use crate::definition::{Definition, Parameter};
 use crate::error::Result;
+use crate::manage::Versioned;
 use crate::manage::install::ToolReport;
-use crate::secrets::HoldsSecrets;
-use crate::store::{Reader, Status, StoredConnector};
+use crate::store::{Reader, Status, StoredConnector, Version};
 use crate::text::{BRIEF, cut};
 
-/// With its secrets redacted.
+/// As the key may read it.
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
 pub(crate) struct ServerView {
@@ -29,6 +29,8 @@ pub(crate) struct ServerView {
     pub(crate) status: Status,
     pub(crate) last_error: Option<String>,
     pub(crate) created_at: String,
+    #[serde(skip)]
+    pub(crate) version: Version,
 }
 
 #[derive(Serialize)]
@@ -43,6 +45,8 @@ pub(crate) struct ServerDetails {
     pub(crate) installed_tool_ids: Vec<String>,
     pub(crate) installed_tools: Vec<InstalledTool>,
     pub(crate) discovered_tools: Vec<RemoteTool>,
+    /// The chosen tools that the server does not offer now. Each is installed again when it returns.
+    pub(crate) away_tools: Vec<String>,
 }
 
 #[derive(Serialize)]
@@ -76,6 +80,8 @@ pub(crate) struct Preview {
 #[serde(rename_all = "camelCase")]
 pub(crate) struct SignIn {
     pub(crate) authorize_url: String,
+    /// Where the issuer must be allowed to send the person back to.
+    pub(crate) redirect_uri: String,
     pub(crate) expires_at: String,
 }
 
@@ -95,12 +101,19 @@ impl fmt::Display for SignedIn {
     }
 }
 
+impl Versioned for ServerDetails {
+    fn version(&self) -> Version {
+        self.server.version
+    }
+}
+
 impl ServerView {
-    pub(super) fn of(server: &StoredConnector<Remote>) -> Self {
-        let StoredConnector { id, name, status, last_error, created_at, settings, .. } =
+    /// `shown` is its settings, as the key may read them.
+    pub(super) fn of(server: &StoredConnector<Remote>, shown: Remote) -> Self {
+        let StoredConnector { id, name, status, last_error, version, created_at, .. } =
             server.clone();
-        let Remote { url, auth, headers, .. } = settings.redacted();
-        Self { id, name, url, auth, headers, status, last_error, created_at }
+        let Remote { url, auth, headers, .. } = shown;
+        Self { id, name, url, auth, headers, status, last_error, created_at, version }
     }
 }
 
@@ -108,6 +121,7 @@ impl ServerDetails {
     pub(super) async fn of(
         read: &Reader,
         server: &StoredConnector<Remote>,
+        shown: Remote,
         changes: Option<Vec<ToolReport>>,
     ) -> Result<Self> {
         let installed = read.installed(&server.id).await?;
@@ -118,7 +132,8 @@ impl ServerDetails {
             ..brief(tool)
         };
         Ok(Self {
-            server: ServerView::of(server),
+            server: ServerView::of(server, shown),
+            away_tools: away(&server.settings, &offered),
             warnings: warnings(&offered),
             changes,
             discovered_tools: offered.iter().map(discovered).collect(),
@@ -136,6 +151,12 @@ impl Preview {
             |tool: &Definition| RemoteTool { parameters: Some(tool.parameters()), ..brief(tool) };
         Self { warnings: warnings(offered), tools: offered.iter().map(tool).collect() }
     }
+}
+
+/// The chosen tools that are not among those offered.
+pub(super) fn away(remote: &Remote, offered: &[Definition]) -> Vec<String> {
+    let offered: HashSet<_> = offered.iter().map(|tool| &tool.name).collect();
+    remote.chosen.iter().flatten().filter(|name| !offered.contains(name)).cloned().collect()
 }
 
 fn brief(tool: &Definition) -> RemoteTool {

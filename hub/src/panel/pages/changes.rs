@@ -43,6 +43,7 @@ fn card(visit: &Visit, change: &ToolChange) -> Markup {
         ChangeStatus::Approved => badge(Tone::Good, "Approved"),
         ChangeStatus::Superseded => badge(Tone::Plain, "Superseded"),
         ChangeStatus::Reverted => badge(Tone::Plain, "Reverted"),
+        ChangeStatus::Withdrawn => badge(Tone::Plain, "Withdrawn"),
     };
     html! {
         article .card.padded.stack {

@@ -9,7 +9,7 @@ use axum::response::{IntoResponse, Redirect, Response};
 
 use super::notices;
 use super::prelude::*;
-use crate::connectors::mcp::oauth::Callback;
+use crate::connectors::oauth::Callback;
 use crate::hub::Hub;
 use crate::manage::servers::finish_sign_in;
 use crate::panel::browser::guarded;

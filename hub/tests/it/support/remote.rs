@@ -144,6 +144,7 @@ fn as_issuer(seen: &Seen) -> Option<Value> {
             "issuer": own,
             "authorization_endpoint": format!("{own}/authorize"),
             "token_endpoint": format!("{own}/token"),
+            "code_challenge_methods_supported": ["S256"],
         })),
         "POST /token" if seen.body.contains("code=brief") => Some(json!({"access_token": "brief"})),
         "POST /token" => {

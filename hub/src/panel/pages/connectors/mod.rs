@@ -24,6 +24,7 @@ pub(crate) fn status(status: Status) -> Markup {
         Status::Enabled => badge(Tone::Good, "Enabled"),
         Status::PendingAuth | Status::NeedsReauth => badge(Tone::Warning, "Needs sign-in"),
         Status::Error => badge(Tone::Bad, "Failing"),
+        Status::Untried => badge(Tone::Plain, "Not tried yet"),
         Status::Draft => badge(Tone::Plain, "Draft"),
         Status::Paused => badge(Tone::Plain, "Paused"),
     }

@@ -157,7 +157,10 @@ pub(crate) async fn choose(
 ) -> Result<Reply> {
     let details = visit
         .admin
-        .sync_server_tools(&id, Selection { tools: visit.form.all("tools").to_vec() })
+        .sync_server_tools(
+            &id,
+            Selection { tools: visit.form.all("tools").to_vec(), forget: Vec::new() },
+        )
         .await?;
     let notice =
         format!("It now has {} in the catalog.", count(details.installed_tools.len(), "tool"));

@@ -1,81 +1,28 @@
-//! Signing in to a remote MCP server: the authorization code flow, with PKCE.
+//! Begins a sign-in to a remote MCP server, at the issuer that the server names.
 //!
 //! rmcp finds the authorization server and registers the hub there. What is stored between the
 //! steps has types of our own, since it must outlive any version of that library.
 
 use std::sync::Arc;
 
-use jiff::{SignedDuration, Timestamp};
+use jiff::Timestamp;
 use rmcp::transport::auth::{
     AuthError, AuthorizationManager, AuthorizationMetadata, InMemoryStateStore, OAuthClientConfig,
     OAuthHttpClient, OAuthHttpClientFuture, OAuthHttpRequest, StateStore,
 };
-use serde::{Deserialize, Serialize};
 use toolsmith_runtime::{Code, Refusal};
 use url::Url;
 
 use super::Remote;
-use super::tokens::{self, Client, Grant};
+use crate::connectors::oauth::{Attempt, Client, Issuer, Started, TIME_TO_SIGN_IN};
 use crate::connectors::{Auth, Connectors};
 use crate::error::{Error, Result};
-use crate::outbound::{self, Outbound, Redirects};
+use crate::outbound::Outbound;
 use crate::secrets::HoldsSecrets;
 use crate::store::{Actor, StoredConnector};
 use crate::text::cut;
 
-const TIME_TO_SIGN_IN: SignedDuration = SignedDuration::from_mins(10);
-
-/// A sign-in that waits for its callback.
-#[derive(Serialize, Deserialize)]
-#[serde(rename_all = "camelCase")]
-pub(crate) struct Attempt {
-    pub(crate) workspace_id: String,
-    pub(crate) server_id: String,
-    /// Whoever began it.
-    #[serde(default = "unknown_actor")]
-    pub(crate) actor: Actor,
-    /// Whether it asked for `offline_access`.
-    #[serde(default)]
-    pub(crate) is_offline: bool,
-    url: Option<String>,
-    client: Client,
-    redirect_uri: String,
-    verifier: String,
-    issuer: Option<String>,
-    /// The issuer has said that it names itself in the callback (RFC 9207).
-    names_issuer: bool,
-}
-
-/// What the authorization server puts in the callback's query.
-#[derive(Deserialize)]
-pub(crate) struct Callback {
-    state: String,
-    code: Option<String>,
-    iss: Option<String>,
-    error: Option<String>,
-}
-
-/// A sign-in that a person can now begin.
-pub(crate) struct Started {
-    pub(crate) url: Url,
-    pub(crate) state: String,
-    pub(crate) attempt: Attempt,
-    pub(crate) expires_at: Timestamp,
-}
-
-impl Attempt {
-    /// Tokens must not go to an address that was set while they were being fetched.
-    pub(crate) fn check_is_for(&self, remote: &Remote) -> Result<()> {
-        if remote.auth.is_oauth() && self.url.as_ref().is_none_or(|url| *url == remote.url) {
-            return Ok(());
-        }
-        Err(Error::conflict("The server was changed during the sign-in. Start it again"))
-    }
-}
-
-fn unknown_actor() -> Actor {
-    Actor::hub("A sign-in")
-}
+const LARGEST_METADATA: usize = 1 << 20;
 
 /// Finds the issuer, and registers the hub there if need be. Nothing is stored.
 pub(crate) async fn prepare(
@@ -85,32 +32,6 @@ pub(crate) async fn prepare(
 ) -> Result<Started> {
     let prepared = shared.outbound.in_time(authorize_url(shared, server, actor)).await;
     Ok(prepared.map_err(|refusal| server.settings.scrubber().refusal(refusal))?)
-}
-
-/// Uses up the callback's `state`, and trades its code for tokens.
-pub(crate) async fn redeem(shared: &Connectors, callback: Callback) -> Result<(Attempt, Grant)> {
-    let attempt: Attempt = shared.store.take_attempt(&callback.state).await?.ok_or_else(|| {
-        Error::invalid("This sign-in is unknown, already used or out of date. Start it again")
-    })?;
-    let is_from_issuer = match (&callback.iss, &attempt.issuer) {
-        (Some(named), Some(issuer)) => named == issuer,
-        (named, _) => named.is_some() || !attempt.names_issuer,
-    };
-    if !is_from_issuer {
-        return Err(Error::invalid("The answer is not from the server where the sign-in began"));
-    }
-    let Some(code) = callback.code.filter(|_| callback.error.is_none()) else {
-        let reason = cut(callback.error.as_deref().unwrap_or("it sent no code"), 100);
-        return Err(Error::invalid(format!("The authorization server refused: {reason}")));
-    };
-    let form = [
-        ("grant_type", "authorization_code"),
-        ("code", &code),
-        ("code_verifier", &attempt.verifier),
-        ("redirect_uri", &attempt.redirect_uri),
-    ];
-    let grant = tokens::request(&shared.outbound, attempt.client.clone(), &form).await?;
-    Ok((attempt, grant))
 }
 
 async fn authorize_url(
@@ -123,6 +44,17 @@ async fn authorize_url(
         return Err(Refusal::invalid("This server's auth is not `oauth`: see update_mcp_server"));
     };
     let (mut manager, metadata) = find_issuer(&shared.outbound, &server.settings.url).await?;
+    let issuer = Issuer::new(metadata.issuer.clone(), &metadata.token_endpoint);
+    let issuer = issuer.ok_or_else(|| Error::internal("a checked URL is not valid"))?;
+    if let Some(bound) = server.settings.issuer.as_ref().filter(|bound| !bound.is(&issuer)) {
+        let why = format!(
+            "The server now names another authorization server than the one at {} that the client \
+             secret is for, so the secret was not sent. If that is right, save the id and the secret \
+             of a client of the new one, at {}",
+            bound.token_origin, issuer.token_origin
+        );
+        return Err(Refusal::new(Code::UpstreamError, why));
+    }
     let scopes = match scopes.as_slice() {
         [] => manager.select_initial_scopes(&[]).await,
         chosen => chosen.to_vec(),
@@ -162,7 +94,7 @@ async fn authorize_url(
         takes(&metadata, "client_secret_post") && !takes(&metadata, "client_secret_basic");
     let attempt = Attempt {
         workspace_id: server.workspace_id.clone(),
-        server_id: server.id.clone(),
+        connector_id: server.id.clone(),
         actor,
         is_offline,
         url: Some(server.settings.url.clone()),
@@ -178,7 +110,7 @@ async fn authorize_url(
         issuer: pending.expected_issuer,
         names_issuer: pending.require_issuer,
     };
-    Ok(Started { url, state, attempt, expires_at: Timestamp::now() + TIME_TO_SIGN_IN })
+    Ok(Started { url, state, attempt, issuer, expires_at: Timestamp::now() + TIME_TO_SIGN_IN })
 }
 
 async fn find_issuer(
@@ -191,13 +123,17 @@ async fn find_issuer(
     let mut manager = manager.await.map_err(failed)?;
     let metadata = manager.resolve_metadata().await.map_err(failed)?.metadata;
     // The remote server chose these, and a person's browser opens the first.
+    let refused = |why: String| Refusal::new(Code::UpstreamError, why);
     for endpoint in [&metadata.authorization_endpoint, &metadata.token_endpoint] {
-        let refused = |why: String| Refusal::new(Code::UpstreamError, why);
-        let url = outbound.guard.parse_url("An endpoint of the authorization server", endpoint);
-        let url = url.map_err(|error| refused(error.to_string()))?;
-        if url.scheme() != "https" && !outbound.guard.trusts(&url) {
-            return Err(refused("The authorization server must use https".into()));
-        }
+        let url =
+            outbound.guard.parse_secure_url("An endpoint of the authorization server", endpoint);
+        url.map_err(|error| refused(error.to_string()))?;
+    }
+    // One that does not state it may ignore the challenge, and then a stolen code is enough.
+    if !metadata.code_challenge_methods_supported.iter().flatten().any(|method| method == "S256") {
+        let why = "The authorization server does not support PKCE: its metadata must list S256 in \
+            code_challenge_methods_supported";
+        return Err(refused(why.into()));
     }
     manager.set_metadata(metadata.clone());
     Ok((manager, metadata))
@@ -237,10 +173,8 @@ fn failed(error: AuthError) -> Refusal {
 /// Every URL that discovery and registration come upon passes the address guard.
 impl OAuthHttpClient for Outbound {
     fn execute(&self, request: OAuthHttpRequest) -> OAuthHttpClientFuture<'_> {
-        Box::pin(async move {
-            let request = reqwest::Request::try_from(request.request)?;
-            let client = self.client(request.url(), Redirects::None)?;
-            Ok(outbound::read_small(client.execute(request).await).await?)
-        })
+        Box::pin(
+            async move { Ok(self.fetch(request.request.map(Into::into), LARGEST_METADATA).await?) },
+        )
     }
 }

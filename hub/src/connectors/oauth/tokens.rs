@@ -2,19 +2,17 @@
 
 use std::time::Duration;
 
-use axum::http::{StatusCode, header};
+use axum::http::StatusCode;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
+use toolsmith_runtime::outbound::grant;
 use toolsmith_runtime::{Code, Refusal};
-use url::Url;
-use url::form_urlencoded::byte_serialize;
 
-use super::Remote;
-use super::failure::Failure;
+use super::Issuer;
 use crate::connectors::Connectors;
 use crate::error::Error;
-use crate::outbound::{self, Outbound, Redirects};
+use crate::outbound::{Outbound, Unanswered};
 use crate::secrets::Scrubber;
 use crate::store::{Actor, Store, StoredConnector, Tokens};
 use crate::text::cut;
@@ -31,14 +29,14 @@ const STORE_ATTEMPTS: usize = 300;
 /// The hub as a client of one authorization server.
 #[derive(Clone, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
-pub(super) struct Client {
-    pub(super) id: String,
-    pub(super) secret: Option<String>,
+pub(in crate::connectors) struct Client {
+    pub(in crate::connectors) id: String,
+    pub(in crate::connectors) secret: Option<String>,
     /// The server takes the secret in the form, and not as `Authorization`.
-    pub(super) posts_secret: bool,
-    pub(super) token_endpoint: String,
-    /// What the tokens are for (RFC 8707).
-    pub(super) resource: String,
+    pub(in crate::connectors) posts_secret: bool,
+    pub(in crate::connectors) token_endpoint: String,
+    /// What the tokens are for (RFC 8707). Empty if the issuer is not told.
+    pub(in crate::connectors) resource: String,
 }
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -52,13 +50,38 @@ pub(crate) struct Grant {
 }
 
 #[derive(Clone)]
-pub(super) struct Token {
-    pub(super) access: String,
+pub(in crate::connectors) struct Token {
+    pub(in crate::connectors) access: String,
     /// All of the grant's, for scrubbing.
-    pub(super) secrets: Vec<String>,
+    pub(in crate::connectors) secrets: Vec<String>,
+}
+
+/// Why there is no token to send.
+pub(in crate::connectors) enum NoToken {
+    /// A person must sign in, for this reason.
+    SignedOut(String),
+    /// The issuer or the database has failed, and the sign-in stands.
+    Failed(Refusal),
+}
+
+impl From<Refusal> for NoToken {
+    fn from(refusal: Refusal) -> Self {
+        Self::Failed(refusal)
+    }
+}
+
+impl From<Error> for NoToken {
+    fn from(error: Error) -> Self {
+        Self::Failed(error.into())
+    }
 }
 
 impl Grant {
+    /// The issuer that gave it, as far as a grant tells.
+    pub(crate) fn issuer(&self) -> Option<Issuer> {
+        Issuer::new(None, &self.client.token_endpoint)
+    }
+
     pub(crate) fn can_be_refreshed(&self) -> bool {
         self.refresh_token.is_some()
     }
@@ -77,20 +100,21 @@ impl Grant {
     }
 }
 
-/// The server's access token, refreshed first if it is due or is the one that was `refused`.
+/// The connector's access token, refreshed first if it is due or is the one that was `refused`.
 ///
 /// An issuer revokes the whole grant if a refresh token is used twice. So whoever refreshes first
 /// takes a lease in the database, and all others, on any replica, wait for the tokens that it stores.
-pub(super) async fn current(
+pub(in crate::connectors) async fn current<C>(
     shared: &Connectors,
-    server: &StoredConnector<Remote>,
+    connector: &StoredConnector<C>,
     refused: Option<&Token>,
-) -> Result<Token, Failure> {
+) -> Result<Token, NoToken> {
     let wait = async {
         loop {
             let stored =
-                shared.store.read(&server.workspace_id).tokens::<Grant>(&server.id).await?;
-            let stored = stored.ok_or_else(|| Failure::signed_out("Nobody has signed in yet"))?;
+                shared.store.read(&connector.workspace_id).tokens::<Grant>(&connector.id).await?;
+            let stored =
+                stored.ok_or_else(|| NoToken::SignedOut("Nobody has signed in yet".into()))?;
             if stored.grant.is_usable(refused) {
                 return Ok(stored.grant.token());
             }
@@ -100,7 +124,7 @@ pub(super) async fn current(
                 let task = tokio::spawn(refresh_once(
                     store,
                     outbound,
-                    server.workspace_id.clone(),
+                    connector.workspace_id.clone(),
                     stored,
                 ));
                 if let Some(token) = task.await.map_err(Error::internal)?? {
@@ -119,7 +143,7 @@ async fn refresh_once(
     outbound: Outbound,
     workspace_id: String,
     stored: Tokens<Grant>,
-) -> Result<Option<Token>, Failure> {
+) -> Result<Option<Token>, NoToken> {
     let begin = || store.change(&workspace_id, Actor::hub("A token's refresh"), "refresh_token");
     let change = begin().await?;
     if !change.lease_tokens(&stored, Timestamp::now() + outbound.timeout + LEASE_MARGIN).await? {
@@ -144,9 +168,9 @@ async fn refresh_once(
     outcome.map(|fresh| Some(fresh.token()))
 }
 
-async fn refresh(outbound: &Outbound, grant: Grant) -> Result<Grant, Failure> {
+async fn refresh(outbound: &Outbound, grant: Grant) -> Result<Grant, NoToken> {
     let Some(spent) = grant.refresh_token else {
-        return Err(Failure::signed_out("The token has run out"));
+        return Err(NoToken::SignedOut("The token has run out".into()));
     };
     let form = [("grant_type", "refresh_token"), ("refresh_token", &spent)];
     let fresh = request(outbound, grant.client, &form).await.map_err(|refusal| {
@@ -155,22 +179,22 @@ async fn refresh(outbound: &Outbound, grant: Grant) -> Result<Grant, Failure> {
         if refusal.retryable || refusal.code == Code::UpstreamTimeout {
             Refusal::new(Code::UpstreamError, why).retryable(true).into()
         } else {
-            Failure::signed_out(&why)
+            NoToken::SignedOut(why)
         }
     })?;
     Ok(Grant { refresh_token: fresh.refresh_token.clone().or(Some(spent)), ..fresh })
 }
 
-/// Asks the token endpoint. `grant` is the grant type, then its secret members.
+/// Asks the token endpoint. `form` is the grant type, then its secret members.
 pub(super) async fn request(
     outbound: &Outbound,
     client: Client,
-    grant: &[(&str, &str)],
+    form: &[(&str, &str)],
 ) -> Result<Grant, Refusal> {
-    let (status, answer) = outbound.in_time(post(outbound, &client, grant)).await?;
+    let (status, answer) = post(outbound, &client, form).await?;
     let text = |name: &str| answer[name].as_str().filter(|text| !text.is_empty());
-    let Some(access_token) = text("access_token").filter(|_| status.is_success()) else {
-        let secrets = grant.iter().skip(1).map(|(_, value)| *value).chain(client.secret.as_deref());
+    let Some((token, life)) = grant::granted(&answer).filter(|_| status.is_success()) else {
+        let secrets = form.iter().skip(1).map(|(_, value)| *value).chain(client.secret.as_deref());
         let reason = text("error").unwrap_or("no token");
         let reason = cut(&secrets.collect::<Scrubber>().text(reason), 100);
         let message =
@@ -178,13 +202,12 @@ pub(super) async fn request(
         let is_passing = status.is_server_error() || status == StatusCode::TOO_MANY_REQUESTS;
         return Err(Refusal::new(Code::UpstreamError, message).retryable(is_passing));
     };
-    // Some issuers send the number as a string.
-    let lifetime = answer["expires_in"].as_i64().or_else(|| text("expires_in")?.parse().ok());
+    let seconds = life.and_then(|life| i64::try_from(life.as_secs()).ok());
     let good_for = |seconds: i64| seconds - EARLY_SECONDS.min(seconds / 2);
     Ok(Grant {
-        access_token: access_token.to_owned(),
+        access_token: token.secret().to_owned(),
         refresh_token: text("refresh_token").map(str::to_owned),
-        refresh_at: lifetime
+        refresh_at: seconds
             .filter(|&seconds| seconds > 0)
             .map(|seconds| Timestamp::now().as_second().saturating_add(good_for(seconds))),
         client,
@@ -194,25 +217,19 @@ pub(super) async fn request(
 async fn post(
     outbound: &Outbound,
     client: &Client,
-    grant: &[(&str, &str)],
-) -> Result<(StatusCode, Value), Refusal> {
-    let url = Url::parse(&client.token_endpoint).map_err(Error::internal)?;
-    let mut request = outbound
-        .client(&url, Redirects::None)?
-        .post(url)
-        .header(header::ACCEPT, "application/json");
-    let mut form = [grant, &[("resource", &client.resource)]].concat();
+    form: &[(&str, &str)],
+) -> Result<(StatusCode, Value), Unanswered> {
+    let (mut form, mut basic) = (form.to_vec(), None);
+    if !client.resource.is_empty() {
+        form.push(("resource", &client.resource));
+    }
     match client.secret.as_deref() {
         None => form.push(("client_id", &client.id)),
         Some(secret) if client.posts_secret => {
             form.extend([("client_id", client.id.as_str()), ("client_secret", secret)]);
         }
-        Some(secret) => {
-            // RFC 6749, 2.3.1.
-            let encoded = |text: &str| byte_serialize(text.as_bytes()).collect::<String>();
-            request = request.basic_auth(encoded(&client.id), Some(encoded(secret)));
-        }
+        Some(secret) => basic = grant::basic(&client.id, &secret.into()),
     }
-    let response = outbound::read_small(request.form(&form).send().await).await?;
-    Ok((response.status(), serde_json::from_slice(response.body()).unwrap_or_default()))
+    let (url, timeout) = (&client.token_endpoint, outbound.timeout);
+    Ok(grant::ask(&outbound.client, url, Some(&form), basic.as_ref(), timeout).await?)
 }
