@@ -1,12 +1,13 @@
 //! What a request fails with.
 
-use std::fmt::Display;
+use std::fmt::{self, Display};
 
-use axum::Json;
+use axum::extract::rejection::PathRejection;
 use axum::http::{StatusCode, header};
 use axum::response::{IntoResponse, Response};
+use axum::{Extension, Json};
 use serde_json::json;
-use toolsmith_runtime::{Code, Refusal};
+use toolsmith_runtime::{Code, Refusal, Scrubber};
 
 use crate::text::cut;
 
@@ -14,20 +15,35 @@ pub(crate) type Result<T, E = Error> = std::result::Result<T, E>;
 
 /// A failure whose message is fit for the caller to read.
 #[derive(Clone, Debug, thiserror::Error)]
-#[error("{message}")]
 pub(crate) struct Error {
     status: StatusCode,
     code: &'static str,
+    /// The place in the request that is wrong, as the REST API names it: `request.headers.Accept`.
+    field: Option<String>,
     message: String,
+}
+
+impl Display for Error {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match &self.field {
+            Some(field) => write!(formatter, "{field}: {}", self.message),
+            None => formatter.write_str(&self.message),
+        }
+    }
 }
 
 impl Error {
     pub(crate) fn new(status: StatusCode, code: &'static str, message: impl Into<String>) -> Self {
-        Self { status, code, message: message.into() }
+        Self { status, code, field: None, message: message.into() }
     }
 
     pub(crate) fn invalid(message: impl Into<String>) -> Self {
         Self::new(StatusCode::BAD_REQUEST, "INVALID_INPUT", message)
+    }
+
+    /// `problem` does not name the field, so that a form can show it beside the field's own label.
+    pub(crate) fn invalid_field(field: impl Into<String>, problem: impl Into<String>) -> Self {
+        Self { field: Some(field.into()), ..Self::invalid(problem) }
     }
 
     /// serde quotes a value of the wrong type, which may be a secret in the wrong place.
@@ -39,12 +55,18 @@ impl Error {
             }
             _ => message,
         };
-        let place = if matches!(path, "." | "?") { "The JSON body" } else { path };
-        Self::invalid(cut(&format!("{place}: {problem}"), 500))
+        match path {
+            "." | "?" => Self::invalid(cut(&format!("The JSON body: {problem}"), 500)),
+            field => Self::invalid_field(cut(field, 200), cut(&problem, 300)),
+        }
     }
 
     pub(crate) fn unauthorized(message: &str) -> Self {
         Self::new(StatusCode::UNAUTHORIZED, "UNAUTHORIZED", message)
+    }
+
+    pub(crate) fn forbidden(message: &str) -> Self {
+        Self::new(StatusCode::FORBIDDEN, "FORBIDDEN", message)
     }
 
     /// Another workspace's things get the same words as things that never were.
@@ -67,12 +89,32 @@ impl Error {
         Self::new(StatusCode::INTERNAL_SERVER_ERROR, "INTERNAL_ERROR", message)
     }
 
+    /// The same error, with these secrets taken out of its message.
+    pub(crate) fn scrubbed(self, secrets: &Scrubber) -> Self {
+        Self { message: secrets.text(&self.message), ..self }
+    }
+
     pub(crate) fn status(&self) -> StatusCode {
         self.status
     }
 
     pub(crate) fn code(&self) -> &'static str {
         self.code
+    }
+
+    pub(crate) fn field(&self) -> Option<&str> {
+        self.field.as_deref()
+    }
+
+    /// The message without its field.
+    pub(crate) fn problem(&self) -> &str {
+        &self.message
+    }
+}
+
+impl From<PathRejection> for Error {
+    fn from(rejection: PathRejection) -> Self {
+        Self::invalid(rejection.body_text())
     }
 }
 
@@ -122,7 +164,8 @@ impl From<Error> for Refusal {
             StatusCode::NOT_FOUND => Code::NotFound,
             _ => Code::UpstreamError,
         };
-        Self::new(code, error.message).retryable(error.status == StatusCode::SERVICE_UNAVAILABLE)
+        Self::new(code, error.to_string())
+            .retryable(error.status == StatusCode::SERVICE_UNAVAILABLE)
     }
 }
 
@@ -132,8 +175,12 @@ impl IntoResponse for Error {
             .then_some([(header::WWW_AUTHENTICATE, "Bearer")]);
         let is_passing = matches!(self.status.as_u16(), 429 | 503);
         let wait = is_passing.then_some([(header::RETRY_AFTER, "1")]);
-        let body =
-            json!({"status": self.status.as_u16(), "code": self.code, "message": self.message});
-        (self.status, challenge, wait, Json(body)).into_response()
+        let mut body =
+            json!({"status": self.status.as_u16(), "code": self.code, "message": self.to_string()});
+        if let Some(field) = self.field() {
+            body["field"] = field.into();
+        }
+        // The panel's middleware makes a page of the extension.
+        (self.status, challenge, wait, Extension(self), Json(body)).into_response()
     }
 }

@@ -2,15 +2,17 @@
 
 use std::sync::Arc;
 
-use toolsmith_runtime::{Endpoint, Engine, MetaTool, Scripts, Settings, StartError, script_tools};
+use toolsmith_runtime::{Settings, StartError};
 
-use crate::connectors::{app, mcp};
-use crate::endpoint::Catalogs;
-use crate::manage::{Gallery, SearchIndexes};
+use crate::catalogs::{Catalogs, SearchIndexes, Served};
+use crate::connectors::Connectors;
+use crate::error::Result;
+use crate::manage::Gallery;
 use crate::outbound::{LARGEST_ANSWER, Outbound};
 use crate::quota::{Limits, Quota};
 use crate::recorder::Recorder;
-use crate::store::Store;
+use crate::runtimes::Runtimes;
+use crate::store::{Agent, Named, Store};
 
 /// How much longer the management server waits than the remote exchange that it waits for,
 /// so that its timeout is the one that is reported.
@@ -25,15 +27,12 @@ pub(crate) struct Hub {
     /// With no trailing slash.
     pub(crate) public_url: String,
     pub(crate) gallery: Gallery,
-    pub(crate) remotes: mcp::Remotes,
-    pub(crate) apps: app::Apps,
-    pub(crate) catalogs: Catalogs,
+    pub(crate) connectors: Arc<Connectors>,
+    catalogs: Catalogs,
     pub(crate) indexes: SearchIndexes,
     pub(crate) calls: Quota,
     pub(crate) installs: Quota,
-    /// Serves every agent.
-    pub(crate) endpoint: Endpoint,
-    pub(crate) script_tools: Vec<MetaTool>,
+    pub(crate) runtimes: Runtimes,
 }
 
 impl Hub {
@@ -51,13 +50,17 @@ impl Hub {
         settings.answer_bytes = Some(LARGEST_ANSWER as u64);
         settings.calls_in_flight = Some(ALL_CALLS);
         settings.confirm_key = Some(store.vault.sealing_key.clone());
-        let engine = Engine::new(&settings)?;
+        settings.scripts_running = Some(limits.workspace_scripts.into());
+        let connectors = Connectors::new(
+            store.clone(),
+            outbound.clone(),
+            &public_url,
+            limits.workspace_sessions,
+        );
         Ok(Self {
-            endpoint: Endpoint::new(&engine, &settings)?,
-            script_tools: script_tools(&engine, Scripts::On)?,
-            remotes: mcp::Remotes::new(limits.workspace_sessions),
-            apps: app::Apps::new(),
-            catalogs: Catalogs::new(),
+            runtimes: Runtimes::new(settings)?,
+            catalogs: Catalogs::new(store.clone(), Arc::clone(&connectors)),
+            connectors,
             indexes: SearchIndexes::new(),
             calls: Quota::new(limits.workspace_calls, "calls in flight"),
             installs: Quota::new(limits.workspace_installs, "installs under way"),
@@ -67,6 +70,10 @@ impl Hub {
             public_url,
             gallery,
         })
+    }
+
+    pub(crate) async fn served(&self, agent: &Agent, workspace: &Named) -> Result<Arc<Served>> {
+        self.catalogs.served(agent, workspace, &self.runtimes.of(&workspace.id)?.script_tools).await
     }
 
     pub(crate) fn management_settings(&self) -> Settings {

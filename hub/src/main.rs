@@ -6,6 +6,7 @@
 //! its client from `outbound`.
 
 mod cache;
+mod catalogs;
 mod connectors;
 mod definition;
 mod digits;
@@ -13,11 +14,14 @@ mod endpoint;
 mod error;
 mod hub;
 mod manage;
+mod management;
 mod outbound;
 mod panel;
 mod quota;
 mod recorder;
+mod request;
 mod rest;
+mod runtimes;
 mod secrets;
 mod serve;
 mod store;

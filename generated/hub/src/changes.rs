@@ -30,7 +30,9 @@ pub(crate) const GET_TOOL_CHANGE: Tool = Tool::EMPTY
                             "reasons",
                             "differences",
                             "agents",
+                            "agentCount",
                             "approvedBy",
+                            "approvedAt",
                             "createdAt",
                         ],
                     ),
@@ -48,7 +50,9 @@ pub(crate) const GET_TOOL_CHANGE: Tool = Tool::EMPTY
                     "reasons": ["string"],
                     "differences": [{"breaking": "boolean", "path": "string", "message": "string"}],
                     "agents": [{"id": "string", "name": "string"}],
+                    "agentCount": "integer",
                     "approvedBy": "string",
+                    "approvedAt": "string",
                     "createdAt": "string"
                   }
                 }"#,
@@ -152,7 +156,9 @@ pub(crate) const LIST_TOOL_CHANGES: Tool = Tool::EMPTY
                             "reasons",
                             "differences",
                             "agents",
+                            "agentCount",
                             "approvedBy",
+                            "approvedAt",
                             "createdAt",
                         ],
                     ),
@@ -180,7 +186,9 @@ pub(crate) const LIST_TOOL_CHANGES: Tool = Tool::EMPTY
                         {"breaking": "boolean", "path": "string", "message": "string"}
                       ],
                       "agents": [{"id": "string", "name": "string"}],
+                      "agentCount": "integer",
                       "approvedBy": "string",
+                      "approvedAt": "string",
                       "createdAt": "string"
                     }
                   ],
@@ -194,7 +202,7 @@ pub(crate) const LIST_TOOL_CHANGES: Tool = Tool::EMPTY
                     "status": {
                       "type": "string",
                       "description": "`held`, if omitted.",
-                      "enum": ["held", "approved", "superseded", "reverted"]
+                      "enum": ["held", "approved", "superseded", "reverted", "withdrawn"]
                     },
                     "limit": {"type": "integer", "default": 100, "minimum": 1, "maximum": 1000},
                     "cursor": {
@@ -267,6 +275,8 @@ pub mod list_tool_changes {
         Superseded,
         #[serde(rename = "reverted")]
         Reverted,
+        #[serde(rename = "withdrawn")]
+        Withdrawn,
     }
 
     impl std::fmt::Display for Status {

@@ -57,9 +57,11 @@ pub(crate) const CONNECT_MCP_SERVER: Tool = Tool::EMPTY
                           {"breaking": "boolean", "path": "string", "message": "string"}
                         ],
                         "heldChangeId": "string",
-                        "agents": [{"id": "string", "name": "string"}]
+                        "agents": [{"id": "string", "name": "string"}],
+                        "agentCount": "integer"
                       }
                     ],
+                    "awayTools": ["string"],
                     "installedToolIds": ["string"],
                     "installedTools": [{"name": "string", "toolId": "string"}],
                     "discoveredTools": [
@@ -360,6 +362,7 @@ pub(crate) const DELETE_MCP_SERVER: Tool = Tool::EMPTY
                     "id": "string",
                     "deleted": "any",
                     "agents": [{"id": "string", "name": "string", "toolCount": "integer"}],
+                    "agentCount": "integer",
                     "stillGranted": "boolean"
                   }
                 }"#,
@@ -466,6 +469,7 @@ pub(crate) const GET_MCP_SERVER: Tool = Tool::EMPTY
                             "createdAt",
                             "warnings",
                             "changes",
+                            "awayTools",
                             "installedToolIds",
                             "installedTools",
                             "discoveredTools",
@@ -507,9 +511,11 @@ pub(crate) const GET_MCP_SERVER: Tool = Tool::EMPTY
                           {"breaking": "boolean", "path": "string", "message": "string"}
                         ],
                         "heldChangeId": "string",
-                        "agents": [{"id": "string", "name": "string"}]
+                        "agents": [{"id": "string", "name": "string"}],
+                        "agentCount": "integer"
                       }
                     ],
+                    "awayTools": ["string"],
                     "installedToolIds": ["string"],
                     "installedTools": [{"name": "string", "toolId": "string"}],
                     "discoveredTools": [
@@ -1057,9 +1063,11 @@ pub(crate) const REFRESH_MCP_SERVER: Tool = Tool::EMPTY
                           {"breaking": "boolean", "path": "string", "message": "string"}
                         ],
                         "heldChangeId": "string",
-                        "agents": [{"id": "string", "name": "string"}]
+                        "agents": [{"id": "string", "name": "string"}],
+                        "agentCount": "integer"
                       }
                     ],
+                    "awayTools": ["string"],
                     "installedToolIds": ["string"],
                     "installedTools": [{"name": "string", "toolId": "string"}],
                     "discoveredTools": [
@@ -1163,7 +1171,13 @@ pub(crate) const START_MCP_SERVER_OAUTH: Tool = Tool::EMPTY
             .null_omits(&["fields"])
             .shaping(Shaping::EMPTY.records("#/data"))
             .answer_outline(
-                r#"{"data": {"authorizeUrl": "string", "expiresAt": "string"}}"#,
+                r#"{
+                  "data": {
+                    "authorizeUrl": "string",
+                    "redirectUri": "string",
+                    "expiresAt": "string"
+                  }
+                }"#,
             )
             .input_schema(
                 r#"{
@@ -1287,9 +1301,11 @@ pub(crate) const SYNC_MCP_SERVER_TOOLS: Tool = Tool::EMPTY
                           {"breaking": "boolean", "path": "string", "message": "string"}
                         ],
                         "heldChangeId": "string",
-                        "agents": [{"id": "string", "name": "string"}]
+                        "agents": [{"id": "string", "name": "string"}],
+                        "agentCount": "integer"
                       }
                     ],
+                    "awayTools": ["string"],
                     "installedToolIds": ["string"],
                     "installedTools": [{"name": "string", "toolId": "string"}],
                     "discoveredTools": [
@@ -1312,6 +1328,11 @@ pub(crate) const SYNC_MCP_SERVER_TOOLS: Tool = Tool::EMPTY
                     "tools": {
                       "type": "array",
                       "description": "Names from the server's `discoveredTools`.",
+                      "items": {"type": "string"}
+                    },
+                    "forget": {
+                      "type": "array",
+                      "description": "Names from its `awayTools`. The others stay chosen.",
                       "items": {"type": "string"}
                     },
                     "fields": {
@@ -1348,7 +1369,12 @@ pub(crate) const SYNC_MCP_SERVER_TOOLS: Tool = Tool::EMPTY
                 Body::EMPTY
                     .media_type("application/json")
                     .required(true)
-                    .members(const { &[Parameter::EMPTY.name("tools")] }),
+                    .members(const {
+                        &[
+                            Parameter::EMPTY.name("tools"),
+                            Parameter::EMPTY.name("forget"),
+                        ]
+                    }),
             ),
     );
 
@@ -1370,6 +1396,9 @@ pub mod sync_mcp_server_tools {
         pub server_id: String,
         /// Names from the server's `discoveredTools`.
         pub tools: Vec<String>,
+        /// Names from its `awayTools`. The others stay chosen.
+        #[serde(skip_serializing_if = "Option::is_none")]
+        pub forget: Option<Vec<String>>,
         /// Return only these fields and the id, e.g. user.name
         #[serde(skip_serializing_if = "Option::is_none")]
         pub fields: Option<Vec<String>>,
@@ -1381,6 +1410,7 @@ pub mod sync_mcp_server_tools {
             Self {
                 server_id: server_id.into(),
                 tools,
+                forget: Default::default(),
                 fields: Default::default(),
             }
         }
@@ -1441,9 +1471,11 @@ pub(crate) const UPDATE_MCP_SERVER: Tool = Tool::EMPTY
                           {"breaking": "boolean", "path": "string", "message": "string"}
                         ],
                         "heldChangeId": "string",
-                        "agents": [{"id": "string", "name": "string"}]
+                        "agents": [{"id": "string", "name": "string"}],
+                        "agentCount": "integer"
                       }
                     ],
+                    "awayTools": ["string"],
                     "installedToolIds": ["string"],
                     "installedTools": [{"name": "string", "toolId": "string"}],
                     "discoveredTools": [

@@ -3,7 +3,7 @@
 //! of the workspace, and a change on any replica holds for the very next request.
 
 mod observer;
-mod served;
+mod recheck;
 
 use std::sync::Arc;
 
@@ -15,11 +15,11 @@ use axum::routing::any;
 
 use crate::error::{Error, Result};
 use crate::hub::Hub;
-use crate::rest::Path;
+use crate::request::Path;
 use crate::secrets::keys;
 use crate::store::{Activity, ActivityKind, Actor, ActorKind, Admitted, AgentStatus, Subject};
 pub(crate) use observer::caller;
-pub(crate) use served::{Catalogs, Served, served};
+use recheck::Recheck;
 
 /// What the activity calls a call of a tool.
 const CALL: &str = "call_tool";
@@ -33,7 +33,8 @@ async fn respond(
     Path(id): Path<String>,
     request: Request,
 ) -> Result<Response> {
-    let found = hub.store.agent_with_key(&id, keys::presented(request.headers())).await?;
+    let key = keys::presented(request.headers()).to_owned();
+    let found = hub.store.agent_with_key(&id, &key).await?;
     let Admitted { agent, workspace } = found.ok_or_else(|| {
         Error::unauthorized("Send this agent's key as `Authorization: Bearer KEY`")
     })?;
@@ -49,6 +50,10 @@ async fn respond(
         let row = Activity::new(&workspace.id, ActivityKind::Refusal, &actor, CALL, subject);
         hub.recorder.add(row.ended(refusal.code()));
     })?;
-    let served = served(&hub, &agent, &workspace).await?;
-    Ok(hub.endpoint.respond(request, &served.catalog, caller(&hub, &served, actor, permit)).await)
+    let served = hub.served(&agent, &workspace).await?;
+    let runtime = hub.runtimes.of(&workspace.id)?;
+    let caller = caller(&hub, &served, actor.clone(), Some(permit));
+    let recheck = Recheck { hub, agent_id: id, key, actor, had_scripts: agent.scripts };
+    let caller = caller.reauthenticated_by(Arc::new(recheck));
+    Ok(runtime.endpoint.respond(request, &served.catalog, caller).await)
 }

@@ -6,7 +6,8 @@ use std::sync::Arc;
 use tokio::sync::OwnedSemaphorePermit;
 use toolsmith_runtime::{CallReport, Caller, Code, Observer};
 
-use super::{CALL, Served};
+use super::CALL;
+use crate::catalogs::Served;
 use crate::hub::Hub;
 use crate::recorder::Recorder;
 use crate::secrets::keys;
@@ -21,30 +22,28 @@ struct Recording {
     served: Arc<Served>,
     actor: Actor,
     /// The engine keeps a caller for as long as its call runs, a streamed one too.
-    _permit: OwnedSemaphorePermit,
+    _permit: Option<OwnedSemaphorePermit>,
 }
 
-/// The agent as the engine's caller. Its calls are recorded as `actor`'s.
+/// The agent as the engine's caller. Its calls are recorded as `actor`'s. A script's calls need no
+/// `permit`, since the script has one.
 pub(crate) fn caller(
     hub: &Hub,
     served: &Arc<Served>,
     actor: Actor,
-    permit: OwnedSemaphorePermit,
+    permit: Option<OwnedSemaphorePermit>,
 ) -> Caller {
     let (recorder, served) = (Arc::clone(&hub.recorder), Arc::clone(served));
-    Caller::new(format!("agent:{}", served.agent.id)).observed_by(Arc::new(Recording {
-        recorder,
-        served,
-        actor,
-        _permit: permit,
-    }))
+    Caller::new(format!("agent:{}", served.agent.id))
+        .with_extension(Arc::clone(&served.agent))
+        .observed_by(Arc::new(Recording { recorder, served, actor, _permit: permit }))
 }
 
 impl Observer for Recording {
     fn observe(&self, call: &CallReport<'_>) {
         let agent = &self.served.agent;
-        let (subject, obstacle) = match self.served.grants.get(call.tool) {
-            Some(grant) => (grant.subject.clone(), grant.obstacle),
+        let (subject, obstacle) = match self.served.grant(call.tool) {
+            Some(grant) => grant,
             None if is_plain_name(call.tool) => (Subject::default().tool_named(call.tool), None),
             None => (Subject::default(), None),
         };

@@ -4,14 +4,15 @@
 use std::collections::{HashMap, HashSet};
 
 use serde::Serialize;
-use serde_json::Value;
-use toolsmith::{Model, ToolDifference};
+use toolsmith::ToolDifference;
 
-use super::grants;
+use super::differences::{self, Differences};
+use super::grants::{self, Cause, Snapshot};
 use super::tool_changes::Review;
-use crate::error::{Error, Result};
+use crate::connectors::Connector;
+use crate::error::Result;
 use crate::store::{
-    Change, Connector, Difference, Kind, Named, NewEntry, Settings, StoredEntry, new_id,
+    Change, Difference, Holders, Named, NewEntry, StoredConnector, StoredEntry, new_id,
 };
 
 /// What changed in one tool, and whom that reaches.
@@ -24,8 +25,9 @@ pub(crate) struct ToolReport {
     pub(crate) differences: Vec<Difference>,
     /// The change that holds the tool until a person approves it.
     pub(crate) held_change_id: Option<String>,
-    /// Those that held the tool before, or hold it now.
+    /// The first of those that held the tool before, or hold it now.
     pub(crate) agents: Vec<Named>,
+    pub(crate) agent_count: usize,
 }
 
 /// Where the differences come from.
@@ -47,19 +49,19 @@ struct Pair<'a> {
 }
 
 /// Makes these, whose names differ, all that the connector has in the catalog.
-pub(super) async fn install<S: Settings>(
+pub(super) async fn install<C: Connector>(
     change: &Change,
-    connector: &Connector<S>,
+    connector: &StoredConnector<C>,
     entries: &[NewEntry],
     compared: Compared,
 ) -> Result<Vec<ToolReport>> {
     let stored = change.stored_entries(&connector.id).await?;
     let is_upgrade = matches!(compared, Compared::Upgrade);
-    let mut pairs = pair(S::KIND, &stored, entries);
+    let mut pairs = pair::<C>(&stored, entries);
     let is_first = stored.is_empty();
     let mut differences = match compared {
-        Compared::Documents(found) => by_name(found),
-        Compared::Definitions if !is_first => by_name(compare(&pairs)?),
+        Compared::Documents(found) => differences::by_name(found),
+        Compared::Definitions if !is_first => compare(&pairs)?,
         Compared::Definitions | Compared::Upgrade => HashMap::new(),
     };
     pairs.retain(|pair| pair.is_changed() || differences.contains_key(pair.name()));
@@ -68,21 +70,24 @@ pub(super) async fn install<S: Settings>(
     }
     let ids: Vec<_> = pairs.iter().map(|pair| pair.id.clone()).collect();
     let before = change.holders_by_entry(&ids).await?;
+    let snapshot = Snapshot::of_connector(change, &connector.id).await?;
+    let review = Review::of(change, &ids, is_upgrade).await?;
 
     write(change, &connector.id, &pairs).await?;
-    let (review, mut reports) =
-        (Review::of(change, &connector.id, &ids, is_upgrade).await?, Vec::new());
+    match_rules(change, &connector.id).await?;
+    let mut changed: Vec<_> = pairs.iter().filter_map(|pair| pair.old.zip(pair.new)).collect();
+    // An upgrade that only notes a tool's places leaves its hold as it is.
+    changed.retain(|(old, new)| {
+        !is_upgrade || old.definition != new.definition || old.route != new.route
+    });
+    let mut held = review.judge(change, &connector.subject(), &changed).await?;
+    change.touch_connector(&connector.id).await?;
+    snapshot.settle(change, Some(Cause::Catalog)).await?;
+
+    let mut reports = Vec::new();
     for pair in &pairs {
         let differences = pair.completed(differences.remove(pair.name()).unwrap_or_default());
-        let mut held_change_id = None;
-        if let (Some(old), Some(new)) = (pair.old, pair.new)
-            && let Some((id, why)) =
-                review.judge(change, (old, new), before.contains_key(&old.id), &differences).await?
-        {
-            let subject = connector.subject().tool(&old.id, &new.definition.name).detail(why);
-            change.record("hold_tool", vec![subject]).await?;
-            held_change_id = Some(id);
-        }
+        let held_change_id = held.remove(&pair.id);
         if !is_first && (held_change_id.is_some() || !differences.is_empty()) {
             reports.push(ToolReport {
                 tool_id: pair.id.clone(),
@@ -90,11 +95,16 @@ pub(super) async fn install<S: Settings>(
                 breaking: differences.iter().any(|difference| difference.breaking),
                 differences,
                 held_change_id,
-                agents: before.get(&pair.id).cloned().unwrap_or_default(),
+                agents: Vec::new(),
+                agent_count: 0,
             });
         }
     }
-    reach_agents(change, &connector.id, &ids, &before, &mut reports).await?;
+    let mut reached = Holders::at_either_moment(before, change.holders_by_entry(&ids).await?);
+    for report in &mut reports {
+        let holders = reached.remove(&report.tool_id).unwrap_or_default();
+        (report.agents, report.agent_count) = (holders.named(), holders.count());
+    }
     Ok(reports)
 }
 
@@ -107,45 +117,26 @@ async fn write(change: &Change, connector_id: &str, pairs: &[Pair<'_>]) -> Resul
     change.touch_catalog().await
 }
 
-/// Settles those who held a changed tool or may gain one, and adds the gainers to the reports.
-async fn reach_agents(
-    change: &Change,
-    connector_id: &str,
-    ids: &[String],
-    before: &HashMap<String, Vec<Named>>,
-    reports: &mut [ToolReport],
-) -> Result<()> {
-    let mut reached: Vec<_> = before.values().flatten().map(|agent| agent.id.clone()).collect();
+async fn match_rules(change: &Change, connector_id: &str) -> Result<()> {
     for toolset in change.toolsets_ruling(connector_id).await? {
-        grants::match_rules(change, &toolset).await?;
-    }
-    reached.extend(change.agents_by_toolsets_with(ids).await?);
-    grants::settle(change, reached).await?;
-
-    let mut after = change.holders_by_entry(ids).await?;
-    for report in reports {
-        let mut gainers = after.remove(&report.tool_id).unwrap_or_default();
-        let known: HashSet<_> = report.agents.iter().map(|agent| agent.id.clone()).collect();
-        gainers.retain(|agent| !known.contains(&agent.id));
-        report.agents.extend(gainers);
+        change.set_members(&toolset, grants::members(change, &toolset).await?).await?;
     }
     Ok(())
 }
 
 /// A tool keeps its entry by its name. So does a custom API, and an app's operation, when renamed.
-fn pair<'a>(kind: Kind, stored: &'a [StoredEntry], entries: &'a [NewEntry]) -> Vec<Pair<'a>> {
+fn pair<'a, C: Connector>(stored: &'a [StoredEntry], entries: &'a [NewEntry]) -> Vec<Pair<'a>> {
     let mut unmatched: HashMap<_, _> =
         stored.iter().map(|old| (&old.definition.name, old)).collect();
     let namesakes: Vec<_> =
         entries.iter().map(|new| unmatched.remove(&new.definition.name)).collect();
-    let key = |route: &'a str| if kind == Kind::Api { "" } else { route };
     let left = || stored.iter().filter(|old| unmatched.contains_key(&old.definition.name));
     let mut by_route: HashMap<_, _> =
-        left().filter(|_| kind != Kind::Mcp).map(|old| (key(&old.route), old)).collect();
+        left().filter_map(|old| Some((C::identity(&old.route)?, old))).collect();
 
     let mut pairs = Vec::new();
     for (new, namesake) in entries.iter().zip(namesakes) {
-        let old = namesake.or_else(|| by_route.remove(key(&new.route)));
+        let old = namesake.or_else(|| by_route.remove(C::identity(&new.route)?));
         pairs.push(Pair { id: old.map_or_else(new_id, |old| old.id.clone()), old, new: Some(new) });
     }
     let kept: HashSet<_> = pairs.iter().filter_map(|pair| Some(&pair.old?.id)).collect();
@@ -165,8 +156,8 @@ impl Pair<'_> {
         let (Some(old), Some(new)) = (self.old, self.new) else { return true };
         !old.in_catalog
             || old.definition != new.definition
-            || (old.effect, &old.service, &old.path, &old.route)
-                != (new.effect, &new.service, &new.path, &new.route)
+            || (old.effect, &old.service, &old.path, &old.route, &old.places)
+                != (new.effect, &new.service, &new.path, &new.route, &new.places)
     }
 
     /// Adds what the hub knows and `diff` cannot.
@@ -183,28 +174,13 @@ impl Pair<'_> {
                 old.definition.name
             ));
         }
-        if old.route != new.route && new.path.is_empty() {
-            add("now has another method or path".to_owned());
-        }
+        differences::add_moves(&mut found, &differences::baseline(old), new);
         found
     }
 }
 
-fn compare(pairs: &[Pair<'_>]) -> Result<Vec<ToolDifference>> {
-    let (mut before, mut after) = (Vec::new(), Vec::new());
-    for pair in pairs.iter().filter(|pair| pair.is_changed()) {
-        let shown = |tool: toolsmith_runtime::Tool| tool.named(pair.name()).to_json();
-        before.extend(pair.old.map(|old| shown(old.definition.inert_tool())));
-        after.extend(pair.new.map(|new| shown(new.definition.inert_tool())));
-    }
-    let [before, after] = [&before, &after].map(|tools: &Vec<Value>| Model::of_definitions(tools));
-    toolsmith::tool_differences(&before, &after).map_err(Error::internal)
-}
-
-fn by_name(found: Vec<ToolDifference>) -> HashMap<String, Vec<Difference>> {
-    let mut all = HashMap::<_, Vec<_>>::new();
-    for ToolDifference { name, breaking, path, message, .. } in found {
-        all.entry(name).or_default().push(Difference { breaking, path, message });
-    }
-    all
+fn compare(pairs: &[Pair<'_>]) -> Result<Differences> {
+    differences::of_definitions(pairs.iter().filter(|pair| pair.is_changed()).map(|pair| {
+        (pair.name(), pair.old.map(|old| &old.definition), pair.new.map(|new| &new.definition))
+    }))
 }

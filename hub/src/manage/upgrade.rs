@@ -4,13 +4,15 @@
 use axum::http::StatusCode;
 
 use super::install::{Compared, install};
-use super::{connectors, grants, names, servers};
+use super::{connectors, grants, servers};
 use crate::connectors::api::CustomApi;
 use crate::connectors::app::{self, App};
 use crate::connectors::mcp::Remote;
+use crate::connectors::oauth::Grant;
 use crate::error::Result;
 use crate::hub::Hub;
-use crate::store::{Actor, Change, Connector, Kind, Settings, Status, StoredEntry, route};
+use crate::secrets::HoldsSecrets;
+use crate::store::{Actor, Change, Kind, Settings, Status, StoredConnector, StoredEntry, route};
 
 pub(crate) async fn run(hub: &Hub) -> Result<()> {
     // First, while the entries are still those that the names were made from.
@@ -36,13 +38,15 @@ fn unless_deleted(outcome: Result<()>) -> Result<()> {
 }
 
 async fn name_tools(change: Change, agent_id: String) -> Result<()> {
-    if change.agent(&agent_id).await?.revision > 0 {
+    let agent = change.agent(&agent_id).await?;
+    if agent.revision > 0 {
         return Ok(());
     }
-    let mut active = change.unnamed_tools(&agent_id).await?;
-    active.retain(|tool| tool.is_active);
-    change.add_grants(&agent_id, &names::of_first_version(&active)).await?;
-    grants::settle(&change, [agent_id]).await?;
+    let agent_ids = [agent_id];
+    let all = change.holdings(&agent_ids, &[]).await?.tools;
+    let active = change.active_tools(&agent).await?;
+    let active = active.iter().filter(|tool| tool.in_catalog).filter_map(|tool| all.get(&tool.id));
+    change.set_naming(&agent_ids, &grants::of_first_version(&Vec::from_iter(active), &all)).await?;
     change.commit_unrecorded().await
 }
 
@@ -53,7 +57,7 @@ async fn begin(hub: &Hub, workspace_id: &str) -> Result<Change> {
 /// Version 0.1.0 stored no effect and no route. Answers whether that version made the entries.
 async fn complete_entries<S: Settings>(
     change: &Change,
-    connector: &Connector<S>,
+    connector: &StoredConnector<S>,
     route_of: impl Fn(&StoredEntry) -> String,
 ) -> Result<bool> {
     let is_first_version = change.installed_by(&connector.id).await?.is_empty();
@@ -70,6 +74,11 @@ async fn complete_entries<S: Settings>(
 async fn upgrade_server(change: Change, id: &str) -> Result<()> {
     let mut server = change.connector::<Remote>(id).await?;
     let is_first_version = complete_entries(&change, &server, |_| String::new()).await?;
+    if let Some(issuer) = change.tokens::<Grant>(id).await?.and_then(|held| held.grant.issuer()) {
+        server.settings.bind_secret(issuer);
+    }
+    // An earlier version took only the secrets out of it.
+    server.last_error = server.last_error.map(|text| server.settings.literals().text(&text));
     if let Some(offered) = servers::last_offer(&change, id).await? {
         // Once a server had been reached, that version kept its choice in the entries alone.
         if is_first_version {
@@ -78,7 +87,7 @@ async fn upgrade_server(change: Change, id: &str) -> Result<()> {
         }
         servers::install_chosen(&change, &mut server, offered, Compared::Upgrade).await?;
     }
-    change.put_connector(&mut server).await?;
+    connectors::save(&change, &mut server).await?;
     change.commit_unrecorded().await
 }
 
@@ -96,19 +105,29 @@ async fn upgrade_app(hub: &Hub, workspace_id: &str, id: &str) -> Result<()> {
     let mut app = read.connector::<App>(id).await?;
     // Another replica may have come first.
     let Some(document) = read.document_at(id, app.revision).await? else { return Ok(()) };
-    let model = hub.apps.lower(&app, document.into()).await;
-    let entries = model.and_then(|model| app::entries(&app::catalog(hub, &app.settings, &model)?));
+    // An earlier version kept a copy of the operator's config, as if it were the workspace's own.
+    if hub.gallery.config_of(&document) == Some(&app.settings.config) {
+        let copy = std::mem::take(&mut app.settings.config);
+        app.settings.gallery_config.get_or_insert(copy);
+    }
+    let model = hub.connectors.lowering.lower(&app, document.into()).await;
+    let entries = model.and_then(|model| Ok(app::build(&hub.outbound, &app, &model)?.0));
 
     let change = begin(hub, workspace_id).await?;
     if change.connector::<App>(id).await?.revision != app.revision {
         return Ok(());
     }
-    complete_entries(&change, &app, |entry| route(&entry.method, &entry.path)).await?;
+    let is_first_version =
+        complete_entries(&change, &app, |entry| route(&entry.method, &entry.path)).await?;
     (app.status, app.last_error) = match &entries {
-        Ok(_) => (Status::Connected, None),
+        // The first version noted no calls, and an app with no tools has had none since it lost them.
+        Ok(_) if is_first_version || change.installed(id).await?.is_empty() => {
+            (Status::Untried, None)
+        }
+        Ok(_) => (app.status, app.last_error),
         Err(error) => {
             tracing::warn!(app = id, %error, "this version cannot read an app");
-            (Status::Error, Some(error.to_string()))
+            (Status::Error, Some(app.settings.literals().text(&error.to_string())))
         }
     };
     install(&change, &app, &entries.unwrap_or_default(), Compared::Upgrade).await?;

@@ -2,7 +2,7 @@
 
 use serde::Deserialize;
 
-use super::answer::{created, ok, page};
+use super::answer::{created, ok, page, tagged};
 use super::extract::{Body, Path, Query};
 use super::{Id, Ids, Route, route};
 use crate::manage::Admin;
@@ -19,19 +19,19 @@ pub(super) fn routes() -> Vec<Route> {
             page(admin.agents(&filter, &paging).await)
         }),
         route("POST /agents", async |admin: Admin, Body(new)| {
-            created(admin.create_agent(new).await)
+            tagged(created, admin.create_agent(new).await)
         }),
         route("GET /agents/{agentId}", async |admin: Admin, Path(id): Id| {
-            ok(admin.agent(&id).await)
+            tagged(ok, admin.agent(&id).await)
         }),
         route("PATCH /agents/{agentId}", async |admin: Admin, Path(id): Id, Body(changes)| {
-            ok(admin.update_agent(&id, changes).await)
+            tagged(ok, admin.update_agent(&id, changes).await)
         }),
         route("DELETE /agents/{agentId}", async |admin: Admin, Path(id): Id| {
             ok(admin.delete_agent(&id).await)
         }),
         route("POST /agents/{agentId}/key", async |admin: Admin, Path(id): Id, Body(rotation)| {
-            ok(admin.rotate_agent_key(&id, rotation).await)
+            tagged(ok, admin.rotate_agent_key(&id, rotation).await)
         }),
         route(
             "GET /agents/{agentId}/available-tools",
@@ -46,20 +46,24 @@ pub(super) fn routes() -> Vec<Route> {
             },
         ),
         route("POST /agents/{agentId}/tools", async |admin: Admin, Path(id): Id, Body(new)| {
-            created(admin.connect_tool(&id, new).await)
+            tagged(created, admin.connect_tool(&id, new).await)
         }),
         route(
             "POST /agents/{agentId}/connections",
-            async |admin: Admin, Path(id): Id, Body(new)| ok(admin.connect_tools(&id, new).await),
+            async |admin: Admin, Path(id): Id, Body(new)| {
+                tagged(ok, admin.connect_tools(&id, new).await)
+            },
         ),
         route(
             "GET /agents/{agentId}/tools/{toolId}",
-            async |admin: Admin, Path((agent, id)): Ids| ok(admin.agent_tool(&agent, &id).await),
+            async |admin: Admin, Path((agent, id)): Ids| {
+                tagged(ok, admin.agent_tool(&agent, &id).await)
+            },
         ),
         route(
             "PUT /agents/{agentId}/tools/{toolId}",
             async |admin: Admin, Path((agent, id)): Ids, Body(changes)| {
-                ok(admin.update_connection(&agent, &id, changes).await)
+                tagged(ok, admin.update_connection(&agent, &id, changes).await)
             },
         ),
         route(
@@ -71,7 +75,7 @@ pub(super) fn routes() -> Vec<Route> {
         route(
             "POST /agents/{agentId}/toolsets",
             async |admin: Admin, Path(id): Id, Body(OfToolset { toolset_id })| {
-                ok(admin.grant_toolset(&id, &toolset_id).await)
+                tagged(ok, admin.grant_toolset(&id, &toolset_id).await)
             },
         ),
         route(
@@ -96,17 +100,23 @@ pub(super) fn routes() -> Vec<Route> {
             page(admin.toolsets(&paging).await)
         }),
         route("POST /toolsets", async |admin: Admin, Body(new)| {
-            created(admin.create_toolset(new).await)
+            tagged(created, admin.create_toolset(new).await)
         }),
         route("GET /toolsets/{toolsetId}", async |admin: Admin, Path(id): Id| {
-            ok(admin.toolset(&id).await)
+            tagged(ok, admin.toolset(&id).await)
         }),
         route("PATCH /toolsets/{toolsetId}", async |admin: Admin, Path(id): Id, Body(changes)| {
-            ok(admin.update_toolset(&id, changes).await)
+            tagged(ok, admin.update_toolset(&id, changes).await)
         }),
         route("DELETE /toolsets/{toolsetId}", async |admin: Admin, Path(id): Id| {
             ok(admin.delete_toolset(&id).await)
         }),
+        route(
+            "POST /toolsets/{toolsetId}/preview",
+            async |admin: Admin, Path(id): Id, Body(changes)| {
+                ok(admin.preview_toolset_update(&id, changes).await)
+            },
+        ),
         route("GET /toolsets/{toolsetId}/dependants", async |admin: Admin, Path(id): Id| {
             ok(admin.toolset_dependants(&id).await)
         }),

@@ -19,9 +19,8 @@ use crate::error::Error;
 use crate::hub::Hub;
 #[cfg(doc)]
 use crate::manage::Admin;
-pub(crate) use extract::{Path, TIME_FOR_BODY};
+use crate::request::{LARGEST_BODY, Path};
 
-pub(crate) const LARGEST_BODY: usize = 2 << 20;
 const LARGEST_APP: usize = crate::outbound::LARGEST_DOCUMENT;
 
 type Id = Path<String>;
@@ -66,6 +65,8 @@ mod tests {
         let tools = model.api.tools.iter().map(|tool| tool.definition.endpoint.to_string());
         let rest_only = model.skipped.iter().map(|one| format!("{} {}", one.method, one.path));
         let routed = super::routes().map(|(method, path, _)| format!("{method} {path}"));
+        // Browsers come to this one, so the panel serves it.
+        let routed = routed.chain(["GET /oauth/callback".to_owned()]);
         assert_eq!(routed.collect::<BTreeSet<_>>(), tools.chain(rest_only).collect());
     }
 }

@@ -4,13 +4,13 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use super::cell::serialized;
-use super::{Change, Page, Paging, Reader, Store, Subject, new_id, now};
+use super::{Change, Page, Paging, Reader, Store, Subject, Version, new_id, now};
 use crate::error::{Error, Result};
 
 /// A later generator may make other tools of the same document.
 const VERSION: &str = env!("CARGO_PKG_VERSION");
 
-const SUMMARY: &str = "SELECT k.id, k.kind, k.name, k.status, k.last_error, k.created_at,
+const SUMMARY: &str = "SELECT k.id, k.kind, k.name, k.status, k.last_error, k.version, k.created_at,
     (SELECT COUNT(*) FROM entries e WHERE e.connector_id = k.id AND e.in_catalog = TRUE) AS tool_count
     FROM connectors k WHERE k.workspace_id = $1";
 
@@ -33,7 +33,8 @@ impl Kind {
     }
 }
 
-/// The first four are an MCP server's, the rest a custom API's. An app is `Connected` or `Error`.
+/// The first four are an MCP server's, and the last three a custom API's. An app is `Untried`,
+/// `Connected` or `Error`.
 #[derive(Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub(crate) enum Status {
@@ -41,6 +42,8 @@ pub(crate) enum Status {
     PendingAuth,
     NeedsReauth,
     Error,
+    /// No call has been made with its present address and credential.
+    Untried,
     Draft,
     Enabled,
     Paused,
@@ -52,22 +55,35 @@ pub(crate) trait Settings: Serialize + DeserializeOwned + Send + Sync {
 }
 
 #[derive(Clone)]
-pub(crate) struct Connector<S> {
+pub(crate) struct StoredConnector<S> {
     pub(crate) id: String,
     pub(crate) workspace_id: String,
     pub(crate) name: String,
     pub(crate) status: Status,
     pub(crate) last_error: Option<String>,
+    /// Rises whenever its settings or its tools change, whoever changes them.
     pub(crate) revision: i64,
+    /// Moves only when somebody saves it.
+    pub(crate) version: Version,
     pub(crate) created_at: String,
     pub(crate) settings: S,
 }
 
-impl<S> Connector<S> {
+impl<S> StoredConnector<S> {
     /// One that is not stored yet.
     pub(crate) fn new(workspace_id: &str, name: String, status: Status, settings: S) -> Self {
         let (id, workspace_id, created_at) = (new_id(), workspace_id.to_owned(), now());
-        Self { id, workspace_id, name, status, last_error: None, revision: 0, created_at, settings }
+        Self {
+            id,
+            workspace_id,
+            name,
+            status,
+            last_error: None,
+            revision: 0,
+            version: Version::default(),
+            created_at,
+            settings,
+        }
     }
 
     pub(crate) fn subject(&self) -> Subject {
@@ -85,6 +101,8 @@ pub(crate) struct ConnectorSummary {
     pub(crate) status: Status,
     pub(crate) last_error: Option<String>,
     pub(crate) tool_count: i64,
+    #[serde(skip_serializing)]
+    pub(crate) version: Version,
     pub(crate) created_at: String,
 }
 
@@ -96,6 +114,7 @@ struct Row {
     status: Status,
     last_error: Option<String>,
     revision: i64,
+    version: Version,
     created_at: String,
     sealed: String,
 }
@@ -109,13 +128,13 @@ impl Store {
     /// nobody's tools, so it is no [`Change`].
     pub(crate) async fn report<S>(
         &self,
-        connector: &Connector<S>,
+        connector: &StoredConnector<S>,
         status: Status,
         error: Option<&str>,
     ) -> Result<()> {
         let update =
             "UPDATE connectors SET status = $1, last_error = $2 WHERE id = $3 AND revision = $4";
-        let (status, Connector { id, revision, .. }) = (serialized(&status), connector);
+        let (status, StoredConnector { id, revision, .. }) = (serialized(&status), connector);
         self.writer.run(update, &[&status, &error, id, revision]).await.map(drop)
     }
 
@@ -127,16 +146,36 @@ impl Store {
 }
 
 impl Reader {
-    fn unseal<S: Settings>(&self, row: Row) -> Result<Connector<S>> {
-        let Row { id, workspace_id, name, status, last_error, revision, created_at, sealed } = row;
+    fn unseal<S: Settings>(&self, row: Row) -> Result<StoredConnector<S>> {
+        let Row {
+            id,
+            workspace_id,
+            name,
+            status,
+            last_error,
+            revision,
+            version,
+            created_at,
+            sealed,
+        } = row;
         let settings = self.vault.open(&binding(&workspace_id, &id), &sealed)?;
-        Ok(Connector { id, workspace_id, name, status, last_error, revision, created_at, settings })
+        Ok(StoredConnector {
+            id,
+            workspace_id,
+            name,
+            status,
+            last_error,
+            revision,
+            version,
+            created_at,
+            settings,
+        })
     }
 
     pub(crate) async fn connectors<S: Settings>(
         &self,
         paging: &Paging,
-    ) -> Result<Page<Connector<S>>> {
+    ) -> Result<Page<StoredConnector<S>>> {
         let select = "SELECT * FROM connectors
                       WHERE workspace_id = $1 AND kind = $2 AND id > $3 ORDER BY id LIMIT $4";
         let kind = serialized(&S::KIND);
@@ -145,10 +184,10 @@ impl Reader {
             .all(select, &[&self.workspace_id, &kind, &paging.after, &paging.rows()])
             .await?;
         let connectors = rows.into_iter().map(|row| self.unseal(row)).collect::<Result<_>>()?;
-        Ok(paging.page(connectors, |connector: &Connector<S>| &connector.id))
+        Ok(paging.page(connectors, |connector: &StoredConnector<S>| &connector.id))
     }
 
-    pub(crate) async fn connector<S: Settings>(&self, id: &str) -> Result<Connector<S>> {
+    pub(crate) async fn connector<S: Settings>(&self, id: &str) -> Result<StoredConnector<S>> {
         let select = "SELECT * FROM connectors WHERE workspace_id = $1 AND kind = $2 AND id = $3";
         let row = self.db.first(select, &[&self.workspace_id, &serialized(&S::KIND), &id]).await?;
         self.unseal(row.ok_or_else(|| Error::not_found(S::KIND.noun()))?)
@@ -176,6 +215,11 @@ impl Reader {
         self.db.all(&select, &[&self.workspace_id]).await
     }
 
+    /// Rises whenever its settings or its tools change.
+    pub(crate) async fn connector_revision(&self, id: &str) -> Result<Option<i64>> {
+        self.db.value("SELECT revision FROM connectors WHERE id = $1", &[&id]).await
+    }
+
     /// The version of the hub that made its entries. Empty for the first.
     pub(crate) async fn installed_by(&self, connector_id: &str) -> Result<String> {
         let select = "SELECT installed_by FROM connectors WHERE id = $1";
@@ -201,11 +245,12 @@ impl Change {
     /// Adds it, or replaces it by its next revision.
     pub(crate) async fn put_connector<S: Settings>(
         &self,
-        connector: &mut Connector<S>,
+        connector: &mut StoredConnector<S>,
     ) -> Result<()> {
         connector.revision += 1;
-        let Connector { id, name, status, last_error, revision, created_at, settings, .. } =
-            &*connector;
+        let StoredConnector {
+            id, name, status, last_error, revision, created_at, settings, ..
+        } = &*connector;
         let sealed = self.vault.seal(&binding(&self.workspace_id, id), settings)?;
         let (kind, status) = (serialized(&S::KIND), serialized(status));
         self.db
@@ -239,8 +284,16 @@ impl Change {
         self.db.run(upsert, &[&connector_id, &content]).await.map(drop)
     }
 
+    pub(crate) async fn delete_document(&self, connector_id: &str) -> Result<()> {
+        self.db
+            .run("DELETE FROM documents WHERE connector_id = $1", &[&connector_id])
+            .await
+            .map(drop)
+    }
+
     /// Its secrets, its entries, their grants and the rules about it go with it.
     pub(crate) async fn delete_connector(&self, connector: &ConnectorSummary) -> Result<()> {
+        self.touch_connector(&connector.id).await?;
         self.db.run("DELETE FROM connectors WHERE id = $1", &[&connector.id]).await?;
         self.touch_catalog().await
     }

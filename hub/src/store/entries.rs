@@ -1,15 +1,20 @@
 //! The catalog.
 
+use std::collections::BTreeMap;
+
 use serde::{Deserialize, Serialize};
 use toolsmith_runtime::Effect;
 
 use super::cell::serialized;
-use super::grants::IS_HELD;
 use super::sql::{Conditions, cells};
-use super::{Agent, Change, ConnectionStatus, Kind, Named, Page, Paging, Reader, Subject};
+use super::tool_changes::AWAITS_APPROVAL;
+use super::{Change, Kind, Named, Page, Paging, Reader};
 use crate::definition::{Definition, Parameter};
 use crate::error::{Error, Result};
 use crate::secrets::keys;
+
+/// Where in the request each argument goes, such as `query owner`. Empty for a remote tool.
+pub(crate) type Places = BTreeMap<String, String>;
 
 /// A tool that a connector installs.
 #[derive(Clone)]
@@ -22,6 +27,7 @@ pub(crate) struct NewEntry {
     pub(crate) path: String,
     /// Equal for two versions of a tool that make their request to the same place.
     pub(crate) route: String,
+    pub(crate) places: Places,
 }
 
 impl NewEntry {
@@ -35,6 +41,7 @@ impl NewEntry {
             method,
             path,
             route,
+            places: Places::new(),
         }
     }
 }
@@ -57,6 +64,7 @@ pub(crate) struct StoredEntry {
     pub(crate) method: String,
     pub(crate) path: String,
     pub(crate) route: String,
+    pub(crate) places: Places,
 }
 
 /// What a toolset's rule looks at.
@@ -81,18 +89,13 @@ pub(crate) struct Entry {
     #[serde(skip_deserializing)]
     pub(crate) origin: Named,
     pub(crate) held: bool,
+    #[serde(skip_deserializing)]
     pub(crate) holder_count: i64,
     pub(crate) last_used_at: Option<String>,
     #[serde(skip_serializing)]
     connector_id: String,
     #[serde(skip_serializing)]
     connector_name: String,
-}
-
-impl Entry {
-    pub(crate) fn subject(&self) -> Subject {
-        Subject::default().connector(&self.origin.id, &self.origin.name).tool(&self.id, &self.name)
-    }
 }
 
 #[derive(Clone, Default, Deserialize)]
@@ -121,7 +124,7 @@ impl EntryFilter {
 }
 
 const STORED: &str =
-    "SELECT id, in_catalog, definition, effect, service, method, path, route FROM entries";
+    "SELECT id, in_catalog, definition, effect, service, method, path, route, places FROM entries";
 
 impl Reader {
     /// `by_key` is whether the statement has ids that find its rows better than the workspace does.
@@ -171,14 +174,17 @@ impl Reader {
     async fn entries_where(&self, only: Conditions, rows: i64) -> Result<Vec<Entry>> {
         let select = format!(
             "SELECT e.id, e.name, e.description, e.parameters, k.kind, e.effect, e.service,
-                e.connector_id, k.name AS connector_name, {IS_HELD} AS held,
-                (SELECT COUNT(*) FROM grants g WHERE g.entry_id = e.id) AS holder_count,
+                e.connector_id, k.name AS connector_name,
+                EXISTS (SELECT 1 FROM tool_changes h WHERE h.entry_id = e.id AND {AWAITS_APPROVAL}) AS held,
                 (SELECT MAX(u.at) FROM last_uses u WHERE u.entry_id = e.id) AS last_used_at
              FROM entries e JOIN connectors k ON k.id = e.connector_id {} ORDER BY e.id LIMIT {rows}",
             only.clause()
         );
         let mut entries: Vec<Entry> = self.db.all(&select, &only.values()).await?;
+        let ids: Vec<_> = entries.iter().map(|entry| entry.id.clone()).collect();
+        let holders = self.holders_by_entry(&ids).await?;
         for entry in &mut entries {
+            entry.holder_count = holders.get(&entry.id).map_or(0, |found| found.count() as i64);
             entry.origin =
                 Named { id: entry.connector_id.clone(), name: entry.connector_name.clone() };
         }
@@ -196,18 +202,6 @@ impl Reader {
         let only = self.in_catalog(filter, false);
         let select = format!("SELECT COUNT(*) FROM entries e {}", only.clause());
         self.db.count(&select, &only.values()).await
-    }
-
-    /// For those of these entries that the agent holds, the status of its connection, if it has one.
-    pub(crate) async fn standing(
-        &self,
-        agent: &Agent,
-        ids: &[String],
-    ) -> Result<Vec<(String, Option<ConnectionStatus>)>> {
-        let select = "SELECT g.entry_id, c.status FROM grants g
-            LEFT JOIN connections c ON c.agent_id = g.agent_id AND c.entry_id = g.entry_id
-            WHERE g.agent_id = $1 AND g.entry_id IN ($2)";
-        self.db.all(select, &[&agent.id, &ids]).await
     }
 
     pub(crate) async fn stored_entry(&self, id: &str) -> Result<StoredEntry> {
@@ -261,7 +255,7 @@ impl Change {
         entries: &[(String, &NewEntry)],
     ) -> Result<()> {
         let row = |(id, entry): &(String, &NewEntry)| {
-            let NewEntry { definition, effect, service, method, path, route } = entry;
+            let NewEntry { definition, effect, service, method, path, route, places } = entry;
             cells(&[
                 id,
                 &self.workspace_id,
@@ -276,14 +270,16 @@ impl Change {
                 method,
                 path,
                 route,
+                &serialized(places),
             ])
         };
         let table = "entries (id, workspace_id, connector_id, name, in_catalog, description,
-            parameters, definition, effect, service, method, path, route)";
+            parameters, definition, effect, service, method, path, route, places)";
         let update = "ON CONFLICT (id) DO UPDATE SET name = excluded.name, in_catalog = TRUE,
             description = excluded.description, parameters = excluded.parameters,
             definition = excluded.definition, effect = excluded.effect, service = excluded.service,
-            method = excluded.method, path = excluded.path, route = excluded.route";
+            method = excluded.method, path = excluded.path, route = excluded.route,
+            places = excluded.places";
         self.db.insert(table, entries.iter().map(row).collect(), update).await.map(drop)
     }
 

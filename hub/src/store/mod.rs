@@ -4,6 +4,7 @@
 //! does. What is left on the [`Store`] belongs to no one workspace.
 
 mod activity;
+mod activity_lists;
 mod agents;
 mod cell;
 mod connections;
@@ -11,17 +12,23 @@ mod connectors;
 mod encryption;
 mod entries;
 mod grants;
+mod holders;
+mod holdings;
 mod keys;
 mod location;
 mod oauth;
 mod page;
 mod panel;
+mod postgres;
+mod served;
 mod sql;
 mod tool_changes;
 mod toolsets;
 mod transfer;
 mod usage;
+mod versions;
 
+use std::collections::HashSet;
 use std::fs::File;
 use std::ops::Deref;
 use std::sync::Arc;
@@ -35,22 +42,27 @@ use crate::error::{Error, Result};
 use crate::quota::PerWorkspace;
 use crate::secrets::Vault;
 pub(crate) use activity::{Activity, ActivityFilter, ActivityKind, Actor, ActorKind, Subject};
+pub(crate) use activity_lists::Party;
 pub(crate) use agents::{Admitted, Agent, AgentFilter, AgentIdentity, AgentStatus};
-pub(crate) use connections::{Connection, ConnectionStatus, Pins};
-pub(crate) use connectors::{Connector, ConnectorSummary, Kind, Settings, Status};
+pub(crate) use connections::{ConnectionStatus, Pins, ToolSettings};
+pub(crate) use connectors::{ConnectorSummary, Kind, Settings, Status, StoredConnector};
 pub(crate) use encryption::change_encryption_key;
-pub(crate) use entries::{Entry, EntryFilter, NewEntry, Placement, StoredEntry, route};
-pub(crate) use grants::{AgentLoss, Grant, GrantFilter, Holder, ServedTool, Unnamed};
+pub(crate) use entries::{Entry, EntryFilter, NewEntry, Placement, Places, StoredEntry, route};
+pub(crate) use grants::{ActiveTool, Grant, GrantFilter};
+pub(crate) use holders::{AgentLoss, Holder, Holders, MOST_NAMED};
+pub(crate) use holdings::{GrantedTool, Grantee, Holdings, Naming};
 pub(crate) use keys::{Key, Role, issue_workspace_key};
 pub(crate) use location::{Location, LocationFlags};
 pub(crate) use oauth::Tokens;
 pub(crate) use page::{Page, Paging};
 pub(crate) use panel::{Claim, SESSION_LENGTH};
+pub(crate) use served::{Profile, ServedTool};
 use sql::Db;
-pub(crate) use tool_changes::{Baseline, ChangeStatus, Difference, ToolChange};
+pub(crate) use tool_changes::{Baseline, ChangeStatus, Difference, Hold, NewHold, ToolChange};
 pub(crate) use toolsets::{Rule, Toolset};
 pub(crate) use transfer::move_to_postgres;
 pub(crate) use usage::Day;
+pub(crate) use versions::{LastSave, Precondition, Version};
 
 #[derive(Clone)]
 pub(crate) struct Store {
@@ -69,12 +81,26 @@ pub(crate) struct Named {
     pub(crate) name: String,
 }
 
-/// What a workspace has lists of names of.
+/// The kinds of thing in a workspace that have a name and a version.
 #[derive(Clone, Copy)]
 pub(crate) enum Directory {
     Agents,
     Connectors,
     Toolsets,
+}
+
+impl Directory {
+    fn table(self) -> &'static str {
+        match self {
+            Self::Agents => "agents",
+            Self::Connectors => "connectors",
+            Self::Toolsets => "toolsets",
+        }
+    }
+
+    fn noun(self) -> &'static str {
+        self.table().trim_end_matches('s')
+    }
 }
 
 /// Reads one workspace. A method that takes an id from a caller looks for it in that one alone.
@@ -91,6 +117,8 @@ pub(crate) struct Change {
     actor: Actor,
     action: &'static str,
     started: Instant,
+    /// What it is a save of.
+    saved: Option<(Directory, String)>,
     _turn: OwnedMutexGuard<()>,
 }
 
@@ -129,7 +157,7 @@ impl Store {
         encryption::hold_key(&db, &self.vault).await?;
         db.run("UPDATE workspaces SET revision = revision WHERE id = $1", &[&workspace_id]).await?;
         let reader = self.reader(Arc::new(db), workspace_id);
-        Ok(Change { reader, actor, action, started, _turn: turn })
+        Ok(Change { reader, actor, action, started, saved: None, _turn: turn })
     }
 
     /// Fails unless the database answers, and its secrets open with this hub's key.
@@ -149,13 +177,18 @@ impl Reader {
         &self.workspace_id
     }
 
+    /// The names that several of them have.
+    pub(crate) async fn shared_names(&self, directory: Directory) -> Result<HashSet<String>> {
+        let table = directory.table();
+        let select = format!(
+            "SELECT name FROM {table} WHERE workspace_id = $1 GROUP BY name HAVING COUNT(*) > 1"
+        );
+        Ok(self.db.column(&select, &[&self.workspace_id]).await?.into_iter().collect())
+    }
+
     /// All of them, in the order of their names.
     pub(crate) async fn names(&self, directory: Directory) -> Result<Vec<Named>> {
-        let table = match directory {
-            Directory::Agents => "agents",
-            Directory::Connectors => "connectors",
-            Directory::Toolsets => "toolsets",
-        };
+        let table = directory.table();
         let select = format!(
             "SELECT id, name FROM {table} WHERE workspace_id = $1 ORDER BY LOWER(name), id"
         );
@@ -174,12 +207,17 @@ impl Deref for Change {
 impl Change {
     /// Records the change, and returns once both are on the disk.
     pub(crate) async fn commit(self, subject: Subject) -> Result<()> {
-        self.record(self.action, vec![subject]).await?;
-        self.commit_unrecorded().await
+        self.record(self.action, vec![subject.clone()]).await?;
+        self.finish(subject).await
     }
 
     /// For the hub's own bookkeeping, and for a change that has recorded its parts.
     pub(crate) async fn commit_unrecorded(self) -> Result<()> {
+        self.finish(Subject::default()).await
+    }
+
+    async fn finish(self, subject: Subject) -> Result<()> {
+        self.sign_save(subject).await?;
         let db = Arc::into_inner(self.reader.db);
         db.ok_or_else(|| Error::internal("a transaction is still in use"))?.commit().await
     }

@@ -2,7 +2,7 @@
 
 mod body;
 mod check;
-mod render;
+mod lower;
 mod secrets;
 mod send;
 mod settings;
@@ -10,14 +10,15 @@ mod template;
 #[cfg(test)]
 mod tests;
 
+use std::sync::Arc;
+
 use serde::{Deserialize, Deserializer};
 use serde_json::Value;
 
-use super::{Auth, Pairs};
+use super::{Auth, Connector, Connectors, Pairs, Tools, tools};
 use crate::error::Result;
 use crate::outbound::Outbound;
-use crate::secrets::HoldsSecrets;
-pub(super) use send::backend;
+use crate::store::StoredConnector;
 pub(crate) use send::{Tried, dry_run, test};
 pub(crate) use settings::CustomApi;
 use settings::{Method, Variable};
@@ -68,16 +69,27 @@ impl Changes {
     }
 }
 
-impl CustomApi {
-    /// As it is to be stored. `stored` gives the secrets that were sent back redacted.
-    pub(crate) fn checked(mut self, stored: Option<&Self>, outbound: &Outbound) -> Result<Self> {
+impl Connector for CustomApi {
+    const DELETE: &str = "delete_api_tool";
+
+    fn checked(mut self, stored: Option<&Self>, outbound: &Outbound) -> Result<Self> {
         let origin = self.request.origin()?.origin();
         let stored =
             stored.filter(|old| old.request.origin().is_ok_and(|old| old.origin() == origin));
-        // Only once `auth` is back does it show which constants it uses, and so are secrets too.
-        self.request.auth.restore(stored.map(|old| &old.request.auth))?;
-        self.restore(stored)?;
+        self.restore_from(stored)?;
         check::check(&self, &outbound.guard)?;
         Ok(self)
+    }
+
+    /// It has one tool, whatever its name and its route.
+    fn identity(_: &str) -> Option<&str> {
+        Some("")
+    }
+
+    async fn tools(shared: &Arc<Connectors>, api: &StoredConnector<Self>) -> Result<Tools> {
+        let entries = shared.store.read(&api.workspace_id).stored_entries(&api.id).await?;
+        let backend = send::backend(shared, api.settings.clone());
+        let tools = entries.iter().map(|entry| tools::of_entry(entry, Arc::clone(&backend)));
+        Ok(Tools::new(&api.name, tools))
     }
 }

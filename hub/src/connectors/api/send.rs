@@ -3,56 +3,39 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use axum::http::Request;
+use axum::http::header::{CONTENT_LENGTH, HeaderName, USER_AGENT};
 use serde::Serialize;
 use serde_json::{Value, json};
 use toolsmith_runtime::{
-    Answering, Backend, Caller, Catalog, Client, Code, Content, Context, TokenSource, Tool,
+    Answering, Backend, Caller, Catalog, Code, Content, Context, Engine, TokenSource, Tool,
 };
 
-use super::CustomApi;
-use super::render::{Rendered, render};
 use super::template::percent;
-use crate::connectors::{Arguments, Auth};
+use super::{CustomApi, lower};
+use crate::connectors::{Arguments, Auth, Connectors, calling_agent};
 use crate::error::{Error, Result};
-use crate::hub::Hub;
-use crate::outbound::Outbound;
 use crate::secrets::{HoldsSecrets, REDACTED, Scrubber, keys};
 use crate::store::AgentIdentity;
 use crate::text::cut;
 
 const LONGEST_TEST_RESPONSE: usize = 16_000;
 
-/// A custom API, as one agent calls it.
 struct CustomCall {
+    shared: Arc<Connectors>,
     api: CustomApi,
-    agent: Arc<AgentIdentity>,
-    outbound: Outbound,
-    client: Client,
     secrets: Scrubber,
 }
 
-pub(crate) fn backend(
-    hub: &Hub,
-    agent: &Arc<AgentIdentity>,
-    api: CustomApi,
-) -> Result<Arc<dyn Backend>> {
-    let client = hub.outbound.rest_client(api.request.origin()?.as_str()).clone();
-    Ok(Arc::new(CustomCall {
-        outbound: hub.outbound.clone(),
-        secrets: api.scrubber(),
-        api,
-        agent: Arc::clone(agent),
-        client,
-    }))
+pub(super) fn backend(shared: &Arc<Connectors>, api: CustomApi) -> Arc<dyn Backend> {
+    Arc::new(CustomCall { shared: Arc::clone(shared), secrets: api.scrubber(), api })
 }
 
 impl CustomCall {
     /// A workspace's agents, and its custom APIs that have one client, share that client's token.
-    async fn tokens(&self, auth: &Auth) -> Result<Option<TokenSource>> {
-        let Some(source) = auth.token_source(&self.outbound)? else { return Ok(None) };
-        let id = keys::digest(&json!([self.agent.workspace_id, auth]).to_string());
-        self.outbound.token_sources.get(&id, "", async { Ok::<_, Error>(source) }).await.map(Some)
+    async fn tokens(&self, workspace_id: &str, auth: &Auth) -> Result<Option<TokenSource>> {
+        let Some(source) = auth.token_source(&self.shared.outbound)? else { return Ok(None) };
+        let id = keys::digest(&json!([workspace_id, auth]).to_string());
+        self.shared.token_sources.get(&id, "", async { Ok::<_, Error>(source) }).await.map(Some)
     }
 }
 
@@ -64,26 +47,18 @@ impl Backend for CustomCall {
         arguments: &'a toolsmith_runtime::Arguments,
     ) -> Answering<'a> {
         Box::pin(async {
-            let Rendered { url, headers, body, auth } =
-                render(&self.api, &self.agent, &arguments.deserialize()?)?;
-            // Strict servers refuse a brace, which `Url` leaves in a query.
-            let url = url.as_str().replace('{', "%7B").replace('}', "%7D");
-            let mut request = Request::builder().method(self.api.request.method.as_str()).uri(url);
-            request = request.extension(tool.effect());
-            for (name, value) in headers {
-                request = request.header(name, value);
-            }
-            let request = request.body(body.unwrap_or_default().into_bytes());
-            let request = request.map_err(|_| Error::invalid("The URL is too long"))?;
+            let agent = calling_agent(context)?;
+            let (mut request, auth) = lower::request(&self.api, agent, &arguments.deserialize()?)?;
+            request.extensions_mut().insert(tool.effect());
 
             // As it was filled, and as Basic encodes it.
             let mut filled = auth.needles();
             if !matches!(auth, Auth::Headers { .. }) {
                 filled.extend(auth.headers().into_iter().map(|(_, value)| value));
             }
-            let answer = match self.tokens(&auth).await? {
-                Some(tokens) => tokens.send_through(&self.client, context, request).await?,
-                None => self.client.send(context, request).await?,
+            let answer = match self.tokens(&agent.workspace_id, &auth).await? {
+                Some(tokens) => tokens.send(context, request).await?,
+                None => self.shared.outbound.client.send(context, request).await?,
             };
             Ok(answer.hiding(&self.secrets).hiding(&filled.into_iter().collect()))
         })
@@ -102,7 +77,7 @@ pub(crate) struct Tried {
     pub(crate) response: Option<Value>,
 }
 
-/// Rendered from the redacted settings, so no secret is in it, however short.
+/// Made from the redacted settings, so no secret is in it, however short.
 #[derive(Serialize)]
 pub(crate) struct ShownRequest {
     pub(crate) method: &'static str,
@@ -116,20 +91,31 @@ pub(crate) fn dry_run(
     agent: &AgentIdentity,
     arguments: &Arguments,
 ) -> Result<Tried> {
-    render(api, agent, arguments)?;
-    let Rendered { url, mut headers, body, auth } = render(&api.redacted(), agent, arguments)?;
+    lower::request(api, agent, arguments)?;
+    let (request, auth) = lower::request(&api.redacted(), agent, arguments)?;
+    let text = |bytes: &[u8]| String::from_utf8_lossy(bytes).into_owned();
+    // What the client adds to every request says nothing of this one.
+    let is_set = |name: &HeaderName| {
+        let mut own = api.request.headers.iter();
+        ![CONTENT_LENGTH, USER_AGENT].contains(name) || own.any(|(own, _)| name == own)
+    };
+    let headers = request.headers().iter().filter(|(name, _)| is_set(name));
+    let mut headers: BTreeMap<_, _> =
+        headers.map(|(name, value)| (name.to_string(), text(value.as_bytes()))).collect();
     if matches!(auth, Auth::Basic { .. }) {
         headers.insert("authorization".into(), format!("Basic {REDACTED}"));
     } else if matches!(auth, Auth::ClientCredentials { .. }) {
         headers.insert("authorization".into(), format!("Bearer {REDACTED}"));
     }
-    let url = url.as_str().replace(&percent(REDACTED), REDACTED);
+    let url = request.uri().to_string().replace(&percent(REDACTED), REDACTED);
+    let body = Some(text(request.body())).filter(|body| !body.is_empty());
     let request = ShownRequest { method: api.request.method.as_str(), url, headers, body };
     Ok(Tried { outcome: "dry_run", http_status: None, request, response: None })
 }
 
 pub(crate) async fn test(
-    hub: &Hub,
+    shared: &Arc<Connectors>,
+    engine: &Engine,
     api: &CustomApi,
     agent: AgentIdentity,
     arguments: &Arguments,
@@ -137,9 +123,10 @@ pub(crate) async fn test(
     let request = dry_run(api, &agent, arguments)?.request;
     // A draft's variables have been checked already, and a null among them means omitted.
     let definition = json!({"name": api.name, "inputSchema": {"type": "object"}});
-    let tool = Tool::new(&definition, backend(hub, &Arc::new(agent), api.clone())?);
+    let tool = Tool::new(&definition, backend(shared, api.clone()));
     let catalog = Catalog::builder("test").tools([tool]).build().map_err(Error::internal)?;
-    let context = hub.endpoint.engine().context(&catalog, Caller::new("test")).whole();
+    let context =
+        engine.context(&catalog, Caller::new("test").with_extension(Arc::new(agent))).whole();
     let output = context.call(&api.name, arguments.into()).await;
     let response = match output.content.first() {
         Some(Content::Bytes(media_type, bytes)) => format!("{} bytes of {media_type}", bytes.len()),

@@ -6,29 +6,26 @@
 mod config;
 
 use std::sync::Arc;
-use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 use tokio::sync::{Mutex, Semaphore};
 use toolsmith::Model;
-use toolsmith_runtime::{Catalog, RestApi, StartError, Tool};
+use toolsmith_runtime::tables::{self, Location, Operation, Parameter, Source};
+use toolsmith_runtime::{RestApi, RestConfig, Tool};
 
-use super::{Auth, Pairs, has_changed, is_same_origin};
-use crate::cache::Cache;
+use super::auth::parse_header;
+use super::{Auth, Connector, Connectors, Pairs, Tools, has_changed, is_same_origin};
 use crate::error::{Error, Result};
-use crate::hub::Hub;
 use crate::outbound::Outbound;
 use crate::quota::PerWorkspace;
-use crate::secrets::{HoldsSecrets, Visitor};
-use crate::store::{Connector, Kind, NewEntry, Reader, Settings, route};
+use crate::secrets::{HoldsSecrets, Place, Visitor, visit_url};
+use crate::store::{Kind, NewEntry, Places, Reader, Settings, StoredConnector, route};
 pub(crate) use config::Config;
 
-const CACHE_BYTES: u32 = 512 << 20;
-const CACHE_IDLE: Duration = Duration::from_secs(3600);
 /// A large document takes a core and much memory while it is lowered.
 const LOWERED_AT_ONCE: usize = 2;
 
-#[derive(Clone, Default, Serialize, Deserialize)]
+#[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub(crate) struct App {
     pub(crate) base_url: String,
@@ -37,6 +34,9 @@ pub(crate) struct App {
     pub(crate) headers: Pairs,
     #[serde(default)]
     pub(crate) config: Config,
+    /// The operator's, if the app came from the gallery. `config` can only narrow it and add to it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) gallery_config: Option<Config>,
 }
 
 impl Settings for App {
@@ -45,121 +45,192 @@ impl Settings for App {
 
 impl HoldsSecrets for App {
     fn visit(&mut self, visitor: &mut Visitor<'_>) {
-        self.auth.visit(visitor);
+        visit_url(&Place::plain("baseUrl"), &mut self.base_url, visitor);
+        self.auth.visit_at("auth", visitor);
         self.headers.visit("headers", visitor);
-        self.config.visit(visitor);
+        self.config.visit("config", visitor);
+        if let Some(config) = &mut self.gallery_config {
+            config.visit("galleryConfig", visitor);
+        }
+    }
+}
+
+impl Connector for App {
+    const DELETE: &str = "delete_app";
+
+    fn checked(mut self, stored: Option<&Self>, outbound: &Outbound) -> Result<Self> {
+        let url = outbound.guard.parse_url("baseUrl", &self.base_url)?;
+        if url.query().is_some() || url.fragment().is_some() {
+            return Err(Error::invalid_field("baseUrl", "cannot have a query or a fragment"));
+        }
+        // The operator's config never went to a user, so it has nothing to put back.
+        let operators = self.gallery_config.take();
+        self.restore(stored.filter(|old| is_same_origin(&old.base_url, &self.base_url)))?;
+        self.gallery_config = operators;
+        self.check_gallery_headers()?;
+        self.auth.check_for_api("auth", &outbound.guard)?;
+        self.headers.check_as_headers("headers")?;
+        Ok(self)
+    }
+
+    fn identity(route: &str) -> Option<&str> {
+        Some(route)
+    }
+
+    async fn tools(shared: &Arc<Connectors>, app: &StoredConnector<Self>) -> Result<Tools> {
+        let document = document(&shared.store.read(&app.workspace_id), app).await?;
+        let model = shared.lowering.lower(app, document).await?;
+        Ok(Tools::new(&app.name, operations(&shared.outbound, &app.settings, &model)?))
     }
 }
 
 impl App {
-    /// As it is to be stored. `stored` gives the secrets that were sent back redacted.
-    pub(crate) fn checked(mut self, stored: Option<&Self>, outbound: &Outbound) -> Result<Self> {
-        let url = outbound.guard.parse_url("baseUrl", &self.base_url)?;
-        if url.query().is_some() || url.fragment().is_some() {
-            return Err(Error::invalid("baseUrl: cannot have a query or a fragment"));
+    /// Whether a call with these settings shows how one with `other` would go.
+    pub(crate) fn connects_as(&self, other: &Self) -> bool {
+        (&self.base_url, &self.auth, &self.headers)
+            == (&other.base_url, &other.auth, &other.headers)
+            && self.config.authorizes_as(&other.config)
+    }
+
+    /// A header of the same name, in any letter case, would replace the operator's.
+    fn check_gallery_headers(&self) -> Result<()> {
+        let secret = self.auth.headers();
+        for set in self.gallery_config.iter().flat_map(Config::header_names) {
+            let is_same = |name: &str| name.eq_ignore_ascii_case(set);
+            let field = if self.headers.iter().any(|(name, _)| is_same(name)) {
+                "headers"
+            } else if secret.iter().any(|(name, _)| is_same(name)) {
+                "auth.headers"
+            } else if self.config.header_names().any(|name| name != set && is_same(name)) {
+                "config.headers"
+            } else {
+                continue;
+            };
+            return Err(Error::invalid_field(format!("{field}.{set}"), config::SET_BY_GALLERY));
         }
-        self.restore(stored.filter(|old| is_same_origin(&old.base_url, &self.base_url)))?;
-        self.auth.check_for_api(&outbound.guard)?;
-        self.headers.check_as_headers("headers")?;
-        Ok(self)
+        Ok(())
     }
 }
 
-/// The apps that are ready to be called.
-pub(crate) struct Apps {
-    catalogs: Cache<Catalog>,
-    lowering: Arc<Semaphore>,
+/// Turns documents into models, a few at a time.
+pub(crate) struct Lowering {
+    slots: Arc<Semaphore>,
     /// A workspace lowers one document at a time, so its queue is ahead of no other's.
     turns: PerWorkspace<Arc<Mutex<()>>>,
 }
 
-impl Apps {
-    pub(crate) fn new() -> Self {
-        let bytes = |app: &Catalog| app.tools().iter().map(Tool::size).sum();
-        let catalogs = Cache::new(CACHE_BYTES, CACHE_IDLE, bytes);
-        Self {
-            catalogs,
-            lowering: Arc::new(Semaphore::new(LOWERED_AT_ONCE)),
-            turns: PerWorkspace::default(),
-        }
+impl Default for Lowering {
+    fn default() -> Self {
+        Self { slots: Arc::new(Semaphore::new(LOWERED_AT_ONCE)), turns: PerWorkspace::default() }
     }
+}
 
-    /// Spares the app's first call from lowering its document again.
-    pub(crate) async fn keep(&self, app: &Connector<App>, tools: Catalog) {
-        self.catalogs.get(&app.id, app.revision, async { Ok::<_, Error>(tools) }).await.ok();
-    }
-
-    pub(crate) async fn forget(&self, id: &str) {
-        self.catalogs.remove(id).await;
-    }
-
+impl Lowering {
     /// `document` with the app's config.
-    pub(crate) async fn lower(&self, app: &Connector<App>, document: Arc<str>) -> Result<Model> {
+    pub(crate) async fn lower(
+        &self,
+        app: &StoredConnector<App>,
+        document: Arc<str>,
+    ) -> Result<Model> {
         let own_turn = self.turns.get(&app.workspace_id, Arc::default).lock_owned().await;
-        let turn = Arc::clone(&self.lowering).acquire_owned().await.map_err(Error::internal)?;
-        let (config, secrets) = (app.settings.config.to_json(), app.settings.scrubber());
+        let turn = Arc::clone(&self.slots).acquire_owned().await.map_err(Error::internal)?;
+        let app = app.settings.clone();
         let lowered = tokio::task::spawn_blocking(move || {
             let _turns = (own_turn, turn);
-            toolsmith::read_configured(&document, &config, "app").map_err(|diagnostic| {
-                Error::invalid(secrets.text(&format!("document: {diagnostic}")))
-            })
+            let model = match &app.gallery_config {
+                Some(operators) => app.config.read_within(operators, &document),
+                None => app.config.read(&document),
+            };
+            model.map_err(|error| error.scrubbed(&app.scrubber()))
         });
         lowered.await.map_err(Error::internal)?
     }
 }
 
 /// The document that goes with this revision of the app.
-pub(crate) async fn document(read: &Reader, app: &Connector<App>) -> Result<Arc<str>> {
+pub(crate) async fn document(read: &Reader, app: &StoredConnector<App>) -> Result<Arc<str>> {
     Ok(read.document_at(&app.id, app.revision).await?.ok_or_else(has_changed)?.into())
 }
 
-/// All of the app's tools, as its generated server would have them.
-pub(super) async fn tools(hub: &Hub, app: &Connector<App>) -> Result<Catalog> {
-    let load = async {
-        let document = document(&hub.store.read(&app.workspace_id), app).await?;
-        catalog(hub, &app.settings, &hub.apps.lower(app, document).await?)
-    };
-    hub.apps.catalogs.get(&app.id, app.revision, load).await
-}
-
-pub(crate) fn catalog(hub: &Hub, app: &App, model: &Model) -> Result<Catalog> {
-    let mut settings = toolsmith_runtime::Settings::default();
-    settings.base_url = Some(app.base_url.clone());
-    let mut headers = app.headers.joined();
-    match (&app.auth, app.auth.headers()) {
-        (Auth::Headers { .. }, secret) => headers.extend(secret),
-        // The runtime moves a token to where the document's security scheme wants it.
-        (_, mut authorization) => {
-            settings.api_key = authorization.pop().map(|(_, value)| value.into())
-        }
-    }
-    settings.header =
-        headers.iter().map(|(name, value)| format!("{name}: {value}").into()).collect();
-    let invalid = |error: StartError| Error::invalid(error.to_string());
-    let client = hub.outbound.rest_client(&app.base_url);
-    let mut api = RestApi::new(&model.api, &settings, client).map_err(invalid)?;
-    if let Some(tokens) = app.auth.token_source(&hub.outbound)? {
-        api = api.authorized_by(tokens);
-    }
-    // An agent has a tool by a grant, and not by scopes.
-    let tools = api.hiding(&app.scrubber()).tools().into_iter().map(Tool::open_to_all);
-    let catalog = Catalog::builder("app").tools(tools).build().map_err(invalid)?;
-    if catalog.tools().is_empty() {
-        let why = model.skipped.first().map(|one| format!(" ({})", one.reason)).unwrap_or_default();
-        return Err(Error::invalid(format!("document: no operation can be a tool{why}")));
-    }
-    Ok(catalog)
-}
-
-pub(crate) fn entries(catalog: &Catalog) -> Result<Vec<NewEntry>> {
-    let entry = |tool: &Tool| {
+/// The app's entries with its tools. It takes a while for a large model, so it is not for an async
+/// task.
+pub(crate) fn build(
+    outbound: &Outbound,
+    app: &StoredConnector<App>,
+    model: &Model,
+) -> Result<(Vec<NewEntry>, Tools)> {
+    let tools = operations(outbound, &app.settings, model)?;
+    let entry = |(tool, row): (&Tool, &tables::Tool)| {
         let (method, path) = tool.method_and_path().unwrap_or_default();
         Ok(NewEntry {
             route: route(method, path),
             method: method.to_owned(),
             path: path.to_owned(),
+            places: places(&row.operation),
             ..NewEntry::new(serde_json::from_value(tool.to_json())?, tool.service())
         })
     };
-    catalog.tools().iter().map(entry).collect()
+    let entries = tools.iter().zip(model.api.tools.iter()).map(entry).collect::<Result<_>>()?;
+    Ok((entries, Tools::new(&app.name, tools)))
+}
+
+/// A tool for each operation, as the app's generated server would have it.
+fn operations(outbound: &Outbound, app: &App, model: &Model) -> Result<Vec<Tool>> {
+    let mut headers = app.headers.joined();
+    // The runtime moves a token to where the document's security scheme wants it.
+    let own_key = app.auth.credential();
+    if own_key.is_none() {
+        headers.extend(app.auth.headers());
+    }
+    let header = |(name, value): (String, String)| {
+        Ok((parse_header("headers", &name, &value)?.0, value.into()))
+    };
+    let config = RestConfig {
+        base_url: Some(app.base_url.clone()),
+        headers: headers.into_iter().map(header).collect::<Result<_>>()?,
+        source: own_key.clone().map(|key| Arc::new(key) as _),
+        own_key,
+        ..RestConfig::default()
+    };
+    let api = RestApi::new(&model.api, config, &outbound.client);
+    let mut api = api.map_err(|error| Error::invalid(error.to_string()))?;
+    if let Some(tokens) = app.auth.token_source(outbound)? {
+        api = api.authorized_by(tokens);
+    }
+    if model.api.tools.is_empty() {
+        let why = model.skipped.first().map(|one| format!(" ({})", one.reason)).unwrap_or_default();
+        return Err(Error::invalid_field("document", format!("no operation can be a tool{why}")));
+    }
+    // An agent has a tool by a grant, and not by scopes.
+    Ok(api.hiding(&app.scrubber()).tools().into_iter().map(Tool::open_to_all).collect())
+}
+
+fn places(operation: &Operation) -> Places {
+    let place = |parameter: &Parameter| {
+        let name = &parameter.name;
+        match parameter.location {
+            // Two values of a path can trade places and keep their names.
+            Location::Path => {
+                let before =
+                    operation.path.split(&format!("{{{name}}}")).next().unwrap_or_default();
+                format!("path value {}", before.matches('{').count() + 1)
+            }
+            Location::Query => format!("query {name}"),
+            Location::QueryString => format!("querystring {name}"),
+            Location::Header => format!("header {}", name.to_ascii_lowercase()),
+            Location::Cookie => format!("cookie {name}"),
+        }
+    };
+    let is_argument = |parameter: &&Parameter| parameter.source == Source::Argument;
+    let parameters = operation.parameters.iter().filter(is_argument);
+    let mut places: Places = parameters.map(|one| (one.key().to_owned(), place(one))).collect();
+    match operation.body.as_ref().map(|body| (body.argument.get(), &body.members)) {
+        Some((Some(whole), _)) => drop(places.insert(whole.to_owned(), "the body".to_owned())),
+        Some((None, members)) => places.extend(
+            (members.iter().filter(is_argument))
+                .map(|member| (member.key().to_owned(), format!("body {}", member.name))),
+        ),
+        None => {}
+    }
+    places
 }

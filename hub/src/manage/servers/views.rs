@@ -7,17 +7,17 @@ use serde::Serialize;
 use toolsmith_runtime::Effect;
 
 use super::last_offer;
+use crate::catalogs::SEARCH_NAMES;
 use crate::connectors::mcp::Remote;
 use crate::connectors::{Auth, Pairs};
 use crate::definition::{Definition, Parameter};
 use crate::error::Result;
-use crate::manage::SEARCH_NAMES;
+use crate::manage::Versioned;
 use crate::manage::install::ToolReport;
-use crate::secrets::HoldsSecrets;
-use crate::store::{Connector, Reader, Status};
+use crate::store::{Reader, Status, StoredConnector, Version};
 use crate::text::{BRIEF, cut};
 
-/// With its secrets redacted.
+/// As the key may read it.
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
 pub(crate) struct ServerView {
@@ -29,6 +29,8 @@ pub(crate) struct ServerView {
     pub(crate) status: Status,
     pub(crate) last_error: Option<String>,
     pub(crate) created_at: String,
+    #[serde(skip)]
+    pub(crate) version: Version,
 }
 
 #[derive(Serialize)]
@@ -43,6 +45,8 @@ pub(crate) struct ServerDetails {
     pub(crate) installed_tool_ids: Vec<String>,
     pub(crate) installed_tools: Vec<InstalledTool>,
     pub(crate) discovered_tools: Vec<RemoteTool>,
+    /// The chosen tools that the server does not offer now. Each is installed again when it returns.
+    pub(crate) away_tools: Vec<String>,
 }
 
 #[derive(Serialize)]
@@ -76,6 +80,8 @@ pub(crate) struct Preview {
 #[serde(rename_all = "camelCase")]
 pub(crate) struct SignIn {
     pub(crate) authorize_url: String,
+    /// Where the issuer must be allowed to send the person back to.
+    pub(crate) redirect_uri: String,
     pub(crate) expires_at: String,
 }
 
@@ -95,18 +101,27 @@ impl fmt::Display for SignedIn {
     }
 }
 
+impl Versioned for ServerDetails {
+    fn version(&self) -> Version {
+        self.server.version
+    }
+}
+
 impl ServerView {
-    pub(super) fn of(server: &Connector<Remote>) -> Self {
-        let Connector { id, name, status, last_error, created_at, settings, .. } = server.clone();
-        let Remote { url, auth, headers, .. } = settings.redacted();
-        Self { id, name, url, auth, headers, status, last_error, created_at }
+    /// `shown` is its settings, as the key may read them.
+    pub(super) fn of(server: &StoredConnector<Remote>, shown: Remote) -> Self {
+        let StoredConnector { id, name, status, last_error, version, created_at, .. } =
+            server.clone();
+        let Remote { url, auth, headers, .. } = shown;
+        Self { id, name, url, auth, headers, status, last_error, created_at, version }
     }
 }
 
 impl ServerDetails {
     pub(super) async fn of(
         read: &Reader,
-        server: &Connector<Remote>,
+        server: &StoredConnector<Remote>,
+        shown: Remote,
         changes: Option<Vec<ToolReport>>,
     ) -> Result<Self> {
         let installed = read.installed(&server.id).await?;
@@ -117,7 +132,8 @@ impl ServerDetails {
             ..brief(tool)
         };
         Ok(Self {
-            server: ServerView::of(server),
+            server: ServerView::of(server, shown),
+            away_tools: away(&server.settings, &offered),
             warnings: warnings(&offered),
             changes,
             discovered_tools: offered.iter().map(discovered).collect(),
@@ -135,6 +151,12 @@ impl Preview {
             |tool: &Definition| RemoteTool { parameters: Some(tool.parameters()), ..brief(tool) };
         Self { warnings: warnings(offered), tools: offered.iter().map(tool).collect() }
     }
+}
+
+/// The chosen tools that are not among those offered.
+pub(super) fn away(remote: &Remote, offered: &[Definition]) -> Vec<String> {
+    let offered: HashSet<_> = offered.iter().map(|tool| &tool.name).collect();
+    remote.chosen.iter().flatten().filter(|name| !offered.contains(name)).cloned().collect()
 }
 
 fn brief(tool: &Definition) -> RemoteTool {

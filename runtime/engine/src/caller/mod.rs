@@ -38,6 +38,7 @@ pub struct Caller {
     pub(crate) observer: Option<Arc<dyn Observer>>,
     pub(crate) reauthenticator: Option<Arc<dyn Reauthenticator>>,
     renewer: Option<Arc<dyn CredentialRenewer>>,
+    pub(crate) extensions: http::Extensions,
 }
 
 #[derive(Clone, Debug)]
@@ -80,6 +81,7 @@ impl Caller {
             observer: None,
             reauthenticator: None,
             renewer: None,
+            extensions: http::Extensions::new(),
         }
     }
 
@@ -175,6 +177,19 @@ impl Caller {
     /// See [`renewed_by`](Self::renewed_by).
     pub fn renewer(&self) -> Option<&dyn CredentialRenewer> {
         self.renewer.as_deref()
+    }
+
+    /// Attaches what else a program knows of it, for its backends and credential sources. It holds
+    /// one value of each type.
+    #[must_use]
+    pub fn with_extension<T: Clone + Send + Sync + 'static>(mut self, value: T) -> Self {
+        self.extensions.insert(value);
+        self
+    }
+
+    /// The value of this type that was [attached](Self::with_extension) to it.
+    pub fn extension<T: Send + Sync + 'static>(&self) -> Option<&T> {
+        self.extensions.get()
     }
 
     /// The name that it was given, or its token's subject. Empty if it is not known.
