@@ -2,7 +2,7 @@
 //
 // A guide's `sh` blocks run in order in one shell. A `text` block right after one is what it must
 // print, where … stands for any text in a line, or by itself for any lines.
-// Each port is replaced by a free one.
+// Each port is replaced by a free one. A guide that uses $GITEA_URL gets a real Gitea.
 
 import assert from "node:assert/strict";
 import { spawn } from "node:child_process";
@@ -14,6 +14,7 @@ import { join, resolve } from "node:path";
 import { test } from "node:test";
 
 import { PROGRAMS, ROOT } from "./manual/programs.js";
+import { startGitea } from "./sign-in/gitea.js";
 
 const GUIDES = [...globSync("docs/guides/*.md", { cwd: ROOT }), "docs/embedding.md"];
 const STEP = /^```sh\n([^]*?)^```\n(?:\n```text\n([^]*?)^```$)?/gm;
@@ -67,8 +68,15 @@ for (const guide of GUIDES) {
     assert.ok(steps.some((step) => step.expected), "the guide shows nothing that a command prints");
     const script = steps.map(({ commands, output }) => `{\n${commands}${waitForServers(commands)}} >'${output}' 2>&1\n`);
 
+    const env = environment(bin);
+    if (text.includes("$GITEA_URL")) {
+      const gitea = await startGitea();
+      t.after(gitea.stop);
+      Object.assign(env, { GITEA_URL: gitea.url, GITEA_TOKEN: gitea.token });
+    }
+
     // The shell leads a process group of its own, so that its servers can be ended with it.
-    const options = { cwd, env: environment(bin), detached: true, stdio: "ignore" };
+    const options = { cwd, env, detached: true, stdio: "ignore" };
     const shell = spawn("bash", ["-e", "-o", "pipefail", "-c", script.join("")], options);
     t.after(() => {
       try {

@@ -13,7 +13,7 @@ import { signIn } from "./browser.js";
 import { MACHINE } from "./issuer.js";
 
 /** An app that registers itself, and keeps what it is given in memory. */
-class App {
+export class App {
   redirectUrl = "http://127.0.0.1/callback";
   clientMetadata = {
     redirect_uris: [this.redirectUrl],

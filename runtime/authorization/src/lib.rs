@@ -43,12 +43,14 @@
 //!
 //!     async fn review(&self, sign_in: &SignIn) -> Result<(), Denied> {
 //!         let provider = self.provider.clone();
-//!         let renew = async move |refresh_token: String| match provider.refresh(&refresh_token).await {
-//!             Ok(tokens) => Ok(tokens.refresh_token.unwrap_or(refresh_token)),
-//!             Err(GrantError::InvalidGrant) => Err(Denied::Unauthorized("You have left.".into())),
-//!             Err(error) => Err(Denied::Unavailable(error.to_string())),
+//!         let renew = move |refresh_token: String| async move {
+//!             match provider.refresh(&refresh_token).await {
+//!                 Ok(tokens) => Ok(tokens.refresh_token.unwrap_or(refresh_token)),
+//!                 Err(GrantError::InvalidGrant) => Err(Denied::Unauthorized("You have left.".into())),
+//!                 Err(error) => Err(Denied::Unavailable(error.to_string())),
+//!             }
 //!         };
-//!         self.server.sign_ins().renew(sign_in, move |data| renew(data)).await.map(drop)
+//!         self.server.sign_ins().renew(sign_in, renew).await.map(drop)
 //!     }
 //! }
 //!

@@ -266,6 +266,33 @@ mod tests {
     use super::*;
 
     #[test]
+    fn must_refuse_a_callback_that_names_another_issuer() {
+        let provider = Provider::new(ProviderConfig {
+            authorization_url: "https://id.example/authorize".into(),
+            token_url: "https://id.example/token".into(),
+            issuer: Some("https://id.example".into()),
+            client_id: "ours".into(),
+            client_secret: None,
+            redirect_uri: "https://tools.example/oauth/callback".into(),
+            scope: String::new(),
+            parameters: Vec::new(),
+            pkce: true,
+            client: Client::default(),
+        });
+        let provider = provider.unwrap();
+        for (query, is_taken) in [
+            ("code=c", true),
+            ("code=c&iss=https://id.example", true),
+            ("code=c&iss=https://id.example/", false),
+            ("code=c&iss=https://id.example&iss=https://other.example", false),
+            ("error=access_denied&iss=https://other.example", false),
+        ] {
+            let params = Params::of_form(query.as_bytes()).unwrap();
+            assert_eq!(provider.code(&params).is_ok(), is_taken, "{query}");
+        }
+    }
+
+    #[test]
     fn only_a_clear_refusal_says_that_a_grant_is_over() {
         let kind = |status, body| match tokens(StatusCode::from_u16(status).unwrap(), &body) {
             Ok(_) => "granted".to_owned(),

@@ -57,7 +57,6 @@ pub(crate) fn show(
         dl.list {
             div { dt { "Application" } dd { strong { bdi { (consent.client_name) } } small { (consent.redirect_host()) } } }
             div { dt { "It may" } dd { (effects.join(", ")) } }
-            div { dt { "API" } dd { (method.destination) } }
         }
         form method="post" action={ (method.public_url) (KEY_PATH) } {
             input type="hidden" name="state" value=(flow.state);

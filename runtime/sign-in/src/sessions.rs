@@ -1,7 +1,7 @@
 //! From one of our access tokens to a caller who holds a live credential for the API.
 
 use std::sync::{Arc, Weak};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use serde::{Deserialize, Serialize};
 use sha2::{Digest as _, Sha256};
@@ -15,7 +15,8 @@ use toolsmith_engine::{
 use crate::method::Method;
 use crate::trial::{Trial, Verdict};
 
-/// How long a token's check is reused. Revoking must take effect on every replica within 5 seconds.
+/// How long a token's check holds, from when it began. Revoking must take effect on every replica
+/// within 5 seconds.
 const CACHE_LIFE: Duration = Duration::from_secs(3);
 /// The API's token is refreshed a fifth of its life before its end, and at most this long before.
 const EARLIEST_REFRESH_SECONDS: u64 = 300;
@@ -110,6 +111,7 @@ impl Sessions {
     }
 
     async fn verify(self: &Arc<Self>, token: &Credential) -> Verified {
+        let started = Instant::now();
         let access = self.sign_ins.verify(token.secret(), &self.method.resource.url).await?;
         let mut sign_in = access.sign_in;
         if Held::of(&sign_in, &self.method)?.refresh_at.is_some_and(|due| due <= now()) {
@@ -140,7 +142,10 @@ impl Sessions {
             caller.effects(access.effects).renewed_by(session.clone()).reauthenticated_by(session);
         // Times are whole seconds, so up to one more has passed than `now` says.
         let left = Duration::from_secs(access.expires_at.saturating_sub(now() + 1));
-        Ok((Principal::with_account(caller, account), CACHE_LIFE.min(left)))
+        Ok((
+            Principal::with_account(caller, account),
+            CACHE_LIFE.saturating_sub(started.elapsed()).min(left),
+        ))
     }
 
     /// The person with their credential, and with the rights that the lookup gives it.
@@ -263,5 +268,20 @@ impl Reauthenticator for Session {
             let principal = self.sessions()?.principal(&self.token).await.map_err(refusal)?;
             Ok((principal.caller.clone(), catalog))
         })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_first_format_of_an_apis_tokens_is_read() {
+        let stored = r#"{"destination":"https://a.example","credential":"a","refresh_token":"r","refresh_at":7}"#;
+        let held: Held = serde_json::from_str(stored).unwrap();
+        assert_eq!(
+            (&*held.credential, held.refresh_token.as_deref(), held.refresh_at),
+            ("a", Some("r"), Some(7))
+        );
     }
 }

@@ -39,6 +39,7 @@ mod search;
 mod second_keys;
 mod settings;
 mod shaping;
+mod sign_in;
 #[cfg(target_os = "linux")]
 mod soak;
 mod start;

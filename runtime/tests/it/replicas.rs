@@ -16,7 +16,7 @@ use crate::support::{Client, Launch, Mock, Served, closed_port, eventually, free
 const READS: usize = 2;
 
 /// A program of the test's own on a port of loopback. It is killed when dropped.
-struct Daemon {
+pub(crate) struct Daemon {
     child: Child,
     _folder: TempDir,
 }
@@ -32,7 +32,7 @@ impl Daemon {
         Self { child, _folder: folder }
     }
 
-    async fn redis(port: u16) -> Self {
+    pub(crate) async fn redis(port: u16) -> Self {
         let config = format!("bind 127.0.0.1\nport {port}\nsave ''\nrequirepass s3cr3t\n");
         Self::start("redis-server", &["./config"], &config, port).await
     }
@@ -47,7 +47,7 @@ impl Daemon {
         (nginx, Client::new(&format!("http://127.0.0.1:{port}/mcp")))
     }
 
-    fn signal(&self, signal: Signal) {
+    pub(crate) fn signal(&self, signal: Signal) {
         kill(Pid::from_raw(self.child.id().unwrap().cast_signed()), signal).unwrap();
     }
 }

@@ -73,6 +73,64 @@ async fn a_killed_demo_starts_again_with_its_data_and_its_keys() {
 }
 
 #[tokio::test]
+async fn a_person_signs_in_to_the_demo_with_a_key_whose_scopes_decide_the_tools() {
+    let folder = TempDir::new().unwrap();
+    let demo = Demo::start(folder.path());
+    let reader = records(folder.path(), "key --scopes data:read").output().unwrap().stdout;
+    let url: reqwest::Url = demo.client["url"].as_str().unwrap().parse().unwrap();
+    records_mcp::runtime::outbound::install_crypto_provider();
+    let http = reqwest::Client::builder().no_proxy().redirect(reqwest::redirect::Policy::none());
+    let (http, mut cookies) = (http.build().unwrap(), String::new());
+    // Gives the query of a redirect, or else the body. An empty body makes it a GET.
+    let mut ask = async |path: &str, body: &str| {
+        let url = url.join(&format!("/oauth/{path}")).unwrap();
+        let request =
+            if body.is_empty() { http.get(url) } else { http.post(url).body(body.to_owned()) };
+        let response = request.header("cookie", &cookies).send().await.unwrap();
+        let header = |name| response.headers().get(name).map(|value| value.to_str().unwrap());
+        cookies.extend(header("set-cookie").and_then(|line| line.split_inclusive(';').next()));
+        match header("location") {
+            Some(location) => location.split_once('?').unwrap().1.to_owned(),
+            None => response.text().await.unwrap(),
+        }
+    };
+    let after = |text: &str, start| {
+        text.split(start).nth(1).expect(text).split('"').next().unwrap().to_owned()
+    };
+
+    let registered = ask("register", r#"{"redirect_uris": ["http://127.0.0.1/back"]}"#).await;
+    let client = format!("client_id={}", after(&registered, r#""client_id":""#));
+    // RFC 7636's example.
+    let pkce =
+        "code_challenge_method=S256&code_challenge=E9Melhoa2OwvFrEMTJguCHaoeK1t8URWbuGJSstw-cM";
+    let verifier = "code_verifier=dBjftJeZ4CVP-mB92K27uhbUJU1p1r_wW1gFWFOEjXk";
+    let page = ask(&format!("authorize?response_type=code&{client}&{pkce}"), "").await;
+    let question = after(&page, r#"name="question" value=""#);
+    let state =
+        ask("consent", &format!("question={question}&decision=allow&effect=read&effect=write"))
+            .await;
+    assert!(ask("key", &format!("{state}&key=wrong")).await.contains("does not accept this key"));
+    let code = ask("key", &format!("{state}&key={}", str::from_utf8(&reader).unwrap())).await;
+    let tokens =
+        ask("token", &format!("grant_type=authorization_code&{client}&{code}&{verifier}")).await;
+
+    let call = async |name| {
+        let message =
+            json!({"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": {"name": name}});
+        let request = http.post(url.clone()).bearer_auth(after(&tokens, r#""access_token":""#));
+        request.json(&message).send().await.unwrap().json::<Value>().await.unwrap()
+    };
+    let me: Value =
+        serde_json::from_str(call("me").await["result"]["content"][0]["text"].as_str().unwrap())
+            .unwrap();
+    assert_eq!(me["data"]["permissions"], json!(["data:read"]));
+    assert_eq!(
+        call("documents_create").await["error"]["message"],
+        "Tool documents_create not found"
+    );
+}
+
+#[tokio::test]
 async fn the_embedded_server_runs_a_script() {
     let folder = TempDir::new().unwrap();
     let demo = Demo::start(folder.path());

@@ -28,7 +28,10 @@ pub(crate) fn register(body: &[u8], key: &Key) -> Result<Value, OAuthError> {
     // RFC 7591 lets the server replace what it does not support, and the answer says so.
     let method = SECRET_METHODS.into_iter().find(|one| asked["token_endpoint_auth_method"] == *one);
     let fields = json!([name, redirects, method.is_some()]).to_string();
-    let id = key.sign("client", &[&random::<NONCE_BYTES>()?, fields.as_bytes()].concat());
+    let mut nonce = random::<NONCE_BYTES>()?;
+    // The id then starts with a letter, and no command line takes it for a flag.
+    nonce[0] = 0;
+    let id = key.sign("client", &[&nonce, fields.as_bytes()].concat());
     if id.len() > LONGEST_ID {
         return Err(invalid("The redirect URIs are over the limit of 2,000 characters in all."));
     }
