@@ -50,6 +50,7 @@ export async function signIn(t, url, { name, documentUrl }, browse) {
   app.redirectUrl = `http://127.0.0.1:${await listen(t, callback)}/callback`;
   app.clientMetadata = { ...app.clientMetadata, client_name: name, redirect_uris: [app.redirectUrl] };
   app.clientMetadataUrl = documentUrl;
+  app.invalidateCredentials = () => app.saveTokens(undefined);
 
   const transport = () => new StreamableHTTPClientTransport(new URL(url), { authProvider: app });
   const client = new Client({ name: "e2e", version: "1" });

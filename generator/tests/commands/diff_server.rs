@@ -64,6 +64,15 @@ fn who_may_call() {
 }
 
 #[test]
+fn signing_in() {
+    let key = "[auth.sign_in]\nwith = 'key'\n";
+    check("", key, "BREAKING  no longer accepts API keys");
+    check(LOOKUP, &format!("{LOOKUP}{key}"), "ok        now signs people in");
+    check(key, &key.replace("'key'", "'oauth'"), "BREAKING  signs people in another way");
+    check(key, "", "BREAKING  no longer signs people in");
+}
+
+#[test]
 fn a_scope_may_be_renamed_while_the_old_one_implies_it() {
     let implies = "[scopes.implies]\nread = ['pets:read']";
     let folder = Folder::with(&pets());
