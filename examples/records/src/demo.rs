@@ -59,11 +59,10 @@ Call a tool, from another terminal:
 
 curl {url} -H 'Authorization: {authorization}' -H 'Content-Type: application/json' -d '{call}'
 
-Or give an MCP client this configuration, and ask it which tender is due first:
+Or ask an MCP client which tender is due first. Give it the URL alone, and sign in with the key on
+the page that it opens. Or give it this configuration:
 
 {client:#}
-
-Or give it the URL alone. It then opens a page on which you sign in with the key above.
 
 Ctrl-C stops the server. The data and the key stay for the next run."
     );

@@ -109,9 +109,11 @@ async fn run(command: Command, database: &Database) -> anyhow::Result<()> {
         Command::Demo { data, port } => {
             let listener = demo::prepare(database, port).await?;
             let mut settings = Settings::default();
-            settings.public_url = Some(format!("http://{}", listener.local_addr()?));
+            let address = listener.local_addr()?;
+            settings.public_url = Some(format!("http://{address}"));
             settings.sign_in.sign_in = Some(SignInWith::Key);
-            settings.sign_in.data = Some(data.data);
+            // A sign-in is for one URL, and demos on several ports may share the folder.
+            settings.sign_in.data = Some(data.data.join(format!("sign-ins-{}", address.port())));
             serve(listener, records::mcp::app(database, settings)?).await?;
         }
     }

@@ -33,7 +33,8 @@ impl Demo {
         let mut process = command.stdout(Stdio::piped()).stderr(Stdio::null()).spawn().unwrap();
         let lines = BufReader::new(process.stdout.take().unwrap()).lines().map(Result::unwrap);
         let mut demo = Self { process, client: Value::Null };
-        let json = lines.skip_while(|line| line != "{").take_while(|line| !line.is_empty());
+        let json =
+            lines.skip_while(|line| line != "{").take_while(|line| !line.starts_with("Ctrl-C"));
         let mut configuration: Value = serde_json::from_str(&json.collect::<String>()).unwrap();
         demo.client = configuration["mcpServers"]["records"].take();
         demo
