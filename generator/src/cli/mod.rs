@@ -23,6 +23,8 @@ mod source;
 pub mod terminal;
 mod update;
 #[cfg(feature = "serve")]
+mod verify;
+#[cfg(feature = "serve")]
 mod watch;
 
 use std::process::ExitCode;
@@ -65,6 +67,9 @@ enum Command {
     /// Make a few harmless reads, and say what to change if they fail
     #[cfg(feature = "serve")]
     Doctor(Box<doctor::Doctor>),
+    /// Try every read on the running API, and report where it differs from its document
+    #[cfg(feature = "serve")]
+    Verify(Box<verify::Verify>),
     /// Call one tool, or show the request that it would send
     #[cfg(feature = "serve")]
     Call(Box<call::Call>),
@@ -96,6 +101,8 @@ impl Command {
             Self::Doctor(doctor) => doctor.run(),
             #[cfg(feature = "serve")]
             Self::Bundle(bundle) => bundle.run(),
+            #[cfg(feature = "serve")]
+            Self::Verify(verify) => verify.run(),
             Self::Inspect(inspect) => inspect.run(),
             #[cfg(feature = "serve")]
             Self::Call(call) => call.run(),

@@ -133,7 +133,7 @@ fn unconfigured(config: &Config) -> Result<Model, Diagnostic> {
 }
 
 /// All of the new content or none of it, in the file that a link leads to.
-fn replace(file: &Path, bytes: &[u8]) -> io::Result<()> {
+pub(super) fn replace(file: &Path, bytes: &[u8]) -> io::Result<()> {
     let Ok(file) = file.canonicalize() else { return fs::write(file, bytes) };
     let mut new = tempfile::NamedTempFile::new_in(file.parent().unwrap_or(&file))?;
     new.write_all(bytes)?;

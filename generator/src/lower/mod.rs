@@ -6,6 +6,8 @@ mod arguments;
 mod body;
 mod credential;
 mod deployment;
+#[cfg(feature = "serve")]
+mod documented;
 mod effect;
 mod media;
 mod names;
@@ -37,6 +39,8 @@ use crate::diagnostic::Diagnostic;
 use crate::model::{Model, Skipped};
 use crate::normalise::Outline;
 use credential::Credentials;
+#[cfg(feature = "serve")]
+pub(crate) use documented::{Documented, DocumentedAnswer, documented};
 use schema::Schemas;
 use select::Candidate;
 pub(crate) use shown::needs_strict;

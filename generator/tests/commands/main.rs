@@ -25,4 +25,6 @@ mod support;
 #[cfg(feature = "serve")]
 mod urls;
 #[cfg(feature = "serve")]
+mod verify;
+#[cfg(feature = "serve")]
 mod watch;

@@ -3,7 +3,7 @@
 use toolsmith_runtime::Api;
 use toolsmith_runtime::tables::{Carrier, CredentialPlace, Operation, Tool};
 
-use super::probe::{self, Outcome};
+use super::probe::{Outcome, Probe};
 use super::{Finding, Setup};
 use crate::inspect::credential_place;
 
@@ -19,15 +19,11 @@ const USUAL: [(Carrier, &str, &str); 6] = [
 /// An API may lock out a caller that fails too often.
 const MOST_TRIES: usize = 9;
 
-/// `outcome` is what the read of `tool` got.
-pub(super) async fn diagnose(setup: &Setup, tool: &Tool, outcome: &Outcome) -> Finding {
-    let (api, settings) = (&setup.api, &setup.settings);
-    let read = format!("GET {} gets {outcome}", tool.operation.path);
-    let challenges = match outcome {
-        Outcome::Status(.., challenges) => challenges.as_slice(),
-        _ => &[],
-    };
-    let asks_for_basic = challenges.iter().any(|scheme| scheme.eq_ignore_ascii_case("basic"));
+/// `outcome` is what `probe` got.
+pub(super) async fn diagnose(setup: &Setup, probe: &Probe<'_>, outcome: &Outcome) -> Finding {
+    let (api, settings, tool) = (&setup.api, &setup.settings, probe.tool);
+    let read = format!("{} gets {outcome}", tool.definition.endpoint);
+    let asks_for_basic = outcome.challenges().iter().any(|one| one.eq_ignore_ascii_case("basic"));
     let Ok(Some(key)) = settings.key() else {
         let remedy = match (&settings.credentials.api_client_id, api.security.token_url.get()) {
             (Some(_), _) => "check the client's rights, --api-scope and --api-token-parameter",
@@ -39,20 +35,10 @@ pub(super) async fn diagnose(setup: &Setup, tool: &Tool, outcome: &Outcome) -> F
         };
         return Finding::new(format!("{read}, and no key is given"), remedy);
     };
-    let is_pair = key.expose().contains(':');
-    let used = tool.operation.credential.as_ref().unwrap_or(&api.credential);
-    for place in candidates(api, used, challenges, is_pair).into_iter().take(MOST_TRIES) {
-        if probe::retry(&with_place(api, tool, &place), settings, tool).await
-            == Some(Outcome::Works)
-        {
-            let remedy = format!("give {}", flags(&place, used));
-            let (used, wanted) = (credential_place(used), credential_place(&place));
-            return Finding::new(
-                format!("the key is sent in {used}, but the API takes it in {wanted}"),
-                remedy,
-            );
-        }
+    if let Some(finding) = misplaced(setup, probe, outcome).await {
+        return finding;
     }
+    let is_pair = key.expose().contains(':');
     let lacking = api.security.choose(&tool.operation.security, |_| false, true);
     let is_second =
         |place: &CredentialPlace| lacking.places.contains(&place) && lacking.callers != Some(place);
@@ -71,6 +57,27 @@ pub(super) async fn diagnose(setup: &Setup, tool: &Tool, outcome: &Outcome) -> F
         ),
     };
     Finding::new(format!("{read}, wherever the key is put"), remedy)
+}
+
+/// A finding if the read works with the key in another place.
+pub(in crate::cli) async fn misplaced(
+    setup: &Setup,
+    probe: &Probe<'_>,
+    outcome: &Outcome,
+) -> Option<Finding> {
+    let (api, settings) = (&setup.api, &setup.settings);
+    let is_pair = settings.key().ok()??.expose().contains(':');
+    let used = probe.tool.operation.credential.as_ref().unwrap_or(&api.credential);
+    for place in candidates(api, used, outcome.challenges(), is_pair).into_iter().take(MOST_TRIES) {
+        if probe.retry(setup, &with_place(api, &place), settings).await == Some(Outcome::Works) {
+            let (sent, wanted) = (credential_place(used), credential_place(&place));
+            return Some(Finding::new(
+                format!("the key is sent in {sent}, but the API takes it in {wanted}"),
+                format!("give {}", flags(&place, used)),
+            ));
+        }
+    }
+    None
 }
 
 /// What the API asks for, Basic for a key that `is_pair`, the document's other schemes, the same place
@@ -109,10 +116,13 @@ fn candidates(
     places
 }
 
-/// The one tool, as a config with this place would make it.
-fn with_place(api: &Api, tool: &Tool, place: &CredentialPlace) -> Api {
-    let operation = Operation { credential: None, ..tool.operation.clone() };
-    let tools = vec![Tool { operation, ..tool.clone() }].into();
+/// The tables, as a config with this place would make them.
+fn with_place(api: &Api, place: &CredentialPlace) -> Api {
+    let moved = |tool: &Tool| Tool {
+        operation: Operation { credential: None, ..tool.operation.clone() },
+        ..tool.clone()
+    };
+    let tools = api.tools.iter().map(moved).collect();
     let mut api = Api { credential: place.clone(), tools, ..api.clone() };
     api.security.is_place_fixed = true;
     api

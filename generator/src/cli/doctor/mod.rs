@@ -5,17 +5,18 @@ mod prefix;
 mod probe;
 mod sign_in;
 
+use std::cell::Cell;
 use std::process::ExitCode;
 
-use toolsmith_runtime::tables::Tool;
-use toolsmith_runtime::{Api, Settings};
+use toolsmith_runtime::{Api, Arguments, Server, Settings};
 use url::Url;
 
 use super::fetch::DocumentFlags;
 use super::{Source, call, status, terminal};
 use crate::Diagnostic;
 use crate::wording::{count, printable};
-use probe::Outcome;
+pub(super) use credential::misplaced;
+pub(super) use probe::{Outcome, Probe, harmless, is_public};
 
 #[derive(Debug, clap::Args)]
 #[command(mut_args = call::hide_unless_it_bears_on_a_call, mut_args = sign_in::show_flag)]
@@ -31,9 +32,9 @@ pub(super) struct Doctor {
 }
 
 /// What is wrong, and the flag or key that mends it.
-struct Finding {
-    problem: String,
-    remedy: String,
+pub(super) struct Finding {
+    pub problem: String,
+    pub remedy: String,
 }
 
 impl Finding {
@@ -43,22 +44,21 @@ impl Finding {
 }
 
 /// The API as the user set it up.
-struct Setup {
-    api: Api,
+pub(super) struct Setup {
+    pub api: Api,
     settings: Settings,
     /// The document's URL, if that is the source.
     document: Option<Url>,
+    /// How many more requests a diagnosis may take.
+    pub spare_requests: Cell<usize>,
 }
 
 impl Doctor {
-    pub(super) fn run(mut self) -> Result<ExitCode, Diagnostic> {
+    pub(super) fn run(self) -> Result<ExitCode, Diagnostic> {
         let model = self.source.read(&self.document.fetcher(&self.settings))?;
         terminal::warn(&model);
-        let mut api = model.api;
-        let sign_in = sign_in::SignIn::of(&api, &self.settings, self.sign_in);
-        call::without_callers(&mut api, &mut self.settings);
-        self.settings.timeout_seconds.get_or_insert(probe::SECONDS);
-        let setup = Setup { api, settings: self.settings, document: self.source.url() };
+        let sign_in = sign_in::SignIn::of(&model.api, &self.settings, self.sign_in);
+        let setup = Setup::new(model.api, self.settings, self.source.url());
 
         let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();
         let runtime = runtime.map_err(|error| Diagnostic::new("doctor", error.to_string()))?;
@@ -83,23 +83,43 @@ fn say(line: &str) -> Result<(), Diagnostic> {
 }
 
 impl Setup {
+    pub(super) fn new(mut api: Api, mut settings: Settings, document: Option<Url>) -> Self {
+        call::without_callers(&mut api, &mut settings);
+        api.limits.timeout_seconds.get_or_insert(probe::SECONDS);
+        Self { api, settings, document, spare_requests: Cell::new(usize::MAX) }
+    }
+
+    pub(super) fn server(&self) -> Result<Server, Diagnostic> {
+        let server = Server::builder(&self.api).settings(self.settings.clone()).build();
+        server.map_err(|error| Diagnostic::new("the server's settings", error.to_string()))
+    }
+
+    pub(super) fn missing_url(&self) -> Option<Finding> {
+        (self.settings.base_url.is_none() && self.base_url().is_none()).then(|| {
+            let whole = format!("https://HOST{}", super::base_url::prefix(&self.api));
+            Finding::new(
+                "the document does not say where the API is",
+                format!("give --base-url {whole}"),
+            )
+        })
+    }
+
     fn base_url(&self) -> Option<Url> {
         Url::parse(self.settings.base_url.as_deref().unwrap_or(&self.api.server)).ok()
     }
 
     async fn examine(&self) -> Result<Vec<Finding>, Diagnostic> {
-        if self.settings.base_url.is_none() && self.base_url().is_none() {
-            let whole = format!("https://HOST{}", super::base_url::prefix(&self.api));
-            let problem = "the document does not say where the API is";
-            return Ok(vec![Finding::new(problem, format!("give --base-url {whole}"))]);
+        if let Some(finding) = self.missing_url() {
+            return Ok(vec![finding]);
         }
-        let server = probe::server(&self.api, &self.settings)?;
+        let server = self.server()?;
         let mut tried = Vec::new();
         for tool in probe::harmless(&self.api) {
-            let outcome = probe::call(&server, tool).await;
+            let probe = Probe { tool, arguments: Arguments::new() };
+            let outcome = probe.send(&server).await;
             say(&format!("GET {}: {outcome}", tool.operation.path))?;
             let is_hopeless = matches!(outcome, Outcome::Unreachable(_));
-            tried.push((tool, outcome));
+            tried.push((probe, outcome));
             if is_hopeless {
                 break;
             }
@@ -113,23 +133,23 @@ impl Setup {
     }
 
     /// The first thing to mend, since it hides whatever else is wrong.
-    async fn diagnose(&self, tried: &[(&Tool, Outcome)]) -> Option<Finding> {
+    pub(super) async fn diagnose(&self, tried: &[(Probe<'_>, Outcome)]) -> Option<Finding> {
         let first = |is: fn(&Outcome) -> bool| tried.iter().find(|(_, outcome)| is(outcome));
         if let Some((_, Outcome::Unreachable(why))) =
             first(|one| matches!(one, Outcome::Unreachable(_)))
         {
             return Some(self.unreachable(why));
         }
-        if let Some((tool, outcome)) = first(|one| matches!(one, Outcome::Status(401, ..))) {
-            return Some(credential::diagnose(self, tool, outcome).await);
+        if let Some((probe, outcome)) = first(|one| matches!(one, Outcome::Status(401, ..))) {
+            return Some(credential::diagnose(self, probe, outcome).await);
         }
         let works = first(|one| matches!(one, Outcome::Works)).is_some();
         let is_forbidden = |one: &Outcome| matches!(one, Outcome::Status(403, ..));
         // One key seldom opens everything, but an open operation says nothing of the key.
         let is_key_good =
-            || tried.iter().any(|(tool, one)| *one == Outcome::Works && !probe::is_public(tool));
-        if let Some((tool, outcome)) = first(is_forbidden).filter(|_| !is_key_good()) {
-            return Some(credential::diagnose(self, tool, outcome).await);
+            || tried.iter().any(|(probe, one)| *one == Outcome::Works && !is_public(probe.tool));
+        if let Some((probe, outcome)) = first(is_forbidden).filter(|_| !is_key_good()) {
+            return Some(credential::diagnose(self, probe, outcome).await);
         }
         if works && first(Outcome::may_be_a_login).is_none() || is_key_good() {
             return None;
@@ -137,8 +157,8 @@ impl Setup {
         if let Some(finding) = prefix::diagnose(self, tried).await {
             return Some(finding);
         }
-        if let Some((tool, outcome)) = first(Outcome::may_be_a_login) {
-            let finding = credential::diagnose(self, tool, outcome).await;
+        if let Some((probe, outcome)) = first(Outcome::may_be_a_login) {
+            let finding = credential::diagnose(self, probe, outcome).await;
             let problem =
                 format!("a read gets a web page, such as a login page: {}", finding.problem);
             return Some(Finding { problem, ..finding });
@@ -148,8 +168,12 @@ impl Setup {
                 "the API knows none of these paths",
                 "give --base-url the URL that the document's paths follow, with its path prefix",
             ),
-            Some((tool, outcome)) => Finding::new(
-                format!("no read works: GET {} gets {outcome}", tool.operation.path),
+            Some((Probe { tool, .. }, Outcome::Slow(why))) => Finding::new(
+                format!("the API is too slow for {}. {why}", tool.definition.endpoint),
+                "check the API's health, or give it longer with --timeout-seconds",
+            ),
+            Some((Probe { tool, .. }, outcome)) => Finding::new(
+                format!("no read works: {} gets {outcome}", tool.definition.endpoint),
                 format!(
                     "see the whole answer with `toolsmith call SOURCE {}`. --header adds a header \
                      that the API wants",

@@ -1,18 +1,17 @@
 //! Finds the base URL under which the document's paths are.
 
-use toolsmith_runtime::tables::Tool;
 use url::Url;
 
-use super::probe::{self, Outcome};
+use super::probe::{Outcome, Probe};
 use super::{Finding, Setup};
 use crate::cli::base_url;
 
 const USUAL: [&str; 4] = ["", "/api", "/api/v1", "/v1"];
 
 /// Tries other paths of the same origin, so that the credential goes to no other.
-pub(super) async fn diagnose(setup: &Setup, tried: &[(&Tool, Outcome)]) -> Option<Finding> {
+pub(super) async fn diagnose(setup: &Setup, tried: &[(Probe<'_>, Outcome)]) -> Option<Finding> {
     let base = setup.base_url()?;
-    for (tool, outcome) in tried {
+    for (Probe { tool, .. }, outcome) in tried {
         if let Outcome::Redirect(location) = outcome
             && let Some(moved) = location
                 .trim_end_matches('/')
@@ -30,14 +29,14 @@ pub(super) async fn diagnose(setup: &Setup, tried: &[(&Tool, Outcome)]) -> Optio
     let is_lost = |outcome: &Outcome| {
         matches!(outcome, Outcome::Status(404 | 405, ..)) || outcome.may_be_a_login()
     };
-    let (tool, _) = tried.iter().find(|(_, outcome)| is_lost(outcome))?;
+    let (probe, _) = tried.iter().find(|(_, outcome)| is_lost(outcome))?;
     let (origin, given) = (base.origin().ascii_serialization(), base.path().trim_end_matches('/'));
     let mut answering = None;
     for path in candidates(setup, &base).into_iter().filter(|path| path != given) {
         let mut settings = setup.settings.clone();
         let url = format!("{origin}{path}");
         settings.base_url = Some(url.clone());
-        match probe::retry(&setup.api, &settings, tool).await {
+        match probe.retry(setup, &setup.api, &settings).await {
             Some(Outcome::Works) => {
                 answering = Some(url);
                 break;

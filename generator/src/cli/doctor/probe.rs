@@ -7,14 +7,13 @@ use std::time::Duration;
 use heck::ToSnakeCase;
 use http::HeaderMap;
 use http::header::WWW_AUTHENTICATE;
-use serde_json::json;
-use toolsmith_runtime::tables::Tool;
-use toolsmith_runtime::{Api, Caller, Client, Code, Effect, Output, Server, Settings};
+use toolsmith_runtime::tables::{Paging, Tool};
+use toolsmith_runtime::{Api, Arguments, Caller, Client, Code, Effect, Output, Server, Settings};
 
 use super::Setup;
 use crate::Diagnostic;
 
-/// How long each read may take, unless `--timeout-seconds` says.
+/// How long each read may take, unless `--timeout-seconds` or the config says.
 pub(super) const SECONDS: u64 = 15;
 const MOST_READS: usize = 4;
 
@@ -25,8 +24,8 @@ const UNWANTED: &str = "export download stream watch events logs dump backup arc
 const PUBLIC: &str = "health healthz ping version status ready live alive schema openapi docs";
 
 /// What one read came to.
-#[derive(Debug, PartialEq)]
-pub(super) enum Outcome {
+#[derive(Clone, Debug, PartialEq)]
+pub(in crate::cli) enum Outcome {
     Works,
     /// HTML, where the document has something else.
     Page,
@@ -36,6 +35,7 @@ pub(super) enum Outcome {
     /// that it asks for.
     Status(u16, String, Vec<String>),
     Unreachable(String),
+    Slow(String),
     Failed(String),
 }
 
@@ -44,7 +44,29 @@ impl Outcome {
         matches!(self, Self::Page | Self::Redirect(_))
     }
 
-    fn of(output: &Output, tool: &Tool) -> Self {
+    /// The authentication schemes that the answer asks for.
+    pub(in crate::cli) fn challenges(&self) -> &[String] {
+        match self {
+            Self::Status(.., schemes) => schemes,
+            _ => &[],
+        }
+    }
+
+    /// The same without what the answer said, but for a redirect to the read's own path elsewhere.
+    pub(in crate::cli) fn without_values(&self, tool: &Tool) -> Self {
+        let path = tool.operation.path.trim_end_matches('/');
+        match self {
+            Self::Status(status, _, schemes) => {
+                Self::Status(*status, String::new(), schemes.clone())
+            }
+            Self::Redirect(to) if path.is_empty() || !to.trim_end_matches('/').ends_with(path) => {
+                Self::Redirect("another place".to_owned())
+            }
+            other => other.clone(),
+        }
+    }
+
+    pub(in crate::cli) fn of(output: &Output, tool: &Tool) -> Self {
         let text = output.as_text().unwrap_or_default().trim_start();
         let start: String = text.chars().take(160).collect();
         let is_html = ["<!doctype html", "<html", "<head", "<body", "<form"]
@@ -53,6 +75,9 @@ impl Outcome {
         match (output.status, output.refusal()) {
             (_, Some(refusal)) if refusal.code == Code::UpstreamUnreachable => {
                 Self::Unreachable(refusal.message.clone())
+            }
+            (_, Some(refusal)) if refusal.code == Code::UpstreamTimeout => {
+                Self::Slow(refusal.message.clone())
             }
             (_, Some(refusal)) if refusal.code == Code::ResponseTooLarge => Self::Works,
             (Some(300..400), refusal) => {
@@ -82,7 +107,7 @@ impl fmt::Display for Outcome {
             Self::Page => f.write_str("a web page"),
             Self::Redirect(location) => write!(f, "a redirect to {location}"),
             Self::Status(status, text, _) => f.write_str(format!("{status} {text}").trim_end()),
-            Self::Unreachable(why) | Self::Failed(why) => f.write_str(why),
+            Self::Unreachable(why) | Self::Slow(why) | Self::Failed(why) => f.write_str(why),
         }
     }
 }
@@ -106,13 +131,13 @@ fn has_word(tool: &Tool, words: &str) -> bool {
     path.split('_').any(|word| words.split(' ').any(|listed| listed == word))
 }
 
-pub(super) fn is_public(tool: &Tool) -> bool {
+pub(in crate::cli) fn is_public(tool: &Tool) -> bool {
     tool.access.security.is_empty() && (has_word(tool, PUBLIC) || *tool.operation.path == *"/")
 }
 
 /// GETs that are reads and need no argument: the guarded ones first, then the shortest, each from
 /// another part of the API.
-pub(super) fn harmless(api: &Api) -> Vec<&Tool> {
+pub(in crate::cli) fn harmless(api: &Api) -> Vec<&Tool> {
     let needs_nothing = |tool: &Tool| {
         let schema = tool.definition.input_schema.parse().unwrap_or_default();
         schema["required"].as_array().is_none_or(Vec::is_empty)
@@ -138,19 +163,38 @@ pub(super) fn harmless(api: &Api) -> Vec<&Tool> {
     reads
 }
 
-pub(super) fn server(api: &Api, settings: &Settings) -> Result<Server, Diagnostic> {
-    let server = Server::builder(api).settings(settings.clone()).build();
-    server.map_err(|error| Diagnostic::new("doctor", error.to_string()))
+/// A read, with its arguments.
+pub(in crate::cli) struct Probe<'a> {
+    pub tool: &'a Tool,
+    pub arguments: Arguments,
 }
 
-pub(super) async fn call(server: &Server, tool: &Tool) -> Outcome {
-    let output = server.call(&Caller::unrestricted(), &tool.definition.name, json!({})).await;
-    Outcome::of(&output, tool)
-}
+impl Probe<'_> {
+    /// It is one request: whether a list goes on does not matter here.
+    pub(super) async fn send(&self, server: &Server) -> Outcome {
+        let context = server.context(&Caller::unrestricted());
+        let output = match context.find_to_call(&self.tool.definition.name) {
+            Ok(tool) => {
+                let tool = tool.clone().paged_by(Paging::EMPTY.disabled(true));
+                context.clone().call_tool(&tool, self.arguments.clone()).await
+            }
+            Err(refusal) => context.refuse(refusal),
+        };
+        Outcome::of(&output, self.tool)
+    }
 
-/// The same read with other tables or settings. Nothing if no server can be made of them.
-pub(super) async fn retry(api: &Api, settings: &Settings, tool: &Tool) -> Option<Outcome> {
-    Some(call(&server(api, settings).ok()?, tool).await)
+    /// The same read with other tables or settings. Nothing if no server can be made of them, or if no
+    /// request is to spare.
+    pub(super) async fn retry(
+        &self,
+        setup: &Setup,
+        api: &Api,
+        settings: &Settings,
+    ) -> Option<Outcome> {
+        let server = Server::builder(api).settings(settings.clone()).build().ok()?;
+        setup.spare_requests.set(setup.spare_requests.get().checked_sub(1)?);
+        Some(self.send(&server).await)
+    }
 }
 
 /// Why the API's own URL gives no answer, if it does not. No credential is sent.

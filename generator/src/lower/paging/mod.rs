@@ -4,6 +4,8 @@
 mod arguments;
 mod extensions;
 mod infer;
+#[cfg(feature = "serve")]
+mod trials;
 
 use serde_json::Value;
 use toolsmith_runtime::Effect;
@@ -17,6 +19,8 @@ use crate::load::Site;
 use arguments::Argument;
 pub(super) use extensions::{Extension, extension};
 use infer::Evidence;
+#[cfg(feature = "serve")]
+pub(crate) use trials::{Scalar, restated, scalars};
 
 /// What is known of an operation, beside its arguments.
 pub(super) struct Answer<'a> {
@@ -73,7 +77,7 @@ pub(super) fn rule(
         rule = for_a_write(rule, answer.is_named_as_a_read.or(is_create.then_some(false)), is_list);
     }
     if let Some(stated) = stated {
-        apply(&mut rule, stated, &arguments, site)?;
+        apply(&mut rule, stated, &arguments, &|message| site.problem(message))?;
     }
     let may_page = rule != Paging::EMPTY
         || is_read && is_list && !list
@@ -112,13 +116,13 @@ fn apply(
     rule: &mut Paging,
     stated: &PagingSettings,
     arguments: &[Argument<'_>],
-    site: &Site<'_>,
+    problem: &dyn Fn(String) -> Diagnostic,
 ) -> Result<(), Diagnostic> {
     let find = |name: &Option<String>| {
         let Some(name) = name else { return Ok(None) };
         arguments::called(arguments, name).map(Some).ok_or_else(|| {
             let known: Vec<_> = arguments.iter().map(|argument| argument.slot.name()).collect();
-            let problem = site.problem(format!("the paging rule names no argument: `{name}`"));
+            let problem = problem(format!("the paging rule names no argument: `{name}`"));
             problem.suggest(name, known.iter().map(String::as_str))
         })
     };
@@ -135,7 +139,7 @@ fn apply(
         rule.default_size = size.default().unwrap_or_default();
     }
     if stated.next_cursor.is_some() && rule.cursor.is_none() {
-        let problem = site.problem("the paging rule has `next_cursor`, but no argument takes it");
+        let problem = problem("the paging rule has `next_cursor`, but no argument takes it".into());
         return Err(problem.help("name that argument as `cursor`"));
     }
     let place = |stated: &Option<String>| {
