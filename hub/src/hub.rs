@@ -7,7 +7,7 @@ use toolsmith_runtime::{Settings, StartError};
 use crate::catalogs::{Catalogs, SearchIndexes, Served};
 use crate::connectors::Connectors;
 use crate::error::Result;
-use crate::manage::Gallery;
+use crate::gallery::Gallery;
 use crate::outbound::{LARGEST_ANSWER, Outbound};
 use crate::quota::{Limits, Quota};
 use crate::recorder::Recorder;

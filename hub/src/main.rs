@@ -1,9 +1,9 @@
 //! The hub: a workspace's catalog of tools, its connectors and its agents.
 //!
 //! `manage` has all that a workspace key can do, and `rest` and `panel` carry requests to it.
-//! `endpoint` is each agent's own MCP server. They work through `connectors`, whose backends run the
-//! catalog's entries, and `store`, which holds all the SQL. Every request that leaves the hub takes
-//! its client from `outbound`.
+//! `endpoint` is each agent's own MCP server. They work through `catalogs`, which has what agents
+//! are served, `connectors`, whose backends run the catalog's entries, and `store`, which holds
+//! all the SQL. Every request that leaves the hub takes its client from `outbound`.
 
 mod cache;
 mod catalogs;
@@ -12,6 +12,7 @@ mod definition;
 mod digits;
 mod endpoint;
 mod error;
+mod gallery;
 mod hub;
 mod manage;
 mod management;

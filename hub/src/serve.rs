@@ -10,8 +10,9 @@ use tokio::net::TcpListener;
 use toolsmith_runtime::{Log, LogLevel};
 use url::Url;
 
+use crate::gallery::Gallery;
 use crate::hub::Hub;
-use crate::manage::{self, Gallery};
+use crate::manage;
 use crate::outbound::{AllowedHost, Guard, Outbound};
 use crate::quota::Limits;
 use crate::recorder::Recorder;

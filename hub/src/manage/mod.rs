@@ -10,7 +10,7 @@ pub(crate) mod catalog;
 pub(crate) mod connections;
 pub(crate) mod connectors;
 mod differences;
-pub(crate) mod gallery;
+mod gallery;
 mod grants;
 pub(crate) mod install;
 pub(crate) mod keys;
@@ -33,7 +33,6 @@ use crate::hub::Hub;
 use crate::store::{Activity, ActivityKind, Actor, ActorKind, AgentLoss, Change, Key, Named};
 use crate::store::{Directory, LastSave, MOST_NAMED, Precondition, Reader, Role, Subject, Version};
 use crate::text::label;
-pub(crate) use gallery::Gallery;
 
 const NEEDS_WORKSPACE_KEY: &str =
     "Send a workspace key, from `toolsmith-hub key`, as `Authorization: Bearer KEY`";
