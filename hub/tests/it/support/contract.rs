@@ -1,6 +1,13 @@
 //! Holds every answer that a test gets against the OpenAPI document that the hub serves.
 
+use std::collections::BTreeMap;
+use std::sync::{Arc, Mutex};
+
+use jsonschema::Validator;
 use serde_json::{Value, json};
+
+/// By the schema's text. Compiling one takes far longer than the request that it checks.
+static VALIDATORS: Mutex<BTreeMap<String, Arc<Validator>>> = Mutex::new(BTreeMap::new());
 
 pub(super) fn assert_documented(
     document: &Value,
@@ -24,8 +31,13 @@ pub(super) fn assert_documented(
     };
     let schema = &response["content"]["application/json"]["schema"];
     assert!(schema.is_object(), "{method} {path}: the status {status} is undocumented");
-    let schema = json!({"allOf": [schema], "components": document["components"]});
-    if let Err(error) = jsonschema::validator_for(&schema).unwrap().validate(answer) {
+    let compile = || {
+        let whole = json!({"allOf": [schema], "components": document["components"]});
+        Arc::new(jsonschema::validator_for(&whole).unwrap())
+    };
+    let validator =
+        Arc::clone(VALIDATORS.lock().unwrap().entry(schema.to_string()).or_insert_with(compile));
+    if let Err(error) = validator.validate(answer) {
         panic!("{method} {path}: {error} at {}", error.instance_path());
     }
 }
