@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::install::{Compared, ToolReport, install};
-use super::{Admin, Versioned, connectors};
+use super::{Admin, Versioned};
 use crate::connectors::api::{self, Changes, CustomApi, Tried};
 use crate::connectors::{Arguments, Connector};
 use crate::error::{Error, Result};
@@ -156,7 +156,7 @@ impl Admin {
         let entry = (connector.status == Status::Enabled)
             .then(|| connector.settings.entry())
             .transpose()?;
-        connectors::save(&change, &mut connector).await?;
+        change.put_connector(&mut connector).await?;
         let changes = install(&change, &connector, entry.as_slice(), Compared::Definitions).await?;
         let subject = connector.subject();
         let saved = self.api_view(&change, connector, Some(changes)).await?;

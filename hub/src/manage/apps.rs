@@ -190,7 +190,7 @@ impl Admin {
             0 => self.begin(action).await?,
             _ => self.begin_update(action, &mut app).await?,
         };
-        connectors::save(&change, &mut app).await?;
+        change.put_connector(&mut app).await?;
         change.put_document(&app.id, &document).await?;
         let changes = install(&change, &app, &entries, compared).await?;
         let saved = self.app_view(&change, app.clone(), Some(findings(model, changes))).await?;

@@ -7,10 +7,8 @@ use super::{Admin, Deleted, Versioned};
 use crate::connectors::{Connector, with_kind};
 use crate::error::{Error, Result};
 use crate::secrets::HoldsSecrets;
-use crate::store::{
-    AgentLoss, Change, ConnectorSummary, Kind, Named, Page, Paging, StoredConnector,
-};
-use crate::store::{Directory, Settings, Subject, Version};
+use crate::store::{AgentLoss, ConnectorSummary, Kind, Named, Page, Paging};
+use crate::store::{Directory, Subject, Version};
 
 /// A connector, with all that deleting it would take with it.
 #[derive(Serialize)]
@@ -87,15 +85,6 @@ impl Admin {
         self.hub.connectors.forget(&self.workspace.id, id).await;
         Ok(Deleted::new(id, losses))
     }
-}
-
-/// Stores new settings, and has the agents that are served with the old ones served anew.
-pub(super) async fn save<S: Settings>(
-    change: &Change,
-    connector: &mut StoredConnector<S>,
-) -> Result<()> {
-    change.put_connector(connector).await?;
-    change.touch_connector(&connector.id).await
 }
 
 pub(super) fn changed_meanwhile() -> Error {

@@ -4,7 +4,7 @@
 use axum::http::StatusCode;
 
 use super::install::{Compared, install};
-use super::{connectors, grants, servers};
+use super::{grants, servers};
 use crate::connectors::api::CustomApi;
 use crate::connectors::app::{self, App};
 use crate::connectors::mcp::Remote;
@@ -87,7 +87,7 @@ async fn upgrade_server(change: Change, id: &str) -> Result<()> {
         }
         servers::install_chosen(&change, &mut server, offered, Compared::Upgrade).await?;
     }
-    connectors::save(&change, &mut server).await?;
+    change.put_connector(&mut server).await?;
     change.commit_unrecorded().await
 }
 
@@ -96,7 +96,7 @@ async fn upgrade_api(change: Change, id: &str) -> Result<()> {
     complete_entries(&change, &api, |_| api.settings.route()).await?;
     let entry = (api.status == Status::Enabled).then(|| api.settings.entry()).transpose()?;
     install(&change, &api, entry.as_slice(), Compared::Upgrade).await?;
-    connectors::save(&change, &mut api).await?;
+    change.put_connector(&mut api).await?;
     change.commit_unrecorded().await
 }
 
@@ -131,6 +131,6 @@ async fn upgrade_app(hub: &Hub, workspace_id: &str, id: &str) -> Result<()> {
         }
     };
     install(&change, &app, &entries.unwrap_or_default(), Compared::Upgrade).await?;
-    connectors::save(&change, &mut app).await?;
+    change.put_connector(&mut app).await?;
     change.commit_unrecorded().await
 }

@@ -242,7 +242,7 @@ impl Reader {
 }
 
 impl Change {
-    /// Adds it, or replaces it by its next revision.
+    /// Adds it, or replaces it by its next revision, which its agents are then served.
     pub(crate) async fn put_connector<S: Settings>(
         &self,
         connector: &mut StoredConnector<S>,
@@ -274,8 +274,8 @@ impl Change {
                     &VERSION,
                 ],
             )
-            .await
-            .map(drop)
+            .await?;
+        self.touch_connector(id).await
     }
 
     pub(crate) async fn put_document(&self, connector_id: &str, content: &str) -> Result<()> {

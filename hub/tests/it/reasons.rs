@@ -208,3 +208,19 @@ async fn agents_that_share_a_catalog_keep_their_own_names_and_pin_values() {
         assert_eq!(agent.post("initialize", hello).await.1["result"]["serverInfo"]["title"], name);
     }
 }
+
+#[tokio::test]
+async fn a_toolsets_agents_are_still_served_after_its_server_is_signed_in_to_again() {
+    let ((_hub, admin), remote) = (Hub::start().await, Remote::start(&[tool("a")]).await);
+    let auth = json!({"type": "oauth", "clientId": "hub"});
+    let server = admin.connect("Remote", remote.url(), auth).await;
+    admin.sign_in(&server, "1").await;
+    let (id, agent) = (admin.tool_id("a").await, admin.agent(&json!([])).await);
+    admin.toolset(&agent, json!({"toolIds": [id]})).await;
+    assert_eq!(agent.names().await, json!(["a"]));
+
+    admin.sign_in(&server, "2").await;
+    // This moves the connector's shared tools on to its new revision.
+    assert_eq!(admin.agent(&json!([id])).await.names().await, json!(["a"]));
+    assert_eq!(agent.names().await, json!(["a"]));
+}

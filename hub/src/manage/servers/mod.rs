@@ -141,7 +141,7 @@ impl Admin {
         if server.settings.url != stored.url {
             change.delete_document(id).await?;
         }
-        connectors::save(&change, &mut server).await?;
+        change.put_connector(&mut server).await?;
         let details = finish(change, server, offered).await?;
         if is_other_account {
             self.hub.connectors.forget(&self.workspace.id, id).await;
@@ -178,7 +178,7 @@ impl Admin {
         check_offered(&offered, &tools)?;
         away.retain(|name| !is_forgotten.contains(name));
         server.settings.chosen = Some([tools, away].concat());
-        connectors::save(&change, &mut server).await?;
+        change.put_connector(&mut server).await?;
         finish(change, server, Some(offered)).await
     }
 
@@ -194,7 +194,7 @@ impl Admin {
             return Err(connectors::changed_meanwhile());
         }
         if current.settings.bind_secret(started.issuer) {
-            connectors::save(&change, &mut current).await?;
+            change.put_connector(&mut current).await?;
         }
         change.add_attempt(id, &started.state, &started.attempt, started.expires_at).await?;
         change.commit(server.subject()).await?;
@@ -258,7 +258,7 @@ async fn refreshed(
     if last_offer(&change, &server.id).await?.as_ref() != Some(&offered) {
         change = change.saving(Directory::Connectors, &server.id, &Precondition::default()).await?;
         server = change.connector(&server.id).await?;
-        connectors::save(&change, &mut server).await?;
+        change.put_connector(&mut server).await?;
     }
     finish(change, server, Some(offered)).await
 }
