@@ -37,11 +37,17 @@ pub(super) fn of_definitions<'a>(
             let shown: Option<Value> = definition.map(|one| one.inert_tool().named(name).to_json());
             Model::of_definitions(&shown)
         });
-        found.extend(by_name(
-            toolsmith::tool_differences(&before, &after).map_err(Error::internal)?,
-        ));
+        let mut own = toolsmith::tool_differences(&before, &after).map_err(Error::internal)?;
+        own.retain(|one| !one.path.as_deref().is_some_and(is_resume));
+        found.extend(by_name(own));
     }
     Ok(found)
+}
+
+/// The server's own argument for `next`, which nobody writes. It takes more underscores where a
+/// schema already has its name.
+fn is_resume(path: &str) -> bool {
+    path.strip_prefix("arguments._").is_some_and(|name| name.trim_start_matches('_') == "resume")
 }
 
 pub(super) fn baseline(entry: &StoredEntry) -> Baseline {
