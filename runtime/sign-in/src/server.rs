@@ -142,7 +142,7 @@ impl SignInServer {
             Verdict::Untestable => (
                 StatusCode::BAD_GATEWAY,
                 "This server has no way to try a key, since the API's reads pass any. Its operator \
-                 can name one in `[auth.lookup]`.",
+                 can set up a key lookup.",
             ),
         };
         Err((status, why.to_owned()))

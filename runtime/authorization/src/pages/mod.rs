@@ -88,7 +88,7 @@ pub struct Problem {
     pub status: StatusCode,
     /// Its heading.
     pub title: &'static str,
-    /// What happened, and what the person can do.
+    /// What happened, and what the person can do. Text between backticks is shown as code.
     pub detail: String,
     /// The host and the URL of a link that takes the error to the client.
     pub(crate) back: Option<(String, String)>,
@@ -109,7 +109,14 @@ impl Problem {
     /// The page.
     pub fn into_response(self) -> Response {
         let content = html! {
-            header { h1 { (self.title) } p.muted { (self.detail) } }
+            header {
+                h1 { (self.title) }
+                p.muted {
+                    @for (position, part) in self.detail.split('`').enumerate() {
+                        @if position % 2 == 0 { (part) } @else { code { (part) } }
+                    }
+                }
+            }
             @if let Some((host, url)) = &self.back {
                 .actions { a.button href=(url) { "Tell the application at " (host) } }
             }

@@ -48,7 +48,7 @@ async fn a_refusal_returns_to_the_client_and_a_failure_gets_a_page_with_no_secre
     let mut person = Person::new(&server).await;
     let state = person.consent(&server, &["read"]).await;
     let page = person.come_back(&server, &[("state", &state), ("error", "invalid_scope")]).await;
-    assert!(page.status == 502 && page.body.contains("`invalid_scope`"), "{page:?}");
+    assert!(page.status == 502 && page.body.contains("<code>invalid_scope</code>"), "{page:?}");
     let back = person.come_back(&server, &[("state", &state), ("error", "access_denied")]).await;
     assert_eq!(sent(&back, "error"), "access_denied");
 
@@ -59,7 +59,7 @@ async fn a_refusal_returns_to_the_client_and_a_failure_gets_a_page_with_no_secre
     );
     let state = person.consent(&server, &["read"]).await;
     let page = person.come_back(&server, &[("state", &state), ("code", "alice")]).await;
-    assert!(page.status == 502 && page.body.contains("`invalid_client`"), "{page:?}");
+    assert!(page.status == 502 && page.body.contains("<code>invalid_client</code>"), "{page:?}");
     assert!(!page.body.contains("client-secret") && !server.stop().await.contains("client-secret"));
 }
 
