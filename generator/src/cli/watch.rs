@@ -6,7 +6,7 @@ use std::time::{Duration, SystemTime};
 use std::{fs, thread};
 
 use sha2::{Digest, Sha256};
-use toolsmith_runtime::tables::{Operation, Security, Source as Filler};
+use toolsmith_runtime::tables::{CodeGrant, Operation, Security, Source as Filler};
 use toolsmith_runtime::{Api, Reloader, Settings};
 use url::{Host, Url};
 
@@ -136,6 +136,11 @@ fn check(first: &Api, new: &Api, has_base_url: bool) -> Result<(), String> {
     let schemes = |api: &Api| Security {
         requirements: first.security.requirements.clone(),
         token_scopes: first.security.token_scopes.clone(),
+        code_grant: api
+            .security
+            .code_grant
+            .clone()
+            .map(|grant| CodeGrant { scopes: CodeGrant::EMPTY.scopes, ..grant }),
         ..api.security.clone()
     };
     if first.server != new.server && !has_base_url {
@@ -170,13 +175,9 @@ fn check(first: &Api, new: &Api, has_base_url: bool) -> Result<(), String> {
             return restart(&format!("`{name}` would send the credential to a new place"));
         }
     }
-    let code_urls = |api: &Api| {
-        api.security.code_grant.clone().map(|grant| (grant.authorization_url, grant.token_url))
-    };
     let is_same = first.lookup == new.lookup
         && first.oauth == new.oauth
         && first.sign_in == new.sign_in
-        && code_urls(first) == code_urls(new)
         && first.http == new.http
         && first.limits == new.limits;
     if is_same { Ok(()) } else { restart("`[auth]`, `[http]` or `[limits]` changed") }
