@@ -103,7 +103,7 @@ test("an app comes from a file or a URL, changes, is approved, and is deleted", 
   await go("connectors");
   await press("Shop");
   await press("Delete");
-  await sees("3 tools of the agent Support");
+  await sees("Support loses 3 tools");
   await press("Delete the connector");
   await sees("No connectors yet");
   assert.deepEqual(await toolsOf(agent), []);
@@ -208,7 +208,7 @@ test("a custom API is written beside its dry run, tested, edited and paused", PA
   assert.deepEqual(api.seen, []);
 
   await press("Save and enable");
-  await sees("needs a description for each");
+  await sees("An enabled tool must tell the model what to give");
   await fill({ "What the model is told": "The order's number." });
   await press("Save and enable");
   await sees("note_order is in the catalog");

@@ -68,11 +68,12 @@ test("10,000 entries are searched, filtered, paged and granted", PATIENCE, async
   await main.getByRole("row", { name: /Support/ }).waitFor();
 
   // An export of more rows than one read has them all.
-  await go("activity?kind=change");
+  for (let call = 0; call < 1001; call++) await asAgent(agent, "tools/call", { name: `missing_${call}` });
+  await go("activity?kind=refusal");
   const download = page.waitForEvent("download");
   await press("Export as CSV");
   const lines = (await text(await (await download).createReadStream())).split("\r\n");
-  assert.equal(new Set(lines.filter((line) => line.includes("connect_agent_tools"))).size, 9998);
+  assert.equal(new Set(lines.filter((line) => line.includes("missing_"))).size, 1001);
 });
 
 test("a toolset gets rules and tools, and is granted, revoked and deleted", PATIENCE, async (t) => {
@@ -99,7 +100,7 @@ test("a toolset gets rules and tools, and is granted, revoked and deleted", PATI
   assert.deepEqual(await toolsOf(agent), ["orders_create", "orders_list"]);
 
   await press("Delete");
-  await sees("2 tools of the agent Support");
+  await sees("Support loses 2 tools");
   await press("Cancel");
   await press("Support");
   // Off and on again, a tool is still the toolset's, and goes with it.
@@ -225,7 +226,7 @@ test("a key is made, shown once and revoked, which ends its sessions", PATIENCE,
   await viewer.go("agents?name=Sup");
   await viewer.signIn(key);
   await viewer.sees("Support");
-  await main.getByRole("row", { name: /Audit/ }).getByRole("link").click();
+  await main.getByRole("row", { name: /Audit/ }).getByRole("link", { name: "Revoke" }).click();
   await press("Revoke the key");
   await sees("Audit is revoked");
   await viewer.page.reload();

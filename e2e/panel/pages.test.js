@@ -18,7 +18,7 @@ async function crawl(person, visit) {
   for (const [kind, address] of found) {
     assert.equal((await person.go(address)).status(), 200, address);
     await visit(kind);
-    const links = await person.page.locator("a:not([download], .skip)").evaluateAll((all) => all.map((link) => link.href));
+    const links = await person.page.locator("a:not(#export, .skip)").evaluateAll((all) => all.map((link) => link.href));
     for (const link of links) {
       assert.ok(link.startsWith(root), link);
       const next = link.slice(root.length);

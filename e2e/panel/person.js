@@ -17,9 +17,11 @@ const browser = await chromium.launch({
 });
 after(() => browser.close());
 
+const skipArrival = (button) => button.getAnimations().forEach((animation) => animation.finish());
+
 /** A new browser profile. Its test fails on a script's error, or on what the page's policy blocks. */
 export async function open(t, hub, options = {}) {
-  const context = await browser.newContext({ viewport: WIDE, baseURL: `${hub.url}/panel/`, ...options });
+  const context = await browser.newContext({ viewport: WIDE, baseURL: `${hub.url}/panel/`, ignoreHTTPSErrors: true, ...options });
   context.setDefaultTimeout(60_000);
   const page = await context.newPage();
   const faults = [];
@@ -37,7 +39,22 @@ export async function open(t, hub, options = {}) {
     field,
     control,
     go: (address) => page.goto(address || "./"),
-    press: (name) => control(name).first().click(),
+    async press(name) {
+      // A new button takes no click for half a second, which only the test of that waits for.
+      if (options.javaScriptEnabled !== false) {
+        await control(name).first().evaluate(skipArrival).catch(() => {});
+      }
+      await control(name).first().click();
+    },
+    /** Presses a button, and holds that the form comes back with this field marked and in focus. */
+    async refused(name, marked, problem) {
+      const old = await main.elementHandle();
+      await person.press(name);
+      await old.waitForElementState("hidden");
+      const focused = main.locator("[aria-invalid]:focus");
+      assert.equal(await focused.getAttribute("name"), marked);
+      assert.match(await focused.locator("xpath=..").getByRole("alert").textContent(), new RegExp(`^${problem}`));
+    },
     sees: (text) => main.getByText(text).filter({ visible: true }).first().waitFor(),
     /** The text of the box with this caption. */
     box: (caption) => main.locator("figure", { has: page.locator("figcaption > span").getByText(caption, { exact: true }) }).locator("pre"),
@@ -51,6 +68,8 @@ export async function open(t, hub, options = {}) {
       await page.getByRole("button", { name: "Sign out" }).waitFor();
     },
     audit: (name) => audit(page, name),
+    /** An audit of a page whose parts other audits cover, so only for its pictures. */
+    look: (name) => process.env.PANEL_SCREENSHOTS && audit(page, name),
   };
   return person;
 }

@@ -11,11 +11,12 @@ import { text } from "node:stream/consumers";
 
 const ROOT = join(import.meta.dirname, "../..");
 const BINARIES = process.env.BINARIES ?? join(ROOT, "target/debug");
-const HUB = join(BINARIES, "toolsmith-hub");
+export const HUB = join(BINARIES, "toolsmith-hub");
+export const LISTENING = /listening on (http:[/\d.:]+)[^\d]/;
 
 /** Starts a program for the length of a test, and answers the first match of `pattern` in its output. */
-function start(t, program, args, pattern) {
-  const child = spawn(program, args, { stdio: ["ignore", "pipe", "pipe"] });
+export function start(t, program, args, pattern, env = process.env) {
+  const child = spawn(program, args, { env, stdio: ["ignore", "pipe", "pipe"] });
   const ended = once(child, "exit");
   t.after(() => (child.kill(), ended));
   let output = "";
@@ -27,7 +28,7 @@ function start(t, program, args, pattern) {
   });
 }
 
-function client(url, key) {
+export function client(url, key) {
   /** The `data` of a REST call that must succeed. `line` is its method and its path. */
   const rest = async (line, body) => {
     const [method, path] = line.split(" ");
@@ -38,7 +39,8 @@ function client(url, key) {
     return answer.data;
   };
   const toolId = async (name) => (await rest(`GET /tools?search=${encodeURIComponent(name)}`))[0].id;
-  return { url, key, rest, toolId };
+  const colleague = async (name) => client(url, (await rest("POST /keys", { name, role: "admin" })).key);
+  return { url, key, rest, toolId, colleague };
 }
 
 /** An empty workspace, with `specs/` as its gallery. */
@@ -47,7 +49,7 @@ export async function startHub(t) {
   const keyOf = (workspace) => `${execFileSync(HUB, ["key", "--data", data, "--workspace", workspace])}`.trim();
   const key = keyOf("Acme");
   const flags = ["--data", data, "--listen", "127.0.0.1:0", "--allow-private-host", "127.0.0.1"];
-  const started = start(t, HUB, ["serve", ...flags, "--apps", join(ROOT, "specs")], /listening on (http:[/\d.:]+)[^\d]/);
+  const started = start(t, HUB, ["serve", ...flags, "--apps", join(ROOT, "specs")], LISTENING);
   t.after(() => rm(data, { recursive: true }));
   const [, url] = await started;
   return { ...client(url, key), workspace: (name) => client(url, keyOf(name)) };

@@ -7,6 +7,19 @@ import "./rows.js";
 import "./selection.js";
 import "./submit.js";
 
+// A double click is one click, since its first half may have put another row's button under the pointer.
+// The style sheet guards a new page in the same way, before this script runs.
+addEventListener(
+  "click",
+  (event) => {
+    const isAct = event.target instanceof Element && event.target.closest("button:not([type=button]), .remove");
+    if (event.detail < 2 || !isAct) return;
+    event.preventDefault();
+    event.stopPropagation();
+  },
+  { capture: true },
+);
+
 on("click", "[data-copy]", async (button) => {
   const text = button.closest("figure")?.querySelector("pre");
   if (!text) return;

@@ -23,8 +23,6 @@ class ToolArguments extends HTMLElement {
     };
     json.addEventListener("input", showFields);
     fields.addEventListener("input", () => (json.value = stringify(read() ?? {})));
-    // A question that was asked is about the arguments as they were.
-    this.addEventListener("input", () => document.querySelector("#result .banner:has([name=consent])")?.remove());
     showFields();
   }
 }

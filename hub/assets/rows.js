@@ -29,11 +29,19 @@ on("input", "[name^='request.'], [name^='auth.']", (/** @type {HTMLInputElement}
   for (const name of placeholders(field.value)) {
     if (namesIn(rows).some(({ value }) => value === name)) continue;
     // While a placeholder is being edited, its row follows it.
-    const free = namesIn(rows).find(({ value, dataset }) => !value || (dataset.found === value && !used.has(value)));
-    const target = free ?? namesIn(addRow(rows))[0];
+    const isLeft = (/** @type {HTMLInputElement} */ { value, dataset }) => !value || (dataset.found === value && !used.has(value));
+    const target = namesIn(rows).filter(isTheModels).find(isLeft) ?? namesIn(addRow(rows))[0];
     target.value = target.dataset.found = name;
   }
 });
+
+/**
+ * Any other row holds a value, which goes only where a person has put its name.
+ * @param {HTMLInputElement} name
+ */
+function isTheModels(name) {
+  return Boolean(name.closest("[data-row]")?.querySelector("[value=ai]:checked"));
+}
 
 /**
  * A blank copy of the last row, under the next number.
@@ -44,13 +52,15 @@ function addRow(rows) {
   const row = /** @type {HTMLElement} */ (last.cloneNode(true));
   row.dataset.row = String(Number(last.dataset.row) + 1);
   const [from, to] = [last, row].map((one) => `${rows.dataset.rows}.${one.dataset.row}.`);
-  for (const kept of all(row, "[type=hidden]")) kept.remove();
+  for (const own of all(row, "[type=hidden], .problem")) own.remove();
   for (const part of all(row, "*")) {
     for (const name of ["name", "id", "for", "aria-describedby"]) {
       const value = part.getAttribute(name);
       if (value) part.setAttribute(name, value.replace(from, to));
     }
+    part.ariaInvalid = null;
     if (part instanceof HTMLSelectElement) part.selectedIndex = 0;
+    if (part instanceof HTMLTextAreaElement) part.value = "";
     if (part instanceof HTMLInputElement) {
       Object.assign(part, part.type === "checkbox" ? { checked: false } : { value: "", placeholder: "" });
     }

@@ -259,6 +259,7 @@ function listEditor(schema, value, place) {
       add.focus();
       changed(box);
     });
+    remove.classList.add("remove");
     item.element.firstElementChild?.append(remove);
     items.add(item);
     add.before(item.element);

@@ -64,10 +64,18 @@ on("keydown", "[data-narrow]", (_, event) => {
   if (event instanceof KeyboardEvent && event.key === "Enter") event.preventDefault();
 });
 
-// Among those that the search has left.
+// A button ticks only tools that the search shows, and unticks any. So None, then All, is just those shown.
 on("click", "[data-choose]", (button) => {
   for (const choice of choicesBeside(button)) {
     const box = choice.querySelector("input");
-    if (box && !choice.hidden) box.checked = ["all", box.dataset.effect].includes(button.dataset.choose);
+    if (box) box.checked = ["all", box.dataset.effect].includes(button.dataset.choose) && (box.checked || !choice.hidden);
   }
+  button.dispatchEvent(new Event("input", { bubbles: true }));
+});
+
+on("input", ".checklist", (list) => {
+  const chosen = all(list, ".check:has(:checked)");
+  const unseen = chosen.filter((choice) => choice.hidden).length;
+  const told = `${chosen.length} chosen${unseen ? `, of which the search hides ${unseen}` : ""}`;
+  for (const status of all(list, "[role=status]")) status.textContent = told;
 });

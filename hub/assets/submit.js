@@ -24,10 +24,14 @@ on("submit", "form[method=post]:not([data-plain])", async (/** @type {HTMLFormEl
   endProgress();
 });
 
+// A question that was asked is about the form as it was.
+on("input", "form:has(.banner [name=consent])", (form) => form.querySelector(".banner:has([name=consent])")?.remove());
+
 on("input", "form:has([data-as-you-type])", (/** @type {HTMLFormElement} */ form) => {
   soon(TYPING_PAUSE, async (signal) => {
     const data = new FormData(form, all(form, "[data-as-you-type]")[0]);
     data.delete("_once");
+    data.delete("_shown");
     const page = await send(form, data, signal).then(pageOf).catch(() => undefined);
     const region = form.dataset.region ?? "";
     if (signal.aborted || (page && take(page, region))) return;
@@ -71,7 +75,8 @@ function show(form, page, isOk, address) {
 
   if (isOk && twin && take(page, form.dataset.region ?? "")) {
     clearComplaints(form);
-    input(form, "_once").value = input(twin, "_once").value;
+    // Until something is done it is the same form, and the hub must know it as that if an answer was lost.
+    if (address) input(form, "_once").value = input(twin, "_once").value;
     const region = document.getElementById(form.dataset.region ?? "");
     region?.scrollIntoView({ block: "nearest" });
     return;

@@ -26,7 +26,7 @@ pub(super) const WORKSPACE: &str = "_workspace";
 
 #[derive(Clone, Default, PartialEq, Eq)]
 pub(super) struct Fields {
-    values: BTreeMap<String, Vec<String>>,
+    pub(super) values: BTreeMap<String, Vec<String>>,
     upload: Option<Bytes>,
 }
 
@@ -34,7 +34,7 @@ impl Fields {
     pub(super) fn parse(encoded: &[u8]) -> Self {
         let mut fields = Self::default();
         for (name, value) in form_urlencoded::parse(encoded) {
-            fields.add(&name, &value);
+            fields.add_typed(&name, &value);
         }
         fields
     }
@@ -86,7 +86,7 @@ impl Fields {
         while let Some(part) = parts.next_field().await? {
             let name = part.name().unwrap_or_default().to_owned();
             if name != DOCUMENT {
-                fields.add(&name, &part.text().await?);
+                fields.add_typed(&name, &part.text().await?);
             } else if part.file_name().is_some_and(|name| !name.is_empty()) {
                 fields.upload = Some(part.bytes().await?);
             }
@@ -95,8 +95,12 @@ impl Fields {
     }
 
     /// Browsers send every line break as CRLF.
+    fn add_typed(&mut self, name: &str, value: &str) {
+        self.add(name, &value.replace("\r\n", "\n"));
+    }
+
     pub(super) fn add(&mut self, name: &str, value: &str) {
-        self.values.entry(name.to_owned()).or_default().push(value.replace("\r\n", "\n"));
+        self.values.entry(name.to_owned()).or_default().push(value.to_owned());
     }
 
     pub(super) fn with(mut self, name: &str, value: &str) -> Self {
@@ -162,9 +166,7 @@ impl Fields {
         let pair = |row| {
             (self.get(&format!("{name}.{row}.name")), self.secret(&format!("{name}.{row}.value")))
         };
-        let is_blank =
-            |(name, value): &(&str, &str)| name.is_empty() && ["", REDACTED].contains(value);
-        self.rows(name).into_iter().map(pair).filter(|pair| !is_blank(pair)).collect()
+        self.rows(name).into_iter().map(pair).filter(|pair| *pair != ("", "")).collect()
     }
 
     /// [`Self::pairs`] as a list of `{name, value}`.

@@ -14,10 +14,11 @@ use super::fields::{FROM, WORKSPACE};
 use super::pages::{entrance, notices};
 use super::view::layout;
 use super::visit::Mistake;
-use super::{Address, Browser, Fields, Reply, Screen, Session, Visit, once, paths, reply};
+use super::{Address, Browser, Fields, Reply, Screen, Session, Visit, edits, once, paths, reply};
 use crate::error::{Error, Result};
 use crate::hub::Hub;
 use crate::request::LARGEST_BODY;
+use crate::store::Precondition;
 
 /// Room for the ids of 400,000 tools.
 const LARGEST_SELECTION: usize = 16 << 20;
@@ -37,20 +38,21 @@ pub(super) async fn finish(browser: Browser, request: Request, next: Next) -> Re
 
 /// Gives a page's handler its [`Visit`], and puts the menu around what it answers.
 pub(super) async fn page(
+    State(hub): State<Arc<Hub>>,
     browser: Browser,
     session: Option<Session>,
     mut request: Request,
     next: Next,
-) -> Response {
+) -> Result<Response> {
     let address = address_of(&request);
-    let Some(session) = session else { return entrance::ask_to_sign_in(&browser, &address) };
-    let visit = Visit::new(session.admin, address);
+    let Some(session) = session else { return Ok(entrance::ask_to_sign_in(&browser, &address)) };
+    let visit = Visit::new(&hub, session.admin, address).await?;
     request.extensions_mut().insert(visit.clone());
     let mut response = next.run(request).await;
-    match take_screen(&mut response) {
+    Ok(match take_screen(&mut response) {
         Some(screen) => framed(&browser, &visit, response.status(), &screen).await,
         None => response,
-    }
+    })
 }
 
 pub(super) async fn admins_only(visit: Visit, request: Request, next: Next) -> Result<Response> {
@@ -86,16 +88,20 @@ pub(super) async fn form(
     let is_selection = may_change && action == paths::GrantTools::url();
     let limit = if is_selection { LARGEST_SELECTION } else { LARGEST_BODY };
     let form = Fields::read(&parts.headers, body, limit, may_change).await;
-    let Some(Session { admin }) = session else {
+    let Some(Session { mut admin }) = session else {
         return Ok(entrance::refuse_form(&Address::parse(form.unwrap_or_default().get(FROM))));
     };
-    let form = Arc::new(form?);
+    let mut form = form?;
     if form.given(WORKSPACE).is_some_and(|id| id != admin.workspace.id) {
         let message = "You have signed in to another workspace since this page was opened";
         return Err(Error::forbidden(message));
     }
-    let page = Visit::new(admin, Address::parse(form.get(FROM)));
-    let mut visit = Visit { action: Some(action), form, ..page };
+    if let Some(version) = form.given(edits::VERSION) {
+        admin = admin.requiring(Precondition::if_match(version));
+    }
+    edits::restore_line_breaks(&mut form);
+    let mut visit = Visit::new(&hub, admin, Address::parse(form.get(FROM))).await?;
+    (visit.action, visit.form) = (Some(action), Arc::new(form));
     parts.extensions.insert(visit.clone());
 
     // A task of its own, so that a browser which goes away leaves nothing half done.

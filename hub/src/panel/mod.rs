@@ -6,6 +6,7 @@
 
 mod assets;
 mod browser;
+mod edits;
 mod fields;
 mod middleware;
 mod once;

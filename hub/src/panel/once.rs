@@ -17,28 +17,31 @@ use crate::store::Claim;
 pub(super) const FIELD: &str = "_once";
 const LONGEST_WAIT: Duration = Duration::from_secs(90);
 const ASK_EVERY: Duration = Duration::from_millis(100);
+const REPEATED: &str = "That form had been sent already, and was carried out once.";
+const REPEATED_WITH_EDITS: &str = "This form had been sent already, and was carried out as it was \
+    then. Nothing more was done. Send it again only if you want that a second time";
 
-/// A form that was edited and sent again is another form, and so is one that was refused.
+/// One showing of a form is carried out once, whichever of its buttons is pressed and whatever is
+/// typed in between. One that was refused, or that only asked something, may be sent again.
 pub(super) async fn run(
     hub: Arc<Hub>,
     visit: Visit,
     work: impl Future<Output = Result<Reply>>,
 ) -> Result<Reply> {
-    if !visit.may_change() || !visit.form.has(FIELD) {
+    let Some(showing) = visit.form.given(FIELD).filter(|_| visit.may_change()) else {
         return work.await;
-    }
-    let content = BASE64_URL_SAFE_NO_PAD.encode(visit.form.digest());
+    };
     let (store, action) = (&hub.store, visit.action.unwrap_or_default());
-    let digest = keys::digest(&format!("{} {action} {content}", visit.admin.workspace.id));
+    let digest = keys::digest(&format!("{} {action} {showing}", visit.admin.workspace.id));
+    let content = BASE64_URL_SAFE_NO_PAD.encode(visit.form.digest());
     let deadline = Instant::now() + LONGEST_WAIT;
     loop {
         match store.claim_form(&digest).await? {
             Claim::Taken => break,
-            Claim::Done(address) => {
-                return Ok(Reply::done(
-                    Address::parse(&address),
-                    "That form had been sent already, and was carried out once.",
-                ));
+            Claim::Done(outcome) => {
+                let address = outcome.strip_prefix(&content).map(Address::parse);
+                let address = address.ok_or_else(|| Error::conflict(REPEATED_WITH_EDITS))?;
+                return Ok(Reply::done(address, REPEATED));
             }
             Claim::Running if Instant::now() < deadline => sleep(ASK_EVERY).await,
             Claim::Running => {
@@ -48,8 +51,8 @@ pub(super) async fn run(
         }
     }
     let reply = work.await;
-    let address = reply.as_ref().ok().and_then(Reply::address).map(Address::to_string);
+    let outcome = reply.as_ref().ok().and_then(Reply::address).map(|to| format!("{content}{to}"));
     // The reply may hold a key that cannot be shown later, so a failure here must not replace it.
-    store.settle_form(&digest, address.as_deref()).await.ok();
+    store.settle_form(&digest, outcome.as_deref()).await.ok();
     reply
 }

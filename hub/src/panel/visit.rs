@@ -1,5 +1,6 @@
 //! One request of an admin or a viewer.
 
+use std::collections::HashSet;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
@@ -8,8 +9,10 @@ use axum::http::request::Parts;
 
 use super::{Address, Fields};
 use crate::error::{Error, Result};
+use crate::hub::Hub;
 use crate::manage::Admin;
 use crate::store::Paging;
+use crate::text::label;
 
 const ROWS_PER_PAGE: u16 = 50;
 /// Joins the cursors of the pages that led to this one, which is last.
@@ -26,6 +29,8 @@ pub(crate) struct Visit {
     pub(super) form: Arc<Fields>,
     /// Why the form was refused.
     pub(super) mistake: Option<Arc<Mistake>>,
+    /// The ids of those whose name is not theirs alone.
+    namesakes: Arc<HashSet<String>>,
 }
 
 impl<S: Sync> FromRequestParts<S> for Visit {
@@ -38,13 +43,21 @@ impl<S: Sync> FromRequestParts<S> for Visit {
 }
 
 impl Visit {
-    pub(super) fn new(admin: Admin, address: Address) -> Self {
-        Self { admin, address, action: None, form: Arc::default(), mistake: None }
+    pub(super) async fn new(hub: &Hub, admin: Admin, address: Address) -> Result<Self> {
+        let namesakes = hub.store.read(&admin.workspace.id).namesakes().await?;
+        let (namesakes, form) = (Arc::new(HashSet::from_iter(namesakes)), Arc::default());
+        Ok(Self { admin, address, action: None, form, mistake: None, namesakes })
     }
 
     /// The same person at another page.
     pub(super) fn at(&self, address: &Address) -> Self {
-        Self::new(self.admin.clone(), address.clone())
+        let (address, form) = (address.clone(), Arc::default());
+        Self { address, action: None, form, mistake: None, ..self.clone() }
+    }
+
+    /// A name as it is shown: with the end of its id, if another has the same name.
+    pub(super) fn name(&self, id: &str, name: &str) -> String {
+        label(name, id, self.namesakes.contains(id))
     }
 
     pub(super) fn may_change(&self) -> bool {

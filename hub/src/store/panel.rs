@@ -1,8 +1,8 @@
-//! The panel's sessions, and the forms that it has been sent.
+//! The panel's sessions, the forms that it has been sent, and the names that it must tell apart.
 
 use jiff::{SignedDuration, Timestamp};
 
-use super::{Key, Named, Store, now, time_text};
+use super::{Key, Named, Reader, Store, now, time_text};
 use crate::error::Result;
 use crate::secrets::keys;
 
@@ -15,12 +15,28 @@ pub(crate) enum Claim {
     /// It is new, and the caller's to carry out.
     Taken,
     Running,
-    /// With the address that it led to.
+    /// With what was stored of its outcome.
     Done(String),
 }
 
 fn expiry() -> String {
     time_text(Timestamp::now() + SESSION_LENGTH)
+}
+
+impl Reader {
+    /// The ids of those that share their name with another of their kind.
+    pub(crate) async fn namesakes(&self) -> Result<Vec<String>> {
+        let all = ["agents", "workspace_keys", "toolsets", "connectors"].map(|table| {
+            format!("SELECT id, name, '{table}' AS kind FROM {table} WHERE workspace_id = $1")
+        });
+        let select = format!(
+            "SELECT id FROM (
+                SELECT id, COUNT(*) OVER (PARTITION BY kind, name) AS sharing FROM ({}) named
+            ) counted WHERE sharing > 1",
+            all.join(" UNION ALL ")
+        );
+        self.db.column(&select, &[&self.workspace_id]).await
+    }
 }
 
 impl Store {
@@ -62,12 +78,12 @@ impl Store {
         Ok(address.flatten().map_or(Claim::Running, Claim::Done))
     }
 
-    /// With no address the form changed nothing, and may be sent again.
-    pub(crate) async fn settle_form(&self, digest: &str, address: Option<&str>) -> Result<()> {
-        let done = match address {
-            Some(address) => {
+    /// With no outcome the form changed nothing, and may be sent again.
+    pub(crate) async fn settle_form(&self, digest: &str, outcome: Option<&str>) -> Result<()> {
+        let done = match outcome {
+            Some(outcome) => {
                 let update = "UPDATE panel_forms SET address = $1 WHERE digest = $2";
-                self.writer.run(update, &[&address, &digest]).await
+                self.writer.run(update, &[&outcome, &digest]).await
             }
             None => self.writer.run("DELETE FROM panel_forms WHERE digest = $1", &[&digest]).await,
         };

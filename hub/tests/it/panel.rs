@@ -135,14 +135,15 @@ async fn a_form_counts_only_from_the_panel_and_from_an_admin() {
 async fn a_form_that_is_sent_many_times_at_once_is_carried_out_once() {
     let (hub, admin) = Hub::start().await;
     let browser = Browser::signed_in(&hub, &admin.key).await;
-    let send = async |name| {
-        browser.post("agents/new", &[("name", name), ("_once", "a")]).await.status().as_u16()
+    let send = async |name, showing| {
+        browser.post("agents/new", &[("name", name), ("_once", showing)]).await.status().as_u16()
     };
-    let mut statuses = join_all(["A"; 5].map(&send)).await;
+    let mut statuses = join_all(["A"; 5].map(|name| send(name, "a"))).await;
     statuses.sort_unstable();
     assert_eq!(statuses, [200, 303, 303, 303, 303]);
-    // One that was refused is judged again, and one that was edited is another form.
-    assert_eq!([send(" ").await, send(" ").await, send("B").await], [400, 400, 200]);
+    // An edit does not make it another form, but one that was refused is judged again.
+    assert_eq!(send("B", "a").await, 409);
+    assert_eq!([send(" ", "b").await, send(" ", "b").await, send("B", "b").await], [400, 400, 200]);
     assert_eq!(column(&admin.run("GET /agents").await, "name"), json!(["A", "B"]));
 }
 

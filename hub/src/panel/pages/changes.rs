@@ -5,11 +5,12 @@ use crate::manage::install::ToolReport;
 use crate::store::{ChangeStatus, Difference, ToolChange};
 
 const MOST_REPORTED: usize = 100;
-const STATUSES: [(&str, &str); 4] = [
+const STATUSES: [(&str, &str); 5] = [
     ("held", "Held"),
     ("approved", "Approved"),
     ("superseded", "Superseded"),
     ("reverted", "Reverted"),
+    ("withdrawn", "Withdrawn"),
 ];
 
 pub(crate) async fn list(_: paths::Changes, visit: Visit) -> Result<Screen> {
@@ -50,13 +51,17 @@ fn card(visit: &Visit, change: &ToolChange) -> Markup {
             div {
                 .title { h2 .mono { a href=(paths::Tool::url(&change.tool_id)) { (change.name) } } (status) }
                 p .hint {
-                    a href=(paths::Connector::url(&change.connector_id)) { (change.connector_name) } " · " (when(Some(&change.created_at)))
+                    a href=(paths::Connector::url(&change.connector_id)) { (visit.name(&change.connector_id, &change.connector_name)) } " · held " (when(Some(&change.created_at)))
                     @if let Some(name) = &change.approved_by { " · approved by " (name) }
+                    @if let Some(time) = &change.approved_at { " " (when(Some(time))) }
                 }
             }
             p { strong { @for reason in &change.reasons { (words::sentence(reason)) " " } } }
             (differences(&change.differences))
-            p { @if change.agents.is_empty() { "No agent holds it now." } @else { "It reaches " (links(paths::Agent::url, &change.agents)) "." } }
+            p { @if change.agents.is_empty() { "No agent holds it now." } @else { "It reaches " (links_among(visit, paths::Agent::url, &change.agents, change.agent_count)) "." } }
+            @if change.status == ChangeStatus::Withdrawn {
+                p .muted { "The tool has left the catalog, or no agent has it. It is held again if that changes." }
+            }
             @if change.status == ChangeStatus::Held {
                 (one_button(visit, paths::Change::url(&change.id), html! { button .primary aria-label={ "Approve " (change.name) } { "Approve" } }))
             }
@@ -81,7 +86,7 @@ pub(crate) async fn approve(paths::Change { id }: paths::Change, visit: Visit) -
 }
 
 /// What a refresh or an edit changed, the gravest first.
-pub(super) fn report(changes: &[ToolReport]) -> Markup {
+pub(super) fn report(visit: &Visit, changes: &[ToolReport]) -> Markup {
     let mut changes: Vec<_> = changes.iter().collect();
     changes.sort_by_key(|tool| {
         (tool.held_change_id.is_none(), !tool.breaking, tool.agents.is_empty())
@@ -90,7 +95,7 @@ pub(super) fn report(changes: &[ToolReport]) -> Markup {
         ul .card.items {
             @for tool in changes.iter().take(MOST_REPORTED) { li {
                 .stack.tight {
-                    p { code { (tool.name) } @if !tool.agents.is_empty() { span .muted { " reaches " (links(paths::Agent::url, &tool.agents)) } } }
+                    p { code { (tool.name) } @if !tool.agents.is_empty() { span .muted { " reaches " (links_among(visit, paths::Agent::url, &tool.agents, tool.agent_count)) } } }
                     (differences(&tool.differences))
                 }
                 @if let Some(id) = &tool.held_change_id { (badge(Tone::Warning, "Held")) a .button.small href=(paths::Change::url(id)) { "Review" } }

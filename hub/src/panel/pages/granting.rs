@@ -1,15 +1,14 @@
 //! Granting many tools at once, and granting and revoking toolsets.
 
+use std::collections::HashSet;
+
 use toolsmith_runtime::Effect;
 
 use super::catalog;
 use super::prelude::*;
 use crate::manage::connections::NewConnections;
 use crate::manage::toolsets::ToolsetChanges;
-use crate::store::{Entry, Named};
-
-/// Of each effect.
-const MOST_NAMED: usize = 40;
+use crate::store::{ConnectionStatus, Entry, GrantFilter, Named, Paging};
 
 /// Whom the catalog is being browsed for.
 pub(super) enum Target {
@@ -23,11 +22,11 @@ impl Target {
             _ if !visit.may_change() => None,
             (Some(id), _) => {
                 let agent = visit.admin.agent(id).await?.agent;
-                Some(Self::Agent(Named { id: agent.id, name: agent.name }))
+                Some(Self::Agent(Named { name: visit.name(id, &agent.name), id: agent.id }))
             }
             (None, Some(id)) => {
                 let toolset = visit.admin.toolset(id).await?;
-                Some(Self::Toolset(Named { id: toolset.id, name: toolset.name }))
+                Some(Self::Toolset(Named { name: visit.name(id, &toolset.name), id: toolset.id }))
             }
             (None, None) => None,
         })
@@ -86,6 +85,7 @@ pub(crate) async fn review(_: paths::ReviewTools, visit: Visit) -> Result<Reply>
                     }
                 }
             }
+            p .hint { "A tool that is turned off for an agent stays off, and pins stay as they are." }
             .actions {
                 button .primary data-progress="Granting" data-ends-selection { (title) }
                 a .button.quiet href=(visit.here()) { "Cancel" }
@@ -107,10 +107,7 @@ fn of_effect(kind: Effect, entries: &[Entry]) -> Markup {
         @if !names.is_empty() {
             .stack.tight {
                 p { (effect(kind)) " " strong { (count(names.len(), "tool")) } }
-                .chips {
-                    @for name in names.iter().take(MOST_NAMED) { code .chip { span .clip { (name) } } }
-                    @if names.len() > MOST_NAMED { span .muted { "and " (number(names.len() - MOST_NAMED)) " more" } }
-                }
+                (all_tool_chips(&names))
             }
         }
     }
@@ -121,8 +118,13 @@ pub(crate) async fn grant(_: paths::GrantTools, visit: Visit) -> Result<Reply> {
     let tools = count(tool_ids.len(), "tool");
     match visit.form.get("target").split_once(' ') {
         Some(("agent", id)) => {
-            let agent = visit.admin.connect_tools(id, NewConnections { tool_ids }).await?.agent;
-            Ok(Reply::done(paths::Agent::url(id), format!("Granted {tools} to {}.", agent.name)))
+            let off = count_off(&visit, id, &tool_ids).await?;
+            let view = visit.admin.connect_tools(id, NewConnections { tool_ids }).await?;
+            let mut notice = format!("Granted {tools} to {}.", view.label);
+            if off > 0 {
+                notice += &format!(" What was turned off stays off: {}.", count(off, "tool"));
+            }
+            Ok(Reply::done(paths::Agent::url(id), notice))
         }
         Some(("toolset", id)) => {
             let toolset = visit.admin.edit_toolset(id, |toolset| ToolsetChanges {
@@ -134,6 +136,18 @@ pub(crate) async fn grant(_: paths::GrantTools, visit: Visit) -> Result<Reply> {
         }
         _ => Err(Error::invalid("Choose an agent or a toolset")),
     }
+}
+
+/// How many of these the agent has, turned off.
+async fn count_off(visit: &Visit, agent_id: &str, tool_ids: &[String]) -> Result<usize> {
+    let filter = GrantFilter { status: Some(ConnectionStatus::Inactive), ..GrantFilter::default() };
+    let (sought, mut cursor, mut off) = (HashSet::<_>::from_iter(tool_ids), Some(String::new()), 0);
+    while let Some(after) = cursor {
+        let page = visit.admin.agent_tools(agent_id, &filter, &Paging::new(1000, after)?).await?;
+        off += page.items.iter().filter(|grant| sought.contains(&grant.tool_id)).count();
+        cursor = page.next_cursor;
+    }
+    Ok(off)
 }
 
 /// A form for either side's page. `fixed` is that side's field and id, and `free` the other's field
@@ -160,45 +174,35 @@ pub(crate) async fn grant_toolset(_: paths::GrantToolset, visit: Visit) -> Resul
         visit.admin.grant_toolset(visit.form.get("agentId"), visit.form.get("toolsetId")).await?;
     Ok(Reply::done(
         visit.here(),
-        format!("{} can now call {}.", view.agent.name, count(view.tool_count, "tool")),
+        format!("{} can now call {}.", view.label, count(view.tool_count, "tool")),
     ))
 }
 
-pub(crate) async fn ask_to_revoke(
-    paths::RevokeToolset { id, toolset_id }: paths::RevokeToolset,
-    visit: Visit,
-) -> Result<Screen> {
-    let (agent, toolset) =
-        (visit.admin.agent(&id).await?.agent, visit.admin.toolset(&toolset_id).await?);
-    let dependants = visit.admin.toolset_dependants(&toolset_id).await?;
-    let lost = dependants.iter().find(|one| one.id == agent.id).map_or(0, |one| one.tool_count);
-    let losses = html! {
-        p { strong { (agent.name) } " loses " (count(lost, "tool")) ". It keeps those that it also has directly, or by another toolset." }
-    };
-    let above = (paths::Agent::url(&id), &*agent.name);
-    Ok(confirmation(
-        &visit,
-        &format!("Revoke {}?", toolset.name),
-        above,
-        "Revoke the toolset",
-        losses,
-    ))
+async fn revocation(visit: &Visit, agent_id: &str, id: &str) -> Result<Question> {
+    let (agent, toolset) = (visit.admin.agent(agent_id).await?, visit.admin.toolset(id).await?);
+    let mut dependants = visit.admin.toolset_dependants(id).await?;
+    dependants.retain(|one| one.id == agent_id);
+    Ok(Question {
+        title: format!("Revoke {}?", visit.name(id, &toolset.name)),
+        back: (paths::Agent::url(agent_id), agent.label),
+        yes: "Revoke the toolset",
+        losses: html! {
+            (losses(visit, &dependants))
+            p .muted { "It keeps those that it also has directly, or by another toolset. The others' pins go with them." }
+        },
+    })
 }
 
-pub(crate) async fn revoke_toolset(
-    paths::RevokeToolset { id, toolset_id }: paths::RevokeToolset,
-    visit: Visit,
-) -> Result<Reply> {
-    let lost: i64 = visit
-        .admin
-        .revoke_toolset(&id, &toolset_id)
-        .await?
-        .agents
-        .iter()
-        .map(|one| one.tool_count)
-        .sum();
-    Ok(Reply::done(
-        paths::Agent::url(&id),
-        format!("The toolset is revoked, and with it {}.", count(lost, "tool")),
-    ))
+pub(crate) async fn ask_to_revoke(path: paths::RevokeToolset, visit: Visit) -> Result<Screen> {
+    Ok(revocation(&visit, &path.id, &path.toolset_id).await?.screen(&visit))
+}
+
+pub(crate) async fn revoke_toolset(path: paths::RevokeToolset, visit: Visit) -> Result<Reply> {
+    let paths::RevokeToolset { id, toolset_id } = path;
+    if let Some(question) = revocation(&visit, &id, &toolset_id).await?.unanswered(&visit) {
+        return Ok(question);
+    }
+    let agents = visit.admin.revoke_toolset(&id, &toolset_id).await?.agents;
+    let lost = count(agents.iter().map(|one| one.tool_count).sum::<i64>(), "tool");
+    Ok(Reply::done(paths::Agent::url(&id), format!("The toolset is revoked, and with it {lost}.")))
 }

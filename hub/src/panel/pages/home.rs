@@ -56,7 +56,7 @@ fn needs(visit: &Visit, overview: &Overview) -> Markup {
         @for connector in connectors.iter().take(MOST_SHOWN) {
             @let is_failing = connector.status == Status::Error;
             @let what = html! {
-                strong { (connector.name) }
+                strong { (visit.name(&connector.id, &connector.name)) }
                 @if is_failing { ": " (words::sentence(connector.last_error.as_deref().unwrap_or("Its last call failed"))) }
                 @else { " waits for a person to sign in." }
             };
@@ -66,7 +66,7 @@ fn needs(visit: &Visit, overview: &Overview) -> Markup {
             (item(html! {}, html! { "And " (count(connectors.len() - MOST_SHOWN, "more connector")) "." }, paths::Connectors::url(), "Open"))
         }
         @for agent in orphans.iter().take(MOST_SHOWN) {
-            @let what = html! { strong { (agent.name) } " holds " (count(agent.tool_count, "tool")) " that left the catalog." };
+            @let what = html! { strong { (visit.name(&agent.id, &agent.name)) } " holds " (count(agent.tool_count, "tool")) " that left the catalog." };
             (item(badge(Tone::Plain, "Orphaned"), what, paths::Agent::url(&agent.id).with("show", "orphaned"), "Review"))
         }
         @if orphans.len() > MOST_SHOWN {

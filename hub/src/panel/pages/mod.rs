@@ -20,10 +20,12 @@ mod prelude {
     pub(super) use maud::{Markup, html};
 
     pub(super) use crate::error::{Error, Result};
+    pub(super) use crate::panel::edits::Revision;
     pub(super) use crate::panel::fields::{text, typed};
-    pub(super) use crate::panel::view::form::{Form, confirmation, hidden, one_button, submit};
+    pub(super) use crate::panel::view::form::{Form, hidden, one_button, submit};
     pub(super) use crate::panel::view::lists::{self, empty, pager, table};
     pub(super) use crate::panel::view::parts::*;
+    pub(super) use crate::panel::view::question::{Question, losses};
     pub(super) use crate::panel::view::words::{self, count, number};
     pub(super) use crate::panel::{Address, Fields, Reply, Screen, Visit, paths};
     pub(super) use crate::store::Directory;

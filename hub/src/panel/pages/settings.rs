@@ -13,10 +13,10 @@ pub(crate) async fn page(_: paths::Settings, visit: Visit) -> Result<Screen> {
     let rows = html! {
         @for key in &keys {
             tr {
-                td .main { span .name { (key.name) } @if key.id == visit.admin.principal.id() { " " (badge(Tone::Good, "Yours")) } }
+                td .main { span .name { (key.label) } @if key.id == visit.admin.principal.id() { " " (badge(Tone::Good, "Yours")) } }
                 td { @if key.role == Role::Admin { "Admin" } @else { "Viewer" } }
                 td data-label="Made" { (when(Some(&key.created_at))) }
-                td .end { .actions { (offer(&visit, "small", paths::RevokeKey::url(&key.id), "Revoke")) } }
+                td .end { .actions { a .button.small href=(paths::Activity::url().with("actorId", &key.id)) { "Activity" } (offer(&visit, "small", paths::RevokeKey::url(&key.id), "Revoke")) } }
             }
         }
     };
@@ -39,7 +39,7 @@ pub(crate) async fn page(_: paths::Settings, visit: Visit) -> Result<Screen> {
 pub(crate) async fn create_key(_: paths::NewKey, visit: Visit) -> Result<Reply> {
     let new = typed(json!({"name": visit.form.get("name"), "role": visit.form.get("role")}))?;
     let made = visit.admin.create_key(new).await?;
-    let title = format!("The key of {}", made.holder.name);
+    let title = format!("The key of {}", made.holder.label);
     let actions = html! { a .button href=(paths::Settings::url()) { "Done" } };
     let body = html! { (Heading { actions, ..Heading::under(paths::Settings::url(), "Settings", &title) }) (shown_once(code("Workspace key", &made.key))) };
     Ok(Reply::Shown { address: paths::Settings::url(), screen: Screen::new(&title, body) })
@@ -55,29 +55,23 @@ async fn key(visit: &Visit, id: &str) -> Result<Key> {
         .ok_or_else(|| Error::not_found("key"))
 }
 
-pub(crate) async fn ask_to_revoke(
-    paths::RevokeKey { id }: paths::RevokeKey,
-    visit: Visit,
-) -> Result<Screen> {
-    let key = key(&visit, &id).await?;
-    let losses = html! {
-        p { "This cannot be undone. Whatever uses the key stops at once, and whoever signed in with it is signed out." }
-        @if key.id == visit.admin.principal.id() { (banner(Tone::Warning, "You signed in with this key.")) }
+pub(crate) async fn ask_to_revoke(path: paths::RevokeKey, visit: Visit) -> Result<Screen> {
+    let key = key(&visit, &path.id).await?;
+    let question = Question {
+        title: format!("Revoke {}?", key.label),
+        back: (paths::Settings::url(), "Settings".to_owned()),
+        yes: "Revoke the key",
+        losses: html! {
+            p { "It was made on " (words::minute(&key.created_at)) "." }
+            p { "This cannot be undone. Whatever uses the key stops at once, and whoever signed in with it is signed out." }
+            @if key.id == visit.admin.principal.id() { (banner(Tone::Warning, "You signed in with this key.")) }
+        },
     };
-    Ok(confirmation(
-        &visit,
-        &format!("Revoke {}?", key.name),
-        (paths::Settings::url(), "Settings"),
-        "Revoke the key",
-        losses,
-    ))
+    Ok(question.screen(&visit))
 }
 
-pub(crate) async fn revoke(
-    paths::RevokeKey { id }: paths::RevokeKey,
-    visit: Visit,
-) -> Result<Reply> {
-    let key = key(&visit, &id).await?;
-    visit.admin.revoke_key(&id).await?;
-    Ok(Reply::done(paths::Settings::url(), format!("{} is revoked.", key.name)))
+pub(crate) async fn revoke(path: paths::RevokeKey, visit: Visit) -> Result<Reply> {
+    let key = key(&visit, &path.id).await?;
+    visit.admin.revoke_key(&key.id).await?;
+    Ok(Reply::done(paths::Settings::url(), format!("{} is revoked.", key.label)))
 }

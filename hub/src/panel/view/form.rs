@@ -1,19 +1,32 @@
 //! Forms that keep what was typed, and show a mistake at the field that it is about.
 
+use std::cell::RefCell;
+use std::collections::BTreeSet;
+
+use axum::http::StatusCode;
 use maud::{Markup, html};
 
-use super::lists::options;
-use super::parts::{Heading, Tone, banner};
-use super::words::{capital, sentence};
+use super::field::Field;
+use super::parts::{Tone, banner, when};
+use super::words::{capital, sentence, spoken};
+use crate::error::Error;
+use crate::panel::edits::{self, Revision};
 use crate::panel::fields::{FROM, WORKSPACE};
 use crate::panel::visit::Mistake;
-use crate::panel::{Address, Fields, Screen, Visit, once};
-use crate::secrets::{REDACTED, keys};
+use crate::panel::{Address, Fields, Visit, once};
+use crate::secrets::keys;
+use crate::text::cut;
 
 pub(crate) struct Form<'a> {
-    visit: &'a Visit,
-    action: Address,
+    pub(crate) visit: &'a Visit,
+    pub(super) action: Address,
     initial: Fields,
+    /// The version of what it changes.
+    revision: Option<&'a Revision>,
+    /// What it shows in place of the typed values, when another save came first.
+    merged: Option<Fields>,
+    /// The name and the label of each field so far, for messages in the form's own words.
+    labels: RefCell<Vec<(String, String)>>,
     class: &'a str,
     takes_file: bool,
     /// The id of the one element that the script takes from the answer.
@@ -26,6 +39,9 @@ impl<'a> Form<'a> {
             visit,
             action,
             initial: Fields::default(),
+            revision: None,
+            merged: None,
+            labels: RefCell::default(),
             class: "stack",
             takes_file: false,
             region: None,
@@ -34,6 +50,12 @@ impl<'a> Form<'a> {
 
     pub(crate) fn filled(self, initial: Fields) -> Self {
         Self { initial, ..self }
+    }
+
+    /// The form is refused if someone else saves after this revision.
+    pub(crate) fn editing(self, revision: &'a Revision, stored: Fields) -> Self {
+        let merged = self.is_stale().then(|| edits::merged(&self.visit.form, &stored));
+        Self { revision: Some(revision), initial: stored, merged, ..self }
     }
 
     pub(crate) fn class(self, class: &'a str) -> Self {
@@ -54,25 +76,72 @@ impl<'a> Form<'a> {
 
     /// What was typed if this form was sent, and else what it starts with.
     pub(crate) fn values(&self) -> &Fields {
-        if self.was_sent() { &self.visit.form } else { &self.initial }
+        self.merged.as_ref().unwrap_or(if self.was_sent() {
+            &self.visit.form
+        } else {
+            &self.initial
+        })
     }
 
     fn mistake(&self) -> Option<&Mistake> {
         self.visit.mistake.as_deref().filter(|_| self.was_sent())
     }
 
-    /// What is wrong, if the mistake names this place or one inside it.
-    fn problem_at(&self, name: &str) -> Option<String> {
+    fn is_stale(&self) -> bool {
+        self.mistake().is_some_and(|one| one.error.status() == StatusCode::PRECONDITION_FAILED)
+    }
+
+    /// Notes a field's label, and answers what is wrong at that field or inside it.
+    pub(super) fn label(&self, name: &str, label: &str) -> Option<String> {
+        self.labels.borrow_mut().push((name.to_owned(), label.to_owned()));
         let mistake = self.mistake()?;
-        let inside = mistake.error.field()?.strip_prefix(name)?;
-        let problem = match inside.strip_prefix('.').unwrap_or(inside) {
-            "" => capital(mistake.error.problem()),
-            place if inside.starts_with(['.', '[', '#']) => {
-                format!("{place}: {}", mistake.error.problem())
-            }
-            _ => return None,
+        let problem = problem_at(name, &self.place_of(&mistake.error)?, &mistake.error)?;
+        mistake.claim().then_some(problem)
+    }
+
+    /// An error away from its field, which it names by the label.
+    pub(crate) fn explain(&self, error: &Error) -> String {
+        let place = self.place_of(error).unwrap_or_default();
+        let labelled = |(name, label): &(String, String)| {
+            // A row's fields have labels such as "Value", which say little without their list's.
+            let problem =
+                problem_at(name, &place, error).filter(|_| edits::list_of(name).is_none())?;
+            let row = place.rsplit_once('.').map(|(row, _)| format!("{row}.name"));
+            Some(match row.as_ref().and_then(|row| self.values().given(row)) {
+                Some(row) => format!("{label}, {row}: {}", sentence(&capital(error.problem()))),
+                None => format!("{label}: {problem}"),
+            })
         };
-        mistake.claim().then(|| sentence(&problem))
+        self.labels
+            .borrow()
+            .iter()
+            .find_map(labelled)
+            .unwrap_or_else(|| sentence(&error.to_string()))
+    }
+
+    /// The form's name for the place of an error. The REST API knows a row by its name, as in
+    /// `headers.Accept`, and a form by its number.
+    fn place_of(&self, error: &Error) -> Option<String> {
+        let field = error.field()?;
+        let field =
+            field.strip_prefix("request.").filter(|rest| rest.starts_with("auth")).unwrap_or(field);
+        let values = self.values();
+        let in_row = |key: &String| {
+            let (list, row) = (edits::list_of(key)?, key.strip_suffix(".name")?);
+            let named = format!("{list}.{}", values.given(key)?);
+            let (start, rest) = field.split_at_checked(named.len())?;
+            let part = match rest.strip_prefix('.') {
+                _ if !start.eq_ignore_ascii_case(&named) => return None,
+                Some("value") if values.get(&format!("{row}.source")) == "secret" => "secret",
+                Some(part) => part,
+                None if !rest.is_empty() => return None,
+                None if list == "variables" => "name",
+                None => "value",
+            };
+            Some((named.len(), format!("{row}.{part}")))
+        };
+        let row = values.values.keys().filter_map(in_row).max().map(|(_, place)| place);
+        Some(row.unwrap_or_else(|| if field == "auth" { "auth.type" } else { field }.to_owned()))
     }
 
     /// The form around its fields. A viewer gets none.
@@ -82,12 +151,16 @@ impl<'a> Form<'a> {
             @if visit.may_change() {
                 form .(self.class) method="post" action=(action) autocomplete="off" data-region=[self.region]
                     enctype=[self.takes_file.then_some("multipart/form-data")] {
-                    input type="hidden" name=(FROM) value=(visit.address.to_string());
-                    input type="hidden" name=(WORKSPACE) value=(visit.admin.workspace.id);
-                    input type="hidden" name=(once::FIELD) value=(keys::generate(""));
+                    (hidden(FROM, &visit.address.to_string()))
+                    (hidden(WORKSPACE, &visit.admin.workspace.id))
+                    (hidden(once::FIELD, &keys::generate("")))
+                    @if let Some(revision) = self.revision { (self.basis(revision)) }
                     // A form in a line has no room for it, and leaves it to the page.
                     @if let Some(mistake) = self.mistake().filter(|mistake| self.class != "inline" && mistake.claim()) {
-                        (banner(Tone::Bad, sentence(&mistake.error.to_string())))
+                        @match self.revision.filter(|_| self.is_stale()) {
+                            Some(revision) => (self.conflict(revision)),
+                            None => (banner(Tone::Bad, self.explain(&mistake.error))),
+                        }
                     }
                     (fields)
                 }
@@ -95,18 +168,59 @@ impl<'a> Form<'a> {
         }
     }
 
+    /// A form that comes back keeps its old version until the person has been told of the new one.
+    fn basis(&self, revision: &Revision) -> Markup {
+        html! {
+            @if self.was_sent() && !self.is_stale() {
+                @for name in [edits::VERSION, edits::SHOWN] { (hidden(name, self.visit.form.get(name))) }
+            } @else {
+                (hidden(edits::VERSION, &revision.version.to_string()))
+                (hidden(edits::SHOWN, &edits::encode(&self.initial)))
+            }
+        }
+    }
+
+    /// Who saved first, and what that changed among this form's fields.
+    fn conflict(&self, revision: &Revision) -> Markup {
+        let (was, now) = (edits::shown(&self.visit.form), &self.initial);
+        let changed = edits::differing(&was, now).map(|name| edits::list_of(name).unwrap_or(name));
+        let mut changed: BTreeSet<_> = changed.collect();
+        let labels = self.labels.borrow();
+        let changed: Vec<_> =
+            labels.iter().filter(|(name, _)| changed.remove(name.as_str())).collect();
+        html! {
+            .banner.bad role="alert" { .stack.tight {
+                p {
+                    strong { "Nothing was changed." } " "
+                    @match &revision.last_save {
+                        Some(save) => {
+                            @let what = [Some(spoken(&save.action)), save.tool_name.clone(), save.detail.clone()];
+                            (save.actor_name) " made a change " (when(Some(&save.at))) ", after you opened this page ("
+                            (what.into_iter().flatten().collect::<Vec<_>>().join(": ")) ")."
+                        },
+                        None => "This has changed since you opened the page.",
+                    }
+                }
+                @if !changed.is_empty() {
+                    ul { @for (name, label) in changed { li { (label) " was " code { (summary(&was, name)) } ", and is now " code { (summary(now, name)) } } } }
+                }
+                p {
+                    @if labels.is_empty() { "Read the page again before you go on." }
+                    @else { "What you typed is kept, and the other fields are as they are now. Check them, and save again." }
+                }
+            } }
+        }
+    }
+
     pub(crate) fn field(&self, name: &str, label: &str) -> Field<'_> {
-        let id = format!("{}/{name}", self.action).replace(char::is_whitespace, "_");
-        let (name, label) = (name.to_owned(), label.to_owned());
-        Field {
-            form: self,
-            id,
-            name,
-            label,
-            hint: "",
-            example: None,
-            is_required: false,
-            is_mono: false,
+        Field::new(self, name, label)
+    }
+
+    /// The start of a `fieldset` whose controls have this name, with their problem.
+    pub(crate) fn legend(&self, name: &str, legend: &str) -> Markup {
+        html! {
+            legend { (legend) }
+            @if let Some(problem) = self.label(name, legend) { p .problem role="alert" tabindex="-1" { (problem) } }
         }
     }
 
@@ -118,19 +232,20 @@ impl<'a> Form<'a> {
         hint: &str,
         row: impl Fn(&str) -> Markup,
     ) -> Markup {
-        let (problem, mut numbers) = (self.problem_at(name), self.values().rows(name));
+        let mut numbers = self.values().rows(name);
         let last = numbers.last().copied();
         if last.is_none_or(|last| self.values().has(&format!("{name}.{last}.name"))) {
             numbers.insert(last.map_or(0, |last| last.saturating_add(1)));
         }
+        // The rows come first, so that one of them can show the problem.
+        let rows: Vec<_> = numbers.iter().map(|at| (at, row(&format!("{name}.{at}")))).collect();
         html! {
             fieldset .rows data-rows=(name) {
-                legend { (legend) }
+                (self.legend(name, legend))
                 @if !hint.is_empty() { p .hint { (hint) } }
-                @if let Some(problem) = problem { p .problem role="alert" tabindex="-1" { (problem) } }
-                @for number in numbers {
+                @for (number, fields) in rows {
                     .row data-row=(number) {
-                        (row(&format!("{name}.{number}")))
+                        (fields)
                         button .quiet.remove.scripted type="button" data-remove-row aria-label="Remove this row" { "×" }
                     }
                 }
@@ -151,124 +266,28 @@ impl<'a> Form<'a> {
     }
 }
 
-pub(crate) struct Field<'a> {
-    form: &'a Form<'a>,
-    id: String,
-    name: String,
-    label: String,
-    hint: &'a str,
-    example: Option<&'a str>,
-    is_required: bool,
-    is_mono: bool,
+/// The problem, if `place` is the field `name` or lies inside it.
+fn problem_at(name: &str, place: &str, error: &Error) -> Option<String> {
+    let inside = place.strip_prefix(name)?;
+    Some(sentence(&match inside.strip_prefix('.').unwrap_or(inside) {
+        "" => capital(error.problem()),
+        _ if inside.starts_with('[') => capital(error.problem()),
+        part if inside.starts_with(['.', '#']) => format!("{part}: {}", error.problem()),
+        _ => return None,
+    }))
 }
 
-/// What ties a control to its hint and its problem.
-struct Notes {
-    described_by: Option<String>,
-    invalid: Option<&'static str>,
-}
-
-impl<'a> Field<'a> {
-    pub(crate) fn hint(self, hint: &'a str) -> Self {
-        Self { hint, ..self }
-    }
-
-    pub(crate) fn example(self, example: &'a str) -> Self {
-        Self { example: Some(example), ..self }
-    }
-
-    pub(crate) fn required(self) -> Self {
-        Self { is_required: true, ..self }
-    }
-
-    pub(crate) fn mono(self) -> Self {
-        Self { is_mono: true, ..self }
-    }
-
-    pub(crate) fn text(&self) -> Markup {
-        self.input("text", self.value(), self.example)
-    }
-
-    /// Never filled, not even with what was just typed: the script puts that back.
-    pub(crate) fn secret(&self) -> Markup {
-        let kept = format!("{}.kept", self.name);
-        let is_stored = self.value() == REDACTED || self.form.values().has(&kept);
-        html! {
-            (self.input("password", "", if is_stored { Some("Stored. Type to replace it") } else { self.example }))
-            @if is_stored { input type="hidden" name=(kept) value="yes"; }
-        }
-    }
-
-    pub(crate) fn file(&self, most_bytes: usize) -> Markup {
-        self.labelled(|notes| {
-            html! {
-                input id=(self.id) type="file" name=(self.name) data-most-bytes=(most_bytes)
-                    aria-describedby=[notes.described_by] aria-invalid=[notes.invalid];
-            }
-        })
-    }
-
-    pub(crate) fn lines(&self, rows: u8) -> Markup {
-        self.labelled(|notes| html! {
-            // HTML drops a line break that comes first.
-            textarea id=(self.id) .mono[self.is_mono] name=(self.name) rows=(rows) placeholder=[self.example]
-                required[self.is_required] spellcheck=[self.is_mono.then_some("false")]
-                aria-describedby=[notes.described_by] aria-invalid=[notes.invalid] { "\n" (self.value()) }
-        })
-    }
-
-    pub(crate) fn select(&self, choices: &[(&str, &str)]) -> Markup {
-        self.labelled(|notes| {
-            html! {
-                select id=(self.id) name=(self.name) required[self.is_required]
-                    aria-describedby=[notes.described_by] aria-invalid=[notes.invalid] {
-                    @if let Some(prompt) = self.example { option value="" { (prompt) } }
-                    (options(choices, self.value()))
-                }
-            }
-        })
-    }
-
-    pub(crate) fn checkbox(&self) -> Markup {
-        html! {
-            label .check {
-                input type="checkbox" name=(self.name) value="yes" checked[self.form.values().has(&self.name)];
-                span { (self.label) @if !self.hint.is_empty() { span .hint { (self.hint) } } }
-            }
-        }
-    }
-
-    fn value(&self) -> &str {
-        self.form.values().raw(&self.name)
-    }
-
-    fn input(&self, kind: &str, value: &str, example: Option<&str>) -> Markup {
-        self.labelled(|notes| html! {
-            input id=(self.id) .mono[self.is_mono] type=(kind) name=(self.name) value=(value) placeholder=[example]
-                required[self.is_required] spellcheck=[self.is_mono.then_some("false")]
-                autofocus[self.name == "name" && self.form.visit.address.path.contains("/new")]
-                autocapitalize=[self.is_mono.then_some("none")]
-                autocomplete=[(kind == "password").then_some("new-password")]
-                aria-describedby=[notes.described_by] aria-invalid=[notes.invalid];
-        })
-    }
-
-    fn labelled(&self, control: impl FnOnce(Notes) -> Markup) -> Markup {
-        let problem = self.form.problem_at(&self.name);
-        let notes =
-            (problem.is_some() || !self.hint.is_empty()).then(|| format!("{}/notes", self.id));
-        html! {
-            .field {
-                label for=(self.id) { (self.label) }
-                (control(Notes { described_by: notes.clone(), invalid: problem.as_ref().map(|_| "true") }))
-                @if let Some(id) = notes {
-                    div id=(id) {
-                        @if let Some(problem) = problem { p .problem role="alert" { (problem) } }
-                        @if !self.hint.is_empty() { p .hint { (self.hint) } }
-                    }
-                }
-            }
-        }
+/// A field's value, or a list's rows, in one short line.
+fn summary(fields: &Fields, name: &str) -> String {
+    let row = |row| {
+        let parts =
+            ["name", "source", "value"].map(|part| fields.given(&format!("{name}.{row}.{part}")));
+        parts.into_iter().flatten().collect::<Vec<_>>().join(": ")
+    };
+    let values = fields.all(name).iter().cloned().chain(fields.rows(name).into_iter().map(row));
+    match values.collect::<Vec<_>>().join(", ") {
+        text if text.is_empty() => "empty".to_owned(),
+        text => cut(&text, 300),
     }
 }
 
@@ -284,20 +303,4 @@ pub(crate) fn one_button(visit: &Visit, action: Address, button: Markup) -> Mark
 /// The last line of a form. `progress` is what the script says while the work takes long.
 pub(crate) fn submit(label: &str, progress: &str, cancel: Address) -> Markup {
     html! { .actions { button .primary data-progress=(progress) { (label) } a .button.quiet href=(cancel) { "Cancel" } } }
-}
-
-/// A page that says what a step takes with it, before it is taken. Its form goes to its own path.
-pub(crate) fn confirmation(
-    visit: &Visit,
-    question: &str,
-    (address, name): (Address, &str),
-    label: &str,
-    losses: Markup,
-) -> Screen {
-    let fields = html! {
-        (losses)
-        .actions { button .danger { (label) } a .button.quiet href=(address) { "Cancel" } }
-    };
-    let form = Form::new(visit, visit.here()).class("card padded stack narrow").wrap(fields);
-    Screen::new(question, html! { (Heading::under(address, name, question)) (form) })
 }

@@ -50,7 +50,7 @@ pub(crate) fn framed(
                     }
                 }
                 .account {
-                    p { span .clip title=(admin.principal.name()) { (admin.principal.name()) } small { @if admin.may_change() { "Admin" } @else { "Viewer" } } }
+                    p { @let name = visit.name(admin.principal.id(), admin.principal.name()); span .clip title=(name) { (name) } small { @if admin.may_change() { "Admin" } @else { "Viewer" } } }
                     form method="post" action=(paths::SignOut::url()) data-plain { button .quiet.small { "Sign out" } }
                 }
             }

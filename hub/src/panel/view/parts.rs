@@ -4,9 +4,11 @@ use jiff::Timestamp;
 use maud::{Markup, Render, html};
 use toolsmith_runtime::Effect;
 
-use super::words::{ago, capital};
+use super::words::{ago, capital, number};
 use crate::panel::{Address, Visit};
 use crate::store::Named;
+
+const MOST_CHIPS: usize = 40;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Tone {
@@ -130,14 +132,46 @@ pub(crate) fn facts(rows: &[(&str, Markup)]) -> Markup {
 }
 
 /// Links to the first few of these.
-pub(crate) fn links(url: fn(&str) -> Address, all: &[Named]) -> Markup {
-    const MOST: usize = 8;
+pub(crate) fn links(visit: &Visit, url: fn(&str) -> Address, all: &[Named]) -> Markup {
+    links_among(visit, url, all, all.len())
+}
+
+/// Links to the first few of `total`, of which `known` are the first.
+pub(crate) fn links_among(
+    visit: &Visit,
+    url: fn(&str) -> Address,
+    known: &[Named],
+    total: usize,
+) -> Markup {
+    let shown = &known[..known.len().min(8)];
     html! {
-        @for (place, one) in all.iter().take(MOST).enumerate() {
+        @for (place, one) in shown.iter().enumerate() {
             @if place > 0 { ", " }
-            a href=(url(&one.id)) { (one.name) }
+            a href=(url(&one.id)) { (visit.name(&one.id, &one.name)) }
         }
-        @if all.len() > MOST { " and " (all.len() - MOST) " more" }
+        @if total > shown.len() { " and " (number(total - shown.len())) " more" }
+    }
+}
+
+/// The names of the first few of `total` tools.
+pub(crate) fn tool_chips(names: impl IntoIterator<Item = impl Render>, total: usize) -> Markup {
+    let shown: Vec<_> = names.into_iter().take(MOST_CHIPS).collect();
+    html! {
+        .chips {
+            @for name in &shown { code .chip { span .clip { (name) } } }
+            @if total > shown.len() { span .muted { "and " (number(total - shown.len())) " more" } }
+        }
+    }
+}
+
+/// The names of all these tools. Past the first few they are folded away.
+pub(crate) fn all_tool_chips(names: &[&String]) -> Markup {
+    let (first, rest) = names.split_at(names.len().min(MOST_CHIPS));
+    html! {
+        (tool_chips(first, first.len()))
+        @if !rest.is_empty() {
+            details { summary { "And " (number(rest.len())) " more" } p .mono { @for name in rest { (name) " " } } }
+        }
     }
 }
 

@@ -28,6 +28,16 @@ pub(crate) fn capital(text: &str) -> String {
     characters.next().into_iter().flat_map(char::to_uppercase).chain(characters).collect()
 }
 
+/// An operation's id or a code, as words.
+pub(crate) fn spoken(name: &str) -> String {
+    let word = |word: &str| match word {
+        "mcp" | "api" | "ok" => word.to_uppercase(),
+        "oauth" => "sign-in".to_owned(),
+        _ => word.to_owned(),
+    };
+    capital(&name.to_lowercase().split('_').map(word).collect::<Vec<_>>().join(" "))
+}
+
 /// A description's summary.
 pub(crate) fn first_line(text: &str) -> &str {
     text.trim_start().lines().next().unwrap_or_default()
@@ -42,6 +52,12 @@ pub(crate) fn sentence(text: &str) -> String {
 pub(crate) fn day(time: &str) -> String {
     time.parse::<Timestamp>()
         .map_or_else(|_| time.to_owned(), |time| time.strftime("%b %-d, %Y").to_string())
+}
+
+/// A stored time to the minute, such as `Mar 4, 2031, 12:00 UTC`.
+pub(crate) fn minute(time: &str) -> String {
+    let shown = |time: Timestamp| time.strftime("%b %-d, %Y, %H:%M UTC").to_string();
+    time.parse().map_or_else(|_| time.to_owned(), shown)
 }
 
 pub(crate) fn ago(time: &str, now: Timestamp) -> String {

@@ -27,12 +27,14 @@ pub(super) fn with_key(
     WithKey { holder, key }: &WithKey<AgentView>,
     news: &str,
     next: Markup,
+    old_keys: Markup,
 ) -> Reply {
     let (address, title) =
-        (paths::Agent::url(&holder.agent.id), format!("{} {news}", holder.agent.name));
+        (paths::Agent::url(&holder.agent.id), format!("{} {news}", holder.label));
     let actions = html! { (next) a .button href=(address) { "Go to the agent" } };
     let body = html! {
         (Heading { actions, ..Heading::under(paths::Agents::url(), "Agents", &title) })
+        (old_keys)
         (shown_once(html! { (code("Agent key", key)) (configurations(holder, key)) }))
     };
     Reply::Shown { screen: Screen::new(&title, body), address }

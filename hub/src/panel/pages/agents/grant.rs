@@ -6,13 +6,21 @@ use crate::definition::Parameter;
 use crate::manage::connections::ConnectionChanges;
 use crate::panel::fields::value_of;
 use crate::panel::pages::prelude::*;
-use crate::store::{ConnectionStatus, Grant, Pins};
+use crate::store::{ConnectionStatus, Grant, Pins, Precondition};
 
 pub(super) fn badges(grant: &Grant) -> Markup {
     html! {
         @if grant.status == ConnectionStatus::Inactive { " " (badge(Tone::Plain, "Off")) }
         @if grant.held { " " (badge(Tone::Warning, "Held")) }
         @if !grant.tool_exists { " " (badge(Tone::Bad, "Left the catalog")) }
+    }
+}
+
+/// Why the agent has the tool.
+pub(super) fn reasons(visit: &Visit, grant: &Grant) -> Markup {
+    html! {
+        @if grant.is_connected { "Directly" @if !grant.toolsets.is_empty() { ", " } }
+        (links(visit, paths::Toolset::url, &grant.toolsets))
     }
 }
 
@@ -30,8 +38,9 @@ pub(crate) async fn page(
     paths::Grant { id, tool_id }: paths::Grant,
     visit: Visit,
 ) -> Result<Screen> {
+    let revision = Revision::read(&visit, Directory::Agents, &id).await?;
     let (agent, grant) =
-        (visit.admin.agent(&id).await?.agent, visit.admin.agent_tool(&id, &tool_id).await?);
+        (visit.admin.agent(&id).await?, visit.admin.agent_tool(&id, &tool_id).await?);
     let parameters = parameters(&visit, &grant).await?;
     let is_callable = grant.status == ConnectionStatus::Active && grant.tool_exists && !grant.held;
     let heading = Heading {
@@ -40,7 +49,7 @@ pub(crate) async fn page(
             @if is_callable { a .button href=(paths::Playground::url().with("agent", &id).with("tool", &grant.known_as)) { "Playground" } }
             (switch(&visit, &id, &grant, ""))
         },
-        ..Heading::under(paths::Agent::url(&id), &agent.name, &grant.known_as)
+        ..Heading::under(paths::Agent::url(&id), &agent.label, &grant.known_as)
     };
     let known = [
         (
@@ -51,7 +60,7 @@ pub(crate) async fn page(
             "Connector",
             html! { a href=(paths::Connector::url(&grant.connector_id)) { (grant.connector_name) } },
         ),
-        ("Toolsets", links(paths::Toolset::url, &grant.toolsets)),
+        ("Granted", reasons(&visit, &grant)),
         (
             "Pins",
             html! { @for (name, value) in &grant.pins { div { code { (name) " = " (shown(value)) } } } },
@@ -62,15 +71,15 @@ pub(crate) async fn page(
         h2 { "Remove" }
         p {
             @if grant.toolsets.is_empty() { "The agent loses this tool, with its pins." }
-            @else { "Its pins and its own status go. The agent keeps the tool, turned on, by " (links(paths::Toolset::url, &grant.toolsets)) "." }
+            @else { "Its direct grant goes. The agent keeps the tool as it is, by " (links(&visit, paths::Toolset::url, &grant.toolsets)) "." }
         }
         .actions { button .warns { "Remove the grant" } }
     };
     let body = html! {
         (heading)
         (facts(&known))
-        @if !parameters.is_empty() { (pins_form(&visit, &id, &grant, &parameters)) }
-        @if grant.is_connected { (Form::new(&visit, paths::RemoveGrant::url(&id, &tool_id)).class("card padded stack").wrap(removal)) }
+        @if !parameters.is_empty() { (pins_form(&visit, (&id, &revision), &grant, &parameters)) }
+        @if grant.is_connected { (Form::new(&visit, paths::RemoveGrant::url(&id, &tool_id)).editing(&revision, Fields::default()).class("card padded stack").wrap(removal)) }
     };
     Ok(Screen::new(&grant.known_as, body))
 }
@@ -83,12 +92,17 @@ async fn parameters(visit: &Visit, grant: &Grant) -> Result<Vec<Parameter>> {
     })
 }
 
-fn pins_form(visit: &Visit, agent_id: &str, grant: &Grant, parameters: &[Parameter]) -> Markup {
+fn pins_form(
+    visit: &Visit,
+    (agent_id, revision): (&str, &Revision),
+    grant: &Grant,
+    parameters: &[Parameter],
+) -> Markup {
     let initial = grant.pins.iter().fold(Fields::default(), |fields, (name, value)| {
         fields.with(&format!("pins.{name}"), &shown(value))
     });
     let form = Form::new(visit, paths::GrantPins::url(agent_id, &grant.tool_id))
-        .filled(initial)
+        .editing(revision, initial)
         .class("card padded stack");
     form.wrap(html! {
         h2 { "Pins" }
@@ -108,7 +122,8 @@ fn pins_form(visit: &Visit, agent_id: &str, grant: &Grant, parameters: &[Paramet
 
 /// As JSON, unless it is text that a field can hold.
 fn shown(value: &Value) -> String {
-    let is_plain = |text: &&str| !text.trim().is_empty() && !text.contains(char::is_control);
+    let is_unseen = |character: char| character.is_control() && !"\r\n\t".contains(character);
+    let is_plain = |text: &&str| !text.trim().is_empty() && !text.contains(is_unseen);
     value.as_str().filter(is_plain).map_or_else(|| value.to_string(), str::to_owned)
 }
 
@@ -133,7 +148,8 @@ pub(crate) async fn pin(
         }
     }
     let notice = format!("{} has {}.", grant.known_as, count(pins.len(), "pin"));
-    change(&visit, &id, &grant, grant.status, Some(pins)).await?;
+    let changes = ConnectionChanges { status: grant.status, pins: Some(pins) };
+    visit.admin.update_connection(&id, &tool_id, changes).await?;
     Ok(Reply::done(visit.here(), notice))
 }
 
@@ -145,30 +161,12 @@ pub(crate) async fn set_status(
         visit.admin.agent_tool(&id, &tool_id).await?,
         visit.form.typed::<ConnectionChanges>(&["status"])?,
     );
-    change(&visit, &id, &grant, wanted.status, None).await?;
     let now = if wanted.status == ConnectionStatus::Active { "on" } else { "off" };
+    // Turning on a tool that the agent has lost since this read would grant it.
+    let admin =
+        visit.admin.clone().requiring(Precondition::if_match(&grant.agent_version.to_string()));
+    admin.update_connection(&id, &tool_id, wanted).await?;
     Ok(Reply::done(visit.here(), format!("{} is {now}.", grant.known_as)))
-}
-
-/// A toolset's tool that is on and has no pins needs no connection, and one would outlast the toolset.
-async fn change(
-    visit: &Visit,
-    agent_id: &str,
-    grant: &Grant,
-    status: ConnectionStatus,
-    pins: Option<Pins>,
-) -> Result<()> {
-    let is_plain =
-        status == ConnectionStatus::Active && pins.as_ref().unwrap_or(&grant.pins).is_empty();
-    if !is_plain || grant.toolsets.is_empty() {
-        visit
-            .admin
-            .update_connection(agent_id, &grant.tool_id, ConnectionChanges { status, pins })
-            .await?;
-    } else if grant.is_connected {
-        visit.admin.disconnect_tool(agent_id, &grant.tool_id).await?;
-    }
-    Ok(())
 }
 
 pub(crate) async fn remove(

@@ -15,12 +15,12 @@ pub(crate) async fn list(_: paths::Agents, visit: Visit) -> Result<Screen> {
     let is_empty = page.items.is_empty() && visit.query().encoded().is_empty();
     let create = || offer(&visit, "primary", paths::NewAgent::url(), "Create an agent");
     let rows = html! {
-        @for AgentView { agent, tool_count, toolsets, .. } in &page.items {
+        @for AgentView { agent, label, tool_count, toolsets, .. } in &page.items {
             tr {
-                td .main { a .name href=(paths::Agent::url(&agent.id)) { (agent.name) } }
+                td .main { a .name href=(paths::Agent::url(&agent.id)) { (label) } }
                 td { (status(agent.status)) }
                 td { (count(tool_count, "tool")) }
-                td .some { (links(paths::Toolset::url, toolsets)) }
+                td .some { (links(&visit, paths::Toolset::url, toolsets)) }
                 td data-label="Created" { (when(Some(&agent.created_at))) }
             }
         }
@@ -72,7 +72,12 @@ pub(crate) async fn create(_: paths::NewAgent, visit: Visit) -> Result<Reply> {
         NewAgent { name: visit.form.get("name").to_owned(), scripts: visit.form.has("scripts") };
     let made = visit.admin.create_agent(new).await?;
     let grant = paths::Catalog::url().with("agent", &made.holder.agent.id);
-    Ok(clients::with_key(&made, "is ready", offer(&visit, "primary", grant, "Grant tools")))
+    Ok(clients::with_key(
+        &made,
+        "is ready",
+        offer(&visit, "primary", grant, "Grant tools"),
+        html! {},
+    ))
 }
 
 /// `tab` is the page's own address.
@@ -86,7 +91,7 @@ fn framed(visit: &Visit, view: &AgentView, tab: Address, body: Markup) -> Screen
             a .button href=(paths::Playground::url().with("agent", &agent.id)) { "Playground" }
             (one_button(visit, paths::AgentStatus::url(&agent.id), html! { button name="status" value=(status_next) { (label) } }))
         },
-        ..Heading::under(paths::Agents::url(), "Agents", &agent.name)
+        ..Heading::under(paths::Agents::url(), "Agents", &view.label)
     };
     let mut all = vec![
         (paths::Agent::url(&agent.id), "Tools"),
@@ -96,5 +101,13 @@ fn framed(visit: &Visit, view: &AgentView, tab: Address, body: Markup) -> Screen
     all.extend(visit.may_change().then(|| (paths::AgentSettings::url(&agent.id), "Settings")));
     let shown: Vec<_> =
         all.into_iter().map(|(url, name)| (url.clone(), name, url == tab)).collect();
-    Screen::new(&agent.name, html! { (heading) (tabs("This agent", &shown)) (body) })
+    let body = html! {
+        (heading)
+        @if let Some(end) = &agent.old_key_until {
+            (banner(Tone::Warning, format!("Its previous key still works, until {}.", words::minute(end))))
+        }
+        (tabs("This agent", &shown))
+        (body)
+    };
+    Screen::new(&view.label, body)
 }

@@ -20,7 +20,7 @@ pub(crate) async fn page(paths::Agent { id }: paths::Agent, visit: Visit) -> Res
     };
     let page = admin.agent_tools(&id, &filter, &visit.paging()?).await?;
     let mut others = admin.names(Directory::Toolsets).await?;
-    others.retain(|toolset| view.toolsets.iter().all(|had| had.id != toolset.id));
+    others.retain(|toolset| view.toolsets.iter().all(|own| own.id != toolset.id));
 
     let is_empty = page.items.is_empty() && visit.query().encoded().is_empty();
     let grant =
@@ -43,7 +43,7 @@ pub(crate) async fn page(paths::Agent { id }: paths::Agent, visit: Visit) -> Res
     let toolsets = html! {
         @if view.toolsets.is_empty() { p .muted { "None. A toolset grants many tools as one, later ones too." } } @else {
             ul .card.items { @for toolset in &view.toolsets { li {
-                p { a .name href=(paths::Toolset::url(&toolset.id)) { (toolset.name) } }
+                p { a .name href=(paths::Toolset::url(&toolset.id)) { (visit.name(&toolset.id, &toolset.name)) } }
                 (offer(&visit, "small", paths::RevokeToolset::url(&id, &toolset.id), "Revoke"))
             } } }
         }
@@ -62,10 +62,10 @@ fn row(visit: &Visit, agent_id: &str, grant: &Grant) -> Markup {
         tr {
             td .main {
                 a .name.mono href=(address) { (grant.known_as) } (grant::badges(grant))
-                p .hint.brief { (grant.connector_name) @if !pinned.is_empty() { " · pinned: " (pinned.join(", ")) } }
+                p .hint.brief { (visit.name(&grant.connector_id, &grant.connector_name)) @if !pinned.is_empty() { " · pinned: " (pinned.join(", ")) } }
             }
             td { (effect(grant.effect)) }
-            td .some { @if grant.toolsets.is_empty() { "Directly" } @else { (links(paths::Toolset::url, &grant.toolsets)) } }
+            td .some { (grant::reasons(visit, grant)) }
             td data-label="Last used:" { (when(grant.last_used_at.as_deref())) }
             td .end { .actions {
                 @if grant.tool_exists { (offer(visit, "small", address.clone(), "Pins")) }
@@ -79,30 +79,34 @@ fn used(Usage { days, used, total, .. }: &Usage) -> String {
     format!("It used {} of {} in {days} days.", number(used), count(total, "tool"))
 }
 
-pub(crate) async fn ask_to_trim(
-    paths::TrimAgent { id }: paths::TrimAgent,
-    visit: Visit,
-) -> Result<Screen> {
-    let (agent, usage) =
-        (visit.admin.agent(&id).await?.agent, visit.admin.usage(&id, Period::default()).await?);
-    let losses = html! {
-        p { (used(&usage)) " This turns off the other " (number(usage.total - usage.used)) "." }
-        p .muted { "You can turn each on again. Calls from the playground do not count as use." }
-    };
-    let above = (paths::Agent::url(&id), &*agent.name);
-    Ok(confirmation(
-        &visit,
-        "Keep only the tools that it uses?",
-        above,
-        "Turn the others off",
-        losses,
-    ))
+async fn trimming(visit: &Visit, id: &str) -> Result<Question> {
+    let (view, usage) =
+        (visit.admin.agent(id).await?, visit.admin.usage(id, Period::default()).await?);
+    let away = usage.unused.len() - (usage.total - usage.used);
+    Ok(Question {
+        title: "Keep only the tools that it uses?".to_owned(),
+        back: (paths::Agent::url(id), view.label),
+        yes: "Turn the others off",
+        losses: html! {
+            p {
+                (used(&usage)) " This turns off " (count(usage.unused.len(), "tool"))
+                @if away > 0 { ", counting " (number(away)) " that left the catalog" } ":"
+            }
+            (all_tool_chips(&usage.unused.iter().map(|tool| &tool.name).collect::<Vec<_>>()))
+            p .muted { "You can turn each on again. Calls from the playground do not count as use." }
+        },
+    })
+}
+
+pub(crate) async fn ask_to_trim(path: paths::TrimAgent, visit: Visit) -> Result<Screen> {
+    Ok(trimming(&visit, &path.id).await?.screen(&visit))
 }
 
 pub(crate) async fn trim(paths::TrimAgent { id }: paths::TrimAgent, visit: Visit) -> Result<Reply> {
+    if let Some(question) = trimming(&visit, &id).await?.unanswered(&visit) {
+        return Ok(question);
+    }
     let Usage { used, total, .. } = visit.admin.trim_agent(&id, Period::default()).await?;
-    Ok(Reply::done(
-        paths::Agent::url(&id),
-        format!("Kept {} of {}.", number(used), count(total, "tool")),
-    ))
+    let notice = format!("Kept {} of {}.", number(used), count(total, "tool"));
+    Ok(Reply::done(paths::Agent::url(&id), notice))
 }

@@ -5,7 +5,7 @@ pub(crate) mod tool;
 use super::granting::Target;
 use super::prelude::*;
 use crate::manage::MOST_MATCHES;
-use crate::store::{Entry, EntryFilter, Named, Page};
+use crate::store::{ConnectionStatus, Entry, EntryFilter, Named, Page};
 
 pub(super) const EFFECTS: [(&str, &str); 3] =
     [("read", "Reads"), ("write", "Writes"), ("delete", "Deletes")];
@@ -17,12 +17,12 @@ pub(super) fn filter(query: &Fields) -> Result<EntryFilter> {
 pub(crate) async fn list(_: paths::Catalog, visit: Visit) -> Result<Screen> {
     let (admin, filter, paging) = (&visit.admin, filter(visit.query())?, visit.paging()?);
     let target = Target::of(&visit).await?;
-    let page: Page<(Entry, bool)> = match &target {
+    let page: Page<(Entry, Option<ConnectionStatus>)> = match &target {
         Some(Target::Agent(agent)) => admin
             .available_entries(&agent.id, &filter, &paging)
             .await?
-            .map(|one| (one.entry, one.is_granted)),
-        _ => admin.entries(&filter, &paging).await?.map(|entry| (entry, false)),
+            .map(|one| (one.entry, one.connection_status)),
+        _ => admin.entries(&filter, &paging).await?.map(|entry| (entry, None)),
     };
     let total = admin.entry_count(&filter).await?;
     let is_filtered = filter.narrows() || filter.query().is_some();
@@ -76,21 +76,27 @@ async fn filters(visit: &Visit, filter: &EntryFilter) -> Result<Markup> {
     Ok(lists::filters(visit, &["agent", "toolset"], controls))
 }
 
-fn results(visit: &Visit, page: &Page<(Entry, bool)>, total: i64, is_search: bool) -> Markup {
+fn results(
+    visit: &Visit,
+    page: &Page<(Entry, Option<ConnectionStatus>)>,
+    total: i64,
+    is_search: bool,
+) -> Markup {
     let rows = html! {
-        @for (entry, is_granted) in &page.items {
+        @for (entry, status) in &page.items {
             tr {
                 td .main { .pick {
                     @if visit.may_change() { input type="checkbox" name="tool" value=(entry.id) aria-label={ "Select " (entry.name) }; }
                     div {
                         a .name.mono href=(paths::Tool::url(&entry.id)) { (entry.name) }
-                        @if *is_granted { " " (badge(Tone::Good, "Granted")) }
+                        @if *status == Some(ConnectionStatus::Active) { " " (badge(Tone::Good, "Granted")) }
+                        @if *status == Some(ConnectionStatus::Inactive) { " " (badge(Tone::Plain, "Granted, and off")) }
                         @if entry.held { " " (badge(Tone::Warning, "Held")) }
                         p .hint.brief { (words::first_line(&entry.description)) }
                     }
                 } }
                 td { (effect(entry.effect)) }
-                td { span .clip title=(entry.origin.name) { (entry.origin.name) } }
+                td { span .clip title=(entry.origin.name) { (visit.name(&entry.origin.id, &entry.origin.name)) } }
                 td data-label="Agents:" { (number(entry.holder_count)) }
                 td data-label="Last used:" { (when(entry.last_used_at.as_deref())) }
             }

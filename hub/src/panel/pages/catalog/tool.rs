@@ -64,18 +64,18 @@ pub(crate) async fn page(paths::Tool { id }: paths::Tool, visit: Visit) -> Resul
         }))
         (section("Agents that hold it", html! {}, html! {
             @if holders.items.is_empty() { p .muted { "None yet." } }
-            @else { (table(&["Agent", "Known as", "Granted", "Last used"], html! { @for holder in &holders.items { (row(&id, holder)) } })) }
+            @else { (table(&["Agent", "Known as", "Granted", "Last used"], html! { @for holder in &holders.items { (row(&visit, &id, holder)) } })) }
             (pager(&visit, holders.next_cursor.as_deref()))
         }))
     };
     Ok(Screen::new(&entry.name, body))
 }
 
-fn row(tool_id: &str, holder: &Holder) -> Markup {
+fn row(visit: &Visit, tool_id: &str, holder: &Holder) -> Markup {
     html! {
         tr {
             td .main {
-                a .name href=(paths::Grant::url(&holder.agent_id, tool_id)) { (holder.name) }
+                a .name href=(paths::Grant::url(&holder.agent_id, tool_id)) { (visit.name(&holder.agent_id, &holder.name)) }
                 @if holder.status == ConnectionStatus::Inactive { " " (badge(Tone::Plain, "Off")) }
             }
             td { code .clip title=(holder.known_as) { (holder.known_as) } }

@@ -5,6 +5,7 @@ use serde_json::json;
 use super::{Particulars, auth, custom_form, saved};
 use crate::connectors::api::Tried;
 use crate::manage::apis::{ApiView, Trial};
+use crate::manage::connectors::ConnectorDetails;
 use crate::panel::fields::value_of;
 use crate::panel::pages::changes;
 use crate::panel::pages::prelude::*;
@@ -26,9 +27,9 @@ pub(crate) async fn new(_: paths::NewApi, visit: Visit) -> Result<Screen> {
     ))
 }
 
-pub(super) async fn edit_form(visit: &Visit, id: &str) -> Result<Markup> {
+pub(super) async fn edit_form(visit: &Visit, id: &str, revision: &Revision) -> Result<Markup> {
     let initial = custom_form::filled(&json!(visit.admin.api_tool(id).await?.api));
-    let form = Form::new(visit, paths::SaveApi::url(id)).filled(initial);
+    let form = Form::new(visit, paths::SaveApi::url(id)).editing(revision, initial);
     Ok(editor(visit, form, html! { button .primary { "Save" } }, paths::Connector::url(id)))
 }
 
@@ -38,7 +39,7 @@ fn editor(visit: &Visit, form: Form, buttons: Markup, cancel: Address) -> Markup
         .card.padded.stack { (custom_form::fields(&form)) }
         section .beside.stack aria-label="Dry run" {
             h2 { "Dry run" }
-            #dry-run .stack aria-live="polite" { (dry_run(visit, form.values())) }
+            #dry-run .stack aria-live="polite" { (dry_run(visit, &form)) }
             .actions {
                 (buttons)
                 button .unscripted name="dry-run" value="yes" formnovalidate data-as-you-type { "Show the request" }
@@ -48,7 +49,8 @@ fn editor(visit: &Visit, form: Form, buttons: Markup, cancel: Address) -> Markup
     })
 }
 
-fn dry_run(visit: &Visit, form: &Fields) -> Markup {
+fn dry_run(visit: &Visit, editor: &Form) -> Markup {
+    let form = editor.values();
     if !form.has("request.url") {
         return empty(
             "No request yet",
@@ -67,7 +69,7 @@ fn dry_run(visit: &Visit, form: &Fields) -> Markup {
     });
     match tried {
         Ok(tried) => request(&tried),
-        Err(error) => banner(Tone::Warning, words::sentence(&error.to_string())),
+        Err(error) => banner(Tone::Warning, editor.explain(&error)),
     }
 }
 
@@ -110,12 +112,22 @@ pub(crate) async fn enable(
 }
 
 pub(crate) async fn pause(paths::PauseApi { id }: paths::PauseApi, visit: Visit) -> Result<Reply> {
+    let ConnectorDetails { connector, agents, .. } = visit.admin.connector(&id).await?;
+    let question = Question {
+        title: format!("Pause {}?", connector.name),
+        back: (paths::Connector::url(&id), connector.name),
+        yes: "Pause the tool",
+        losses: html! { (losses(&visit, &agents)) p .muted { "Its grants work again once it is enabled." } },
+    };
+    if let Some(question) = question.unanswered(&visit).filter(|_| !agents.is_empty()) {
+        return Ok(question);
+    }
     let view = visit.admin.pause_api_tool(&id).await?;
     Ok(reported(&visit, view, "is paused. Its grants work again once it is enabled").await)
 }
 
 async fn reported(visit: &Visit, view: ApiView, what: &str) -> Reply {
-    let findings = changes::report(view.changes.as_deref().unwrap_or_default());
+    let findings = changes::report(visit, view.changes.as_deref().unwrap_or_default());
     saved(visit, &view.id, &format!("{} {what}.", view.api.name), findings).await
 }
 

@@ -44,7 +44,7 @@ pub(crate) async fn new(_: paths::NewApp, visit: Visit) -> Result<Screen> {
     Ok(Screen::new(&title, html! { (heading) (form.wrap(fields)) }))
 }
 
-pub(super) async fn edit_form(visit: &Visit, id: &str) -> Result<Markup> {
+pub(super) async fn edit_form(visit: &Visit, id: &str, revision: &Revision) -> Result<Markup> {
     let AppView { name, app, .. } = visit.admin.app(id).await?;
     let mut initial = Fields::default()
         .with("name", &name)
@@ -53,7 +53,7 @@ pub(super) async fn edit_form(visit: &Visit, id: &str) -> Result<Markup> {
     auth::fill(&mut initial, &json!(app.auth));
     initial.add_pairs("headers", &json!(app.headers));
     let form = Form::new(visit, paths::SaveApp::url(id))
-        .filled(initial)
+        .editing(revision, initial)
         .class("card padded stack narrow")
         .with_file();
     let gallery: Vec<_> =
@@ -84,7 +84,7 @@ fn settings(form: &Form) -> Markup {
             summary { "Headers and config" }
             .stack {
                 (form.pairs("headers", "Headers", "Sent with every call.", false))
-                (form.field("config", "Config").hint("The keys of toolsmith.toml that shape tools and requests. They replace a gallery app's own.").mono().lines(6))
+                (form.field("config", "Config").hint("The keys of toolsmith.toml that shape tools and requests. A gallery app keeps its own as well.").mono().lines(6))
             }
         }
     }
@@ -111,18 +111,18 @@ pub(crate) async fn install(_: paths::NewApp, visit: Visit) -> Result<Reply> {
     // With no config, an app of the gallery has its own.
     let app = visit.admin.install_app(read(&visit.form, Value::Null)?).await?;
     let notice = format!("{} is installed, with {}.", app.name, count(app.tool_count, "tool"));
-    Ok(saved(&visit, &app.id, &notice, findings(&app)).await)
+    Ok(saved(&visit, &app.id, &notice, findings(&visit, &app)).await)
 }
 
 pub(crate) async fn update(paths::SaveApp { id }: paths::SaveApp, visit: Visit) -> Result<Reply> {
     let app = visit.admin.update_app(&id, read(&visit.form, json!({}))?).await?;
-    Ok(saved(&visit, &id, &format!("{} is saved.", app.name), findings(&app)).await)
+    Ok(saved(&visit, &id, &format!("{} is saved.", app.name), findings(&visit, &app)).await)
 }
 
-fn findings(app: &AppView) -> Markup {
+fn findings(visit: &Visit, app: &AppView) -> Markup {
     let Some(found) = &app.findings else { return html! {} };
     html! {
-        (changes::report(&found.changes))
+        (changes::report(visit, &found.changes))
         @if !found.skipped.is_empty() {
             details .card.padded {
                 summary { (count(found.skipped.len(), "operation")) " with no tool" }

@@ -68,6 +68,7 @@ pub(super) fn fields(form: &Form, kind: Kind) -> Markup {
             @if kind == Kind::Mcp {
                 .stack data-case="oauth" {
                     (form.field("auth.clientId", "Client ID").hint("Leave it empty, and the hub registers itself.").mono().text())
+                    (code("Redirect URI to register", form.visit.admin.redirect_uri()))
                     (form.field("auth.clientSecret", "Client secret").mono().secret())
                     (scopes())
                     (form.pairs("auth.authorizeParams", "Authorize parameters", "Optional, such as Google's access_type with offline.", false))
@@ -91,7 +92,7 @@ pub(super) fn read(form: &Fields) -> Result<Value> {
         let mut members = Map::new();
         for (key, value) in form.pairs(name) {
             if members.insert(key.to_owned(), value.into()).is_some() {
-                return Err(Error::invalid_field(name, "a name stands twice"));
+                return Err(Error::invalid_field(format!("{name}.{key}"), "its name stands twice"));
             }
         }
         Ok(members)

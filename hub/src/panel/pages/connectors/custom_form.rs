@@ -3,11 +3,14 @@
 use serde_json::{Map, Value, json};
 
 use super::auth;
+use crate::panel::edits;
 use crate::panel::fields::value_of;
 use crate::panel::pages::prelude::*;
 use crate::secrets::REDACTED;
 use crate::store::Kind;
 
+/// Among the values that the form was shown with, says that the body is stored as JSON and not as text.
+const IS_JSON: &str = "_json";
 const METHODS: [&str; 6] = ["GET", "POST", "PUT", "PATCH", "DELETE", "HEAD"];
 const TYPES: [&str; 6] = ["string", "integer", "number", "boolean", "array", "object"];
 /// One choice for a variable's `source`, its `writeOnly` and its `context`.
@@ -67,6 +70,7 @@ pub(super) fn filled(api: &Value) -> Fields {
     fields.add("request.url", text(&request["url"]));
     let body = &request["body"];
     fields.add("request.body", &if body.is_object() { format!("{body:#}") } else { shown(body) });
+    fields.add(IS_JSON, if body.is_null() || body.is_string() { "" } else { "yes" });
     auth::fill(&mut fields, &request["auth"]);
     fields.add_pairs("request.params", &request["params"]);
     fields.add_pairs("request.headers", &request["headers"]);
@@ -96,7 +100,7 @@ pub(super) fn read(form: &Fields) -> Result<Value> {
     let variables =
         variable_rows(form).map(|row| variable(form, &row)).collect::<Result<Vec<_>>>()?;
     Ok(json!({
-        "name": form.get("name"), "description": form.get("description"), "variables": variables,
+        "name": form.get("name"), "description": form.raw("description"), "variables": variables,
         "request": {
             "method": form.get("request.method"), "url": form.get("request.url"), "auth": auth::read(form)?,
             "params": form.listed_pairs("request.params"), "headers": form.listed_pairs("request.headers"),
@@ -127,31 +131,46 @@ pub(super) fn examples(form: &Fields) -> Result<Map<String, Value>> {
 
 fn variable_rows(form: &Fields) -> impl Iterator<Item = String> {
     let rows = form.rows("variables").into_iter().map(|number| format!("variables.{number}"));
-    rows.filter(|row| form.has(&format!("{row}.name")))
+    // A row with a value is never passed over, since that would lose the value in silence.
+    rows.filter(|row| {
+        ["name", "value", "secret", "secret.kept"]
+            .iter()
+            .any(|part| form.has(&format!("{row}.{part}")))
+    })
 }
 
 fn variable(form: &Fields, row: &str) -> Result<Value> {
     let field = |name: &str| form.get(&format!("{row}.{name}"));
+    let (value, secret) =
+        (form.raw(&format!("{row}.value")), form.secret(&format!("{row}.secret")));
+    if field("name").is_empty() {
+        return Err(Error::invalid_field(
+            format!("{row}.name"),
+            "give it a name, or remove its row",
+        ));
+    }
+    // A value stays when its row turns from a constant into a secret, or back.
     let mut variable = match field("source") {
         "ai" => json!({"type": field("type"), "required": !field("required").is_empty()}),
         "constant" => {
-            let value = match form.raw(&format!("{row}.value")) {
+            let value = match if value.is_empty() { secret } else { value } {
                 REDACTED => REDACTED.into(),
                 typed => value_of(&format!("{row}.value"), typed, field("type"))?,
             };
             json!({"source": "constant", "type": field("type"), "value": value})
         }
         "secret" => {
-            json!({"source": "constant", "writeOnly": true, "value": form.secret(&format!("{row}.secret"))})
+            json!({"source": "constant", "writeOnly": true, "value": if secret.is_empty() { value } else { secret }})
         }
         context => json!({"source": "context", "context": context}),
     };
     (variable["name"], variable["description"]) =
-        (field("name").into(), field("description").into());
+        (field("name").into(), form.raw(&format!("{row}.description")).into());
     Ok(variable)
 }
 
-/// Text suits every Content-Type. Only a form's fields, written as a JSON object, must be one.
+/// Text suits every Content-Type. Only a form's fields, written as a JSON object, must be one, and a
+/// body that was stored as JSON stays so.
 fn body(form: &Fields) -> Result<Value> {
     let is_form = form.pairs("request.headers").iter().any(|(name, value)| {
         name.eq_ignore_ascii_case("content-type")
@@ -160,6 +179,9 @@ fn body(form: &Fields) -> Result<Value> {
     match form.raw("request.body").trim_start() {
         "" => Ok(Value::Null),
         typed if is_form && typed.starts_with('{') => value_of("request.body", typed, "object"),
+        typed if edits::shown(form).has(IS_JSON) && typed.parse::<Value>().is_ok() => {
+            value_of("request.body", typed, "object")
+        }
         _ => Ok(form.raw("request.body").into()),
     }
 }

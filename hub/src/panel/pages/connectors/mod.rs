@@ -36,7 +36,7 @@ pub(crate) async fn list(_: paths::Connectors, visit: Visit) -> Result<Screen> {
     let rows = html! {
         @for connector in &page.items {
             tr {
-                td .main { a .name href=(paths::Connector::url(&connector.id)) { (connector.name) } }
+                td .main { a .name href=(paths::Connector::url(&connector.id)) { (visit.name(&connector.id, &connector.name)) } }
                 td { (words::capital(connector.kind.noun())) }
                 td { (status(connector.status)) }
                 td { a href=(paths::Catalog::url().with("connectorId", &connector.id)) { (count(connector.tool_count, "tool")) } }
@@ -98,6 +98,7 @@ async fn page_with(visit: &Visit, id: &str, news: Markup) -> Result<Screen> {
         Kind::Mcp => servers::particulars(visit, id).await?,
         Kind::Api => apis::particulars(visit, id).await?,
     };
+    let name = visit.name(id, &connector.name);
     let heading = Heading {
         badges: status(connector.status),
         actions: html! {
@@ -105,7 +106,7 @@ async fn page_with(visit: &Visit, id: &str, news: Markup) -> Result<Screen> {
             (offer(visit, "", paths::EditConnector::url(id), "Edit"))
             (offer(visit, "warns", paths::DeleteConnector::url(id), "Delete"))
         },
-        ..Heading::under(paths::Connectors::url(), "Connectors", &connector.name)
+        ..Heading::under(paths::Connectors::url(), "Connectors", &name)
     };
     let agents: Vec<_> =
         agents.into_iter().map(|agent| Named { id: agent.id, name: agent.name }).collect();
@@ -113,8 +114,8 @@ async fn page_with(visit: &Visit, id: &str, news: Markup) -> Result<Screen> {
     all.extend(own_facts);
     all.extend([
         ("In the catalog", html! { a href=(paths::Catalog::url().with("connectorId", id)) { (count(connector.tool_count, "tool")) } }),
-        ("Agents", links(paths::Agent::url, &agents)),
-        ("Toolsets", links(paths::Toolset::url, &toolsets)),
+        ("Agents", links(visit, paths::Agent::url, &agents)),
+        ("Toolsets", links(visit, paths::Toolset::url, &toolsets)),
         ("Added", html! { (when(Some(&connector.created_at))) " · " a href=(paths::Activity::url().with("connectorId", id)) { "See its activity" } }),
     ]);
     // A refresh that failed is the last error, which is shown once.
@@ -152,11 +153,12 @@ pub(crate) async fn edit(
     paths::EditConnector { id }: paths::EditConnector,
     visit: Visit,
 ) -> Result<Screen> {
+    let revision = Revision::read(&visit, Directory::Connectors, &id).await?;
     let connector = visit.admin.connector(&id).await?.connector;
     let form = match connector.kind {
-        Kind::Integration => apps::edit_form(&visit, &id).await?,
-        Kind::Mcp => servers::edit_form(&visit, &id).await?,
-        Kind::Api => apis::edit_form(&visit, &id).await?,
+        Kind::Integration => apps::edit_form(&visit, &id, &revision).await?,
+        Kind::Mcp => servers::edit_form(&visit, &id, &revision).await?,
+        Kind::Api => apis::edit_form(&visit, &id, &revision).await?,
     };
     let title = format!("Edit the {}", connector.kind.noun());
     Ok(Screen::new(
@@ -165,37 +167,37 @@ pub(crate) async fn edit(
     ))
 }
 
-pub(crate) async fn ask_to_delete(
-    paths::DeleteConnector { id }: paths::DeleteConnector,
-    visit: Visit,
-) -> Result<Screen> {
-    let ConnectorDetails { connector, agents, toolsets, .. } = visit.admin.connector(&id).await?;
-    let losses = html! {
-        p { "This cannot be undone. It takes with it:" }
-        ul {
-            li { "its settings and its credential" }
-            li { (count(connector.tool_count, "tool")) " in the catalog" }
-            @for agent in &agents { li { (count(agent.tool_count, "tool")) " of the agent " strong { (agent.name) } } }
-            @for toolset in &toolsets { li { "its tools and rules in the toolset " strong { (toolset.name) } } }
-        }
+async fn deletion(visit: &Visit, id: &str) -> Result<(Question, Kind)> {
+    let ConnectorDetails { connector, agents, toolsets, .. } = visit.admin.connector(id).await?;
+    let name = visit.name(id, &connector.name);
+    let question = Question {
+        title: format!("Delete {name}?"),
+        back: (paths::Connector::url(id), name),
+        yes: "Delete the connector",
+        losses: html! {
+            p { "This cannot be undone. It takes with it:" }
+            ul {
+                li { "its settings and its credential" }
+                li { (count(connector.tool_count, "tool")) " in the catalog" }
+                @for toolset in &toolsets { li { "its tools and rules in the toolset " strong { (visit.name(&toolset.id, &toolset.name)) } } }
+            }
+            (losses(visit, &agents))
+        },
     };
-    let above = (paths::Connector::url(&id), &*connector.name);
-    Ok(confirmation(
-        &visit,
-        &format!("Delete {}?", connector.name),
-        above,
-        "Delete the connector",
-        losses,
-    ))
+    Ok((question, connector.kind))
 }
 
-pub(crate) async fn delete(
-    paths::DeleteConnector { id }: paths::DeleteConnector,
-    visit: Visit,
-) -> Result<Reply> {
-    let connector = visit.admin.connector(&id).await?.connector;
-    visit.admin.delete_connector(connector.kind, &id).await?;
-    Ok(Reply::done(paths::Connectors::url(), format!("{} is deleted.", connector.name)))
+pub(crate) async fn ask_to_delete(path: paths::DeleteConnector, visit: Visit) -> Result<Screen> {
+    Ok(deletion(&visit, &path.id).await?.0.screen(&visit))
+}
+
+pub(crate) async fn delete(path: paths::DeleteConnector, visit: Visit) -> Result<Reply> {
+    let (question, kind) = deletion(&visit, &path.id).await?;
+    if let Some(question) = question.unanswered(&visit) {
+        return Ok(question);
+    }
+    visit.admin.delete_connector(kind, &path.id).await?;
+    Ok(Reply::done(paths::Connectors::url(), format!("{} is deleted.", question.back.1)))
 }
 
 /// Names with their values, one a line.

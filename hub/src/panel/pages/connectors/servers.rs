@@ -9,34 +9,39 @@ use super::{Particulars, auth, saved, shown_pairs};
 use crate::manage::servers::{Preview, RemoteTool, Selection, ServerDetails};
 use crate::panel::pages::changes;
 use crate::panel::pages::prelude::*;
+use crate::secrets::keys;
 use crate::store::{Kind, Status};
 
 const PROGRESS: &str = "Asking the server";
 
 pub(crate) async fn new(_: paths::NewServer, visit: Visit) -> Result<Screen> {
-    Ok(new_page(&visit, None))
+    Ok(new_page(&visit, None, html! {}))
 }
 
-fn new_page(visit: &Visit, preview: Option<Preview>) -> Screen {
+/// `news` says why a preview is shown in place of a connected server.
+fn new_page(visit: &Visit, preview: Option<(Preview, String)>, news: Markup) -> Screen {
     let form = Form::new(visit, paths::NewServer::url())
         .class("card padded stack narrow")
         .updating("offer");
+    let typed = form.values();
     let fields = html! {
         (settings(&form))
         #offer .stack {
-            @if let Some(Preview { warnings, tools }) = &preview {
+            (news)
+            @if let Some((Preview { warnings, tools }, of)) = &preview {
                 @for warning in warnings { (banner(Tone::Warning, warning)) }
-                // A second preview keeps the choice.
-                @let chosen: HashSet<_> = form.values().all("tools").iter().collect();
-                @let is_first = form.values().get("previewed") != form.values().get("url");
-                (hidden("previewed", form.values().get("url")))
-                (checklist(tools, |tool| is_first || chosen.contains(&tool.name)))
-            } @else if let Some(url) = form.values().given("previewed") {
-                // After a mistake. Without this, the next try would install every tool.
-                (hidden("previewed", url))
+                // A second preview of the same server keeps the choice.
+                @let chosen: HashSet<_> = typed.all("tools").iter().collect();
+                @let is_first = typed.get("previewed.url") != typed.get("url");
+                (hidden("previewed", of))
+                (hidden("previewed.url", typed.get("url")))
+                (checklist(&form, tools, |tool| is_first || chosen.contains(&tool.name)))
+            } @else if typed.has("previewed") && visit.mistake.is_some() {
+                // Without this, the next try would install every tool.
+                @for name in ["previewed", "previewed.url"] { (hidden(name, typed.get(name))) }
                 fieldset .stack.tight {
-                    legend { "Chosen tools" }
-                    @for name in form.values().all("tools") { label .check { input type="checkbox" name="tools" value=(name) checked; code { (name) } } }
+                    (form.legend("tools", "Chosen tools"))
+                    @for name in typed.all("tools") { label .check { input type="checkbox" name="tools" value=(name) checked; code { (name) } } }
                 }
             } @else {
                 p .hint { "Preview it to choose its tools. Otherwise all are installed, and you can choose later." }
@@ -56,13 +61,13 @@ fn new_page(visit: &Visit, preview: Option<Preview>) -> Screen {
     Screen::new(title, html! { (heading) (form.wrap(fields)) })
 }
 
-pub(super) async fn edit_form(visit: &Visit, id: &str) -> Result<Markup> {
+pub(super) async fn edit_form(visit: &Visit, id: &str, revision: &Revision) -> Result<Markup> {
     let server = visit.admin.server(id).await?.server;
     let mut initial = Fields::default().with("name", &server.name).with("url", &server.url);
     auth::fill(&mut initial, &json!(server.auth));
     initial.add_pairs("headers", &json!(server.headers));
     let form = Form::new(visit, paths::SaveServer::url(id))
-        .filled(initial)
+        .editing(revision, initial)
         .class("card padded stack narrow");
     Ok(form.wrap(html! { (settings(&form)) (submit("Save", PROGRESS, paths::Connector::url(id))) }))
 }
@@ -79,16 +84,18 @@ fn settings(form: &Form) -> Markup {
     }
 }
 
-fn checklist(tools: &[RemoteTool], is_chosen: impl Fn(&RemoteTool) -> bool) -> Markup {
+fn checklist(form: &Form, tools: &[RemoteTool], is_chosen: impl Fn(&RemoteTool) -> bool) -> Markup {
     html! {
         fieldset .checklist {
-            legend { "It offers " (count(tools.len(), "tool")) }
+            (form.legend("tools", "Chosen tools"))
+            p .hint { "It offers " (count(tools.len(), "tool")) "." }
             @if tools.len() > 1 {
                 .checklist-bar.scripted {
                     input type="search" data-narrow aria-label="Find a tool" placeholder="Find a tool";
                     button .small type="button" data-choose="all" { "All" }
                     button .small type="button" data-choose="read" { "Reads only" }
                     button .small type="button" data-choose="none" { "None" }
+                    p .hint role="status" {}
                 }
             }
             .checks { @for tool in tools {
@@ -111,12 +118,19 @@ fn address(form: &Fields) -> Result<Value> {
 pub(crate) async fn preview_or_connect(_: paths::NewServer, visit: Visit) -> Result<Reply> {
     let (form, mut new) = (&visit.form, address(&visit.form)?);
     let signs_in = new["auth"]["type"] == "oauth";
+    // Another address, or another account at the same one, may offer other tools under the same names.
+    let identity = keys::digest(&new.to_string());
+    let is_outdated = form.given("previewed").is_some_and(|previewed| previewed != identity);
     // The Enter key presses the first button, even where it is hidden.
-    if form.has("preview") && !signs_in {
-        return Ok(Reply::Asked(new_page(
-            &visit,
-            Some(visit.admin.preview_server(typed(new)?).await?),
-        )));
+    let is_asked = form.has("preview") && !signs_in;
+    if is_asked || is_outdated {
+        let preview = match signs_in {
+            true => None,
+            false => Some((visit.admin.preview_server(typed(new)?).await?, identity)),
+        };
+        let news = "It is not connected yet: the URL, the credential or a header has changed since the preview. Check its tools again.";
+        let news = html! { @if !is_asked { (banner(Tone::Warning, news)) } };
+        return Ok(Reply::Asked(new_page(&visit, preview, news)));
     }
     new["name"] = form.get("name").into();
     new["tools"] = json!(form.has("previewed").then(|| form.all("tools")));
@@ -155,13 +169,10 @@ pub(crate) async fn choose(
     paths::ServerTools { id }: paths::ServerTools,
     visit: Visit,
 ) -> Result<Reply> {
-    let details = visit
-        .admin
-        .sync_server_tools(
-            &id,
-            Selection { tools: visit.form.all("tools").to_vec(), forget: Vec::new() },
-        )
-        .await?;
+    let (tools, mut forget) = (visit.form.all("tools").to_vec(), visit.form.all("away").to_vec());
+    let ticked: HashSet<_> = tools.iter().collect();
+    forget.retain(|name| !ticked.contains(name));
+    let details = visit.admin.sync_server_tools(&id, Selection { tools, forget }).await?;
     let notice =
         format!("It now has {} in the catalog.", count(details.installed_tools.len(), "tool"));
     Ok(reported(&visit, &details, &notice).await)
@@ -172,7 +183,7 @@ async fn reported(visit: &Visit, details: &ServerDetails, notice: &str) -> Reply
         visit,
         &details.server.id,
         notice,
-        changes::report(details.changes.as_deref().unwrap_or_default()),
+        changes::report(visit, details.changes.as_deref().unwrap_or_default()),
     )
     .await
 }
@@ -200,7 +211,8 @@ pub(crate) async fn sign_in(
 }
 
 pub(super) async fn particulars(visit: &Visit, id: &str) -> Result<Particulars> {
-    let ServerDetails { server, warnings, discovered_tools: tools, .. } =
+    let revision = Revision::read(visit, Directory::Connectors, id).await?;
+    let ServerDetails { server, warnings, discovered_tools: tools, away_tools, .. } =
         visit.admin.server(id).await?;
     let needs_sign_in = matches!(server.status, Status::PendingAuth | Status::NeedsReauth);
     let actions = html! {
@@ -217,18 +229,35 @@ pub(super) async fn particulars(visit: &Visit, id: &str) -> Result<Particulars> 
         ("URL", html! { code { (server.url) } }),
         ("Credential", auth::described(&server.auth)),
         ("Headers", shown_pairs(&server.headers)),
+        (
+            "Redirect URI",
+            html! { @if server.auth.is_oauth() { code { (visit.admin.redirect_uri()) } } },
+        ),
     ];
-    let form = Form::new(visit, paths::ServerTools::url(id)).class("card padded stack");
-    let typed: HashSet<_> = form.values().all("tools").iter().collect();
-    let is_chosen = |tool: &RemoteTool| {
-        if form.was_sent() { typed.contains(&tool.name) } else { tool.installed == Some(true) }
-    };
+    let installed = tools.iter().filter(|tool| tool.installed == Some(true)).map(|tool| &tool.name);
+    let mut stored = Fields::default();
+    installed.chain(&away_tools).for_each(|name| stored.add("tools", name));
+    let form = Form::new(visit, paths::ServerTools::url(id))
+        .editing(&revision, stored)
+        .class("card padded stack");
+    let chosen: HashSet<_> = form.values().all("tools").iter().collect();
+    let is_chosen = |tool: &RemoteTool| chosen.contains(&tool.name);
     let offer = html! {
-        @if tools.is_empty() {
+        @if tools.is_empty() && (away_tools.is_empty() || needs_sign_in) {
             (empty("No tools", if needs_sign_in { "They appear once a person has signed in." } else { "The server offered none. Refresh to ask again." }, html! {}))
         } @else if visit.may_change() {
             (form.wrap(html! {
-                (checklist(&tools, is_chosen))
+                (checklist(&form, &tools, is_chosen))
+                @if !away_tools.is_empty() {
+                    fieldset .stack.tight {
+                        legend { "Chosen, but not offered now" }
+                        p .hint { "Each is installed again when it returns, unless you untick it." }
+                        @for name in &away_tools {
+                            (hidden("away", name))
+                            label .check { input type="checkbox" name="tools" value=(name) checked[chosen.contains(&name)]; code { (name) } }
+                        }
+                    }
+                }
                 p .hint { "A tool that you untick leaves the catalog, and no agent can call it. Its grants work again when it is back." }
                 .actions { button .primary { "Save the choice" } }
             }))

@@ -8,8 +8,9 @@ use toolsmith_runtime::Effect;
 
 use super::prelude::*;
 use crate::manage::playground::{Callable, NewCall};
+use crate::panel::view::question::CONSENT;
 use crate::secrets::keys;
-use crate::store::Named;
+use crate::store::{AgentStatus, Named};
 
 const MOST_LISTED: usize = 50;
 
@@ -17,6 +18,7 @@ const MOST_LISTED: usize = 50;
 struct Playground {
     agents: Vec<Named>,
     chosen: Option<(Named, Callable)>,
+    is_paused: bool,
     tool: Option<(Value, Effect)>,
 }
 
@@ -38,7 +40,13 @@ impl Playground {
         };
         let tool =
             chosen.as_ref().and_then(|(_, tools)| tools.definition(visit.query().get("tool")));
-        Ok(Self { agents, chosen, tool })
+        let is_paused = match &chosen {
+            Some((agent, _)) => {
+                visit.admin.agent(&agent.id).await?.agent.status == AgentStatus::Paused
+            }
+            None => false,
+        };
+        Ok(Self { agents, chosen, is_paused, tool })
     }
 
     fn screen(&self, visit: &Visit, result: Markup) -> Screen {
@@ -50,6 +58,9 @@ impl Playground {
                 Some((agent, tools)) => .playground.chosen[self.tool.is_some()] {
                     (self.picker(visit, agent, tools))
                     #tool .stack data-live="agent" {
+                        @if self.is_paused {
+                            (prompt(Tone::Warning, format!("{} is paused, so no call is made as it.", agent.name), offer(visit, "small", paths::Agent::url(&agent.id), "Go to the agent")))
+                        }
                         @match &self.tool {
                             Some((definition, kind)) => (tool(visit, agent, definition, *kind, result)),
                             None if tools.names().next().is_none() => {
@@ -127,10 +138,10 @@ pub(crate) async fn call(_: paths::Playground, visit: Visit) -> Result<Reply> {
         .map_err(|why| Error::invalid_field("arguments", format!("not JSON ({why})")))?;
     // A yes counts for these arguments and this effect alone.
     let consent = keys::digest(&format!("{} {typed}", kind.as_str()));
-    if *kind != Effect::Read && visit.form.get("consent") != consent {
+    if *kind != Effect::Read && !playground.is_paused && visit.form.get(CONSENT) != consent {
         let verb = if *kind == Effect::Write { "change" } else { "delete" };
         let question = html! { strong { "This can " (verb) " real data." } " Call " code { (name) } " with these arguments?" };
-        let yes = html! { button .danger name="consent" value=(consent) data-progress="Waiting for the tool" { "Yes, call it" } };
+        let yes = html! { button .danger name=(CONSENT) value=(consent) data-progress="Waiting for the tool" { "Yes, call it" } };
         return Ok(Reply::Asked(playground.screen(&visit, prompt(Tone::Warning, question, yes))));
     }
     let called = visit

@@ -15,10 +15,10 @@ pub(crate) async fn list(_: paths::Toolsets, visit: Visit) -> Result<Screen> {
     let rows = html! {
         @for toolset in &page.items {
             tr {
-                td .main { a .name href=(paths::Toolset::url(&toolset.id)) { (toolset.name) } }
+                td .main { a .name href=(paths::Toolset::url(&toolset.id)) { (visit.name(&toolset.id, &toolset.name)) } }
                 td { (count(toolset.tool_count, "tool")) }
                 td { (count(toolset.rules.len(), "rule")) }
-                td .some { (links(paths::Agent::url, &toolset.agents)) }
+                td .some { (links(&visit, paths::Agent::url, &toolset.agents)) }
             }
         }
     };
@@ -62,23 +62,25 @@ pub(crate) async fn rename(
 }
 
 pub(crate) async fn page(paths::Toolset { id }: paths::Toolset, visit: Visit) -> Result<Screen> {
+    let revision = Revision::read(&visit, Directory::Toolsets, &id).await?;
     let toolset = visit.admin.toolset(&id).await?;
+    let name = visit.name(&id, &toolset.name);
     let mut others = visit.admin.names(Directory::Agents).await?;
-    others.retain(|agent| toolset.agents.iter().all(|holder| holder.id != agent.id));
+    others.retain(|agent| toolset.agents.iter().all(|own| own.id != agent.id));
     let agents = html! {
         @if toolset.agents.is_empty() { p .muted { "No agent has it yet." } } @else {
             ul .card.items { @for agent in &toolset.agents { li {
-                p { a .name href=(paths::Agent::url(&agent.id)) { (agent.name) } }
+                p { a .name href=(paths::Agent::url(&agent.id)) { (visit.name(&agent.id, &agent.name)) } }
                 (offer(&visit, "small", paths::RevokeToolset::url(&agent.id, &id), "Revoke"))
             } } }
         }
     };
     let form = Form::new(&visit, paths::RenameToolset::url(&id))
-        .filled(Fields::default().with("name", &toolset.name))
+        .editing(&revision, Fields::default().with("name", &toolset.name))
         .class("card padded stack");
     let actions = offer(&visit, "warns", paths::DeleteToolset::url(&id), "Delete");
     let body = html! {
-        (Heading { actions, ..Heading::under(paths::Toolsets::url(), "Toolsets", &toolset.name) })
+        (Heading { actions, ..Heading::under(paths::Toolsets::url(), "Toolsets", &name) })
         (section("Agents", granting::toolset_form(&visit, ("toolsetId", &id), ("agentId", "Choose an agent"), &others), agents))
         (rules::list(&visit, &toolset).await?)
         (tools(&visit, &toolset).await?)
@@ -118,55 +120,57 @@ async fn tools(visit: &Visit, toolset: &Toolset) -> Result<Markup> {
     Ok(section(&count(toolset.tool_count, "tool"), add, body))
 }
 
-pub(crate) async fn remove_tools(
-    paths::RemoveTools { id }: paths::RemoveTools,
-    visit: Visit,
-) -> Result<Reply> {
+pub(crate) async fn remove_tools(path: paths::RemoveTools, visit: Visit) -> Result<Reply> {
     let removed: HashSet<_> = visit.form.get("tools").split(' ').collect();
-    let toolset = visit.admin.edit_toolset(&id, |toolset| ToolsetChanges {
-        tool_ids: Some(
-            toolset.tool_ids.iter().filter(|id| !removed.contains(id.as_str())).cloned().collect(),
-        ),
-        ..ToolsetChanges::default()
-    });
-    Ok(edited(&toolset.await?))
-}
-
-fn edited(toolset: &Toolset) -> Reply {
-    Reply::done(
-        paths::Toolset::url(&toolset.id),
-        format!("{} now has {}.", toolset.name, count(toolset.tool_count, "tool")),
-    )
-}
-
-pub(crate) async fn ask_to_delete(
-    paths::DeleteToolset { id }: paths::DeleteToolset,
-    visit: Visit,
-) -> Result<Screen> {
-    let (toolset, agents) =
-        (visit.admin.toolset(&id).await?, visit.admin.toolset_dependants(&id).await?);
-    let losses = html! {
-        @if agents.is_empty() { p { "This cannot be undone. No agent loses a tool by it." } } @else {
-            p { "This cannot be undone. It takes with it:" }
-            ul { @for agent in &agents { li { (count(agent.tool_count, "tool")) " of the agent " strong { (agent.name) } } } }
-        }
-        p .muted { "Its tools stay in the catalog." }
+    let without = |toolset: &Toolset| {
+        let kept = toolset.tool_ids.iter().filter(|id| !removed.contains(id.as_str()));
+        ToolsetChanges { tool_ids: Some(kept.cloned().collect()), ..ToolsetChanges::default() }
     };
-    let above = (paths::Toolset::url(&id), &*toolset.name);
-    Ok(confirmation(
-        &visit,
-        &format!("Delete {}?", toolset.name),
-        above,
-        "Delete the toolset",
-        losses,
-    ))
+    edit(&visit, &path.id, without).await
 }
 
-pub(crate) async fn delete(
-    paths::DeleteToolset { id }: paths::DeleteToolset,
-    visit: Visit,
+/// Asks first, if an agent would lose a tool by it.
+async fn edit(
+    visit: &Visit,
+    id: &str,
+    changes: impl Fn(&Toolset) -> ToolsetChanges,
 ) -> Result<Reply> {
-    let name = visit.admin.toolset(&id).await?.name;
-    visit.admin.delete_toolset(&id).await?;
-    Ok(Reply::done(paths::Toolsets::url(), format!("{name} is deleted.")))
+    let toolset = visit.admin.toolset(id).await?;
+    let agents = visit.admin.preview_toolset_update(id, changes(&toolset)).await?;
+    let question = Question {
+        title: "Take tools from agents?".to_owned(),
+        back: (paths::Toolset::url(id), toolset.name),
+        yes: "Remove from the toolset",
+        losses: losses(visit, &agents),
+    };
+    if let Some(question) = question.unanswered(visit).filter(|_| !agents.is_empty()) {
+        return Ok(question);
+    }
+    let toolset = visit.admin.edit_toolset(id, changes).await?;
+    let notice = format!("{} now has {}.", toolset.name, count(toolset.tool_count, "tool"));
+    Ok(Reply::done(paths::Toolset::url(id), notice))
+}
+
+async fn deletion(visit: &Visit, id: &str) -> Result<Question> {
+    let name = visit.name(id, &visit.admin.toolset(id).await?.name);
+    let agents = visit.admin.toolset_dependants(id).await?;
+    Ok(Question {
+        title: format!("Delete {name}?"),
+        back: (paths::Toolset::url(id), name),
+        yes: "Delete the toolset",
+        losses: html! { p { "This cannot be undone. Its tools stay in the catalog." } (losses(visit, &agents)) },
+    })
+}
+
+pub(crate) async fn ask_to_delete(path: paths::DeleteToolset, visit: Visit) -> Result<Screen> {
+    Ok(deletion(&visit, &path.id).await?.screen(&visit))
+}
+
+pub(crate) async fn delete(path: paths::DeleteToolset, visit: Visit) -> Result<Reply> {
+    let question = deletion(&visit, &path.id).await?;
+    if let Some(question) = question.unanswered(&visit) {
+        return Ok(question);
+    }
+    visit.admin.delete_toolset(&path.id).await?;
+    Ok(Reply::done(paths::Toolsets::url(), format!("{} is deleted.", question.back.1)))
 }

@@ -59,10 +59,13 @@ async fn form(visit: &Visit, id: &str, connector_id: &str) -> Result<Markup> {
     };
     Ok(form.wrap(html! {
         (hidden("connectorId", connector_id))
-        fieldset .stack.tight { legend { "Effects" } @for (value, label) in EFFECTS { (check("effects", value, html! { (label) })) } }
+        fieldset .stack.tight {
+            (form.legend("effects", "Effects"))
+            @for (value, label) in EFFECTS { (check("effects", value, html! { (label) })) }
+        }
         @if services.len() > 1 {
             fieldset .stack.tight {
-                legend { "Services" }
+                (form.legend("rules", "Services"))
                 p .hint { "With none ticked, it takes in every service." }
                 @for service in &services { (check("services", &service.name, html! { (service.name) " " small { (count(service.tool_count, "tool")) } })) }
             }
@@ -74,13 +77,13 @@ async fn form(visit: &Visit, id: &str, connector_id: &str) -> Result<Markup> {
 pub(crate) async fn add(paths::AddRule { id }: paths::AddRule, visit: Visit) -> Result<Reply> {
     let (effects, services) = (visit.form.all("effects"), visit.form.all("services"));
     if effects.is_empty() {
-        return Err(Error::invalid("Tick at least one effect"));
+        return Err(Error::invalid_field("effects", "tick at least one"));
     }
     let services = (!services.is_empty()).then_some(services);
     let rule: Rule = typed(
         json!({"connectorId": visit.form.get("connectorId"), "effects": effects, "services": services}),
     )?;
-    edit(&visit, &id, |rules| rules.extend((!rules.contains(&rule)).then_some(rule))).await
+    edit(&visit, &id, |rules| rules.extend((!rules.contains(&rule)).then(|| rule.clone()))).await
 }
 
 /// The form holds the rule itself, since its place may have changed.
@@ -92,11 +95,11 @@ pub(crate) async fn remove(
     edit(&visit, &id, |rules| rules.retain(|other| *other != rule)).await
 }
 
-async fn edit(visit: &Visit, id: &str, change: impl FnOnce(&mut Vec<Rule>)) -> Result<Reply> {
-    let toolset = visit.admin.edit_toolset(id, |toolset| {
+async fn edit(visit: &Visit, id: &str, change: impl Fn(&mut Vec<Rule>)) -> Result<Reply> {
+    let changes = |toolset: &Toolset| {
         let mut rules = toolset.rules.clone();
         change(&mut rules);
         ToolsetChanges { rules: Some(rules), ..ToolsetChanges::default() }
-    });
-    Ok(super::edited(&toolset.await?))
+    };
+    super::edit(visit, id, changes).await
 }
