@@ -86,7 +86,7 @@ test("in Firefox, an app is installed, granted, pinned and called", { timeout: 3
   await press("Save the pins");
   await sees("orders_list has 1 pin");
   await press("Playground");
-  await find("tool-arguments//input");
+  await find("tool-arguments");
   await fill({ state: "open" });
   await press("Call as Support");
   await sees("Success");
