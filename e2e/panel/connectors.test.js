@@ -79,6 +79,7 @@ test("an app comes from a file or a URL, changes, is approved, and is deleted", 
   await press("Edit");
   await fill({ "Or its URL": `${api.url}/openapi.json` });
   await press("Save");
+  await press("Save, and take them away");
   await sees("3 tools changed");
   await audit("app-changed");
   assert.deepEqual(await toolsOf(agent), ["orders_create"]);

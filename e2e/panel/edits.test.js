@@ -155,13 +155,17 @@ test("a server's tools are chosen from what is shown, of the server that is conn
   await sees("Wiki is connected, with 2 tools");
   assert.deepEqual(await catalog(), ["page_find", "page_read"]);
 
-  // A tool that is away stays chosen.
+  // A tool that is away stays chosen, and unticking a granted one asks first.
   const [agent, offered] = [await grantAll(hub), wiki.tools];
   wiki.tools = offered.slice(1);
   await press("Refresh");
   await sees("Chosen, but not offered now");
   await main.getByRole("checkbox", { name: /^page_read/ }).uncheck();
   await press("Save the choice");
+  await sees("page_read from Support");
+  await look("server-choice");
+  assert.deepEqual(await toolsOf(agent), ["page_read"]);
+  await press("Save, and take them away");
   await sees("It now has 0 tools");
   wiki.tools = offered;
   await press("Refresh");
@@ -184,15 +188,18 @@ test("an app's status is what its calls have shown", PATIENCE, async (t) => {
   assert.deepEqual(await main.locator(".title .badge").allTextContents(), ["Failing"]);
 });
 
-test("a change shows what differs from what was granted", PATIENCE, async (t) => {
+test("a newer document names what it takes, and a change shows what differs from what was granted", PATIENCE, async (t) => {
   const [hub, api] = [workspace(t), await startApi(t)];
   const { id } = await hub.rest("POST /apps", { name: "Shop", baseUrl: api.url, document: documentOf("GET /a a_get", "GET /b b_get", "GET /c c_get") });
-  await grantAll(hub);
-  const { go, press, sees, field, main, look } = await signedIn(t, hub);
+  const [agent, { go, press, sees, field, main, look }] = [await grantAll(hub), await signedIn(t, hub)];
   await go(`connectors/${id}/edit`);
   const buffer = Buffer.from(JSON.stringify(documentOf("POST /a a_get force", "DELETE /b b_get")));
   await field("A newer document").setInputFiles({ name: "openapi.json", mimeType: "application/json", buffer });
   await press("Save");
+  await sees("a_get from Support, until its change is approved");
+  await sees("c_get from Support");
+  assert.deepEqual(await toolsOf(agent), ["a_get", "b_get", "c_get"]);
+  await press("Save, and take them away");
   await sees("3 tools changed");
 
   await hub.rest(`PATCH /apps/${id}`, { document: documentOf("DELETE /a a_get") });

@@ -158,6 +158,7 @@ impl Admin {
             .transpose()?;
         change.put_connector(&mut connector).await?;
         let changes = install(&change, &connector, entry.as_slice(), Compared::Definitions).await?;
+        self.vet(&changes)?;
         let subject = connector.subject();
         let saved = self.api_view(&change, connector, Some(changes)).await?;
         change.commit(subject).await?;

@@ -193,6 +193,7 @@ impl Admin {
         change.put_connector(&mut app).await?;
         change.put_document(&app.id, &document).await?;
         let changes = install(&change, &app, &entries, compared).await?;
+        self.vet(&changes)?;
         let saved = self.app_view(&change, app.clone(), Some(findings(model, changes))).await?;
         change.commit(app.subject()).await?;
         self.hub.connectors.keep(&app, tools).await;

@@ -22,6 +22,9 @@ pub(crate) struct ToolReport {
     pub(crate) tool_id: String,
     pub(crate) name: String,
     pub(crate) breaking: bool,
+    /// It has left the catalog.
+    #[serde(skip)]
+    pub(crate) is_removed: bool,
     pub(crate) differences: Vec<Difference>,
     /// The change that holds the tool until a person approves it.
     pub(crate) held_change_id: Option<String>,
@@ -93,6 +96,7 @@ pub(super) async fn install<C: Connector>(
                 tool_id: pair.id.clone(),
                 name: pair.new.map_or(pair.name(), |new| &new.definition.name).to_owned(),
                 breaking: differences.iter().any(|difference| difference.breaking),
+                is_removed: pair.new.is_none(),
                 differences,
                 held_change_id,
                 agents: Vec::new(),

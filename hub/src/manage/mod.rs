@@ -72,7 +72,11 @@ pub(crate) struct Admin {
     pub(crate) workspace: Named,
     pub(crate) principal: Principal,
     precondition: Precondition,
+    veto: Option<Veto>,
 }
+
+/// Is shown what the save of a connector changes in its tools, and undoes that save with an error.
+pub(crate) type Veto = Arc<dyn Fn(&[install::ToolReport]) -> Result<()> + Send + Sync>;
 
 /// A view of an agent, a connector or a toolset, which knows the version that it shows.
 pub(crate) trait Versioned {
@@ -100,7 +104,8 @@ impl Deleted {
 
 impl Admin {
     fn new(hub: &Arc<Hub>, workspace: Named, principal: Principal) -> Self {
-        Self { hub: Arc::clone(hub), workspace, principal, precondition: Precondition::default() }
+        let (hub, precondition) = (Arc::clone(hub), Precondition::default());
+        Self { hub, workspace, principal, precondition, veto: None }
     }
 
     /// The holder of this secret.
@@ -121,8 +126,11 @@ impl Admin {
         Self { precondition, ..self }
     }
 
+    pub(crate) fn with_veto(self, veto: Veto) -> Self {
+        Self { veto: Some(veto), ..self }
+    }
+
     /// The present version and the save that made it, for a page that explains a 412.
-    #[allow(dead_code, reason = "the panel is about to use it")]
     pub(crate) async fn version(
         &self,
         directory: Directory,
@@ -143,6 +151,10 @@ impl Admin {
 
     pub(crate) fn may_change(&self) -> bool {
         self.principal.role() == Role::Admin
+    }
+
+    fn vet(&self, changes: &[install::ToolReport]) -> Result<()> {
+        self.veto.as_ref().map_or(Ok(()), |veto| veto(changes))
     }
 
     fn read(&self) -> Reader {

@@ -114,6 +114,10 @@ pub(super) async fn form(
             let page = framed(&browser, &visit.at(&address), StatusCode::OK, &screen).await;
             browser.standing_for(&address, page)
         }
+        Ok(Reply::Confirm(question)) => {
+            visit.question = Some(question);
+            framed(&browser, &visit, StatusCode::CONFLICT, &show_again(pages, &visit).await?).await
+        }
         Err(error) => {
             visit.mistake = Some(Arc::new(Mistake::new(error.clone())));
             let Ok(screen) = show_again(pages, &visit).await else { return Err(error) };

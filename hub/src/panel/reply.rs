@@ -26,6 +26,8 @@ impl Screen {
 pub(crate) enum Reply {
     /// Nothing was changed: a preview, or a question.
     Asked(Screen),
+    /// Nothing was changed. The form is shown again, with this question at its end.
+    Confirm(Markup),
     /// It was done, and the page at `address` says so.
     Done { address: Address, notice: String },
     /// It was done, and this is shown once. A reload leads to `address`.
@@ -40,7 +42,7 @@ impl Reply {
     /// Where it led, if anything was done.
     pub(super) fn address(&self) -> Option<&Address> {
         match self {
-            Self::Asked(_) => None,
+            Self::Asked(_) | Self::Confirm(_) => None,
             Self::Done { address, .. } | Self::Shown { address, .. } => Some(address),
         }
     }

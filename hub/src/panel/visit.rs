@@ -6,6 +6,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use axum::extract::FromRequestParts;
 use axum::http::request::Parts;
+use maud::Markup;
 
 use super::{Address, Fields};
 use crate::error::{Error, Result};
@@ -29,6 +30,8 @@ pub(crate) struct Visit {
     pub(super) form: Arc<Fields>,
     /// Why the form was refused.
     pub(super) mistake: Option<Arc<Mistake>>,
+    /// What the form must ask before it is carried out.
+    pub(super) question: Option<Markup>,
     /// The ids of those whose name is not theirs alone.
     namesakes: Arc<HashSet<String>>,
 }
@@ -46,13 +49,13 @@ impl Visit {
     pub(super) async fn new(hub: &Hub, admin: Admin, address: Address) -> Result<Self> {
         let namesakes = hub.store.read(&admin.workspace.id).namesakes().await?;
         let (namesakes, form) = (Arc::new(HashSet::from_iter(namesakes)), Arc::default());
-        Ok(Self { admin, address, action: None, form, mistake: None, namesakes })
+        Ok(Self { admin, address, action: None, form, mistake: None, question: None, namesakes })
     }
 
     /// The same person at another page.
     pub(super) fn at(&self, address: &Address) -> Self {
         let (address, form) = (address.clone(), Arc::default());
-        Self { address, action: None, form, mistake: None, ..self.clone() }
+        Self { address, action: None, form, mistake: None, question: None, ..self.clone() }
     }
 
     /// A name as it is shown: with the end of its id, if another has the same name.

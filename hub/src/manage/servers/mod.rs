@@ -102,7 +102,7 @@ impl Admin {
         }
         let change = self.begin("connect_mcp_server").await?;
         change.put_connector(&mut server).await?;
-        finish(change, server, offered).await
+        finish(change, server, offered, Some(self)).await
     }
 
     /// A new address or credential is tried first, and kept only if it works.
@@ -142,7 +142,7 @@ impl Admin {
             change.delete_document(id).await?;
         }
         change.put_connector(&mut server).await?;
-        let details = finish(change, server, offered).await?;
+        let details = finish(change, server, offered, Some(self)).await?;
         if is_other_account {
             self.hub.connectors.forget(&self.workspace.id, id).await;
         }
@@ -179,7 +179,7 @@ impl Admin {
         away.retain(|name| !is_forgotten.contains(name));
         server.settings.chosen = Some([tools, away].concat());
         change.put_connector(&mut server).await?;
-        finish(change, server, Some(offered)).await
+        finish(change, server, Some(offered), Some(self)).await
     }
 
     pub(crate) async fn start_sign_in(&self, id: &str) -> Result<SignIn> {
@@ -260,20 +260,23 @@ async fn refreshed(
         server = change.connector(&server.id).await?;
         change.put_connector(&mut server).await?;
     }
-    finish(change, server, Some(offered)).await
+    finish(change, server, Some(offered), None).await
 }
 
-/// Stores what the server offers, if it was asked, and commits.
+/// Stores what the server offers, if it was asked, and commits. A refresh has no `editor` to veto it,
+/// since the server has changed already.
 async fn finish(
     change: Change,
     mut server: StoredConnector<Remote>,
     offered: Option<Vec<Definition>>,
+    editor: Option<&Admin>,
 ) -> Result<ServerDetails> {
     let mut changes = None;
     if let Some(offered) = offered {
         change.put_document(&server.id, &serde_json::to_string(&offered)?).await?;
         changes = Some(install_chosen(&change, &mut server, offered, Compared::Definitions).await?);
     }
+    editor.map_or(Ok(()), |admin| admin.vet(changes.as_deref().unwrap_or_default()))?;
     let details = ServerDetails::of(&change, &server, server.settings.redacted(), changes).await?;
     change.commit(server.subject()).await?;
     Ok(details)

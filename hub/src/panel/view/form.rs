@@ -163,6 +163,7 @@ impl<'a> Form<'a> {
                         }
                     }
                     (fields)
+                    @if let Some(question) = visit.question.as_ref().filter(|_| self.was_sent()) { (question) }
                 }
             }
         }

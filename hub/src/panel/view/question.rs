@@ -63,3 +63,14 @@ pub(crate) fn losses(visit: &Visit, agents: &[AgentLoss]) -> Markup {
         @if agents.is_empty() { p { "No agent loses a tool by it." } }
     }
 }
+
+/// A question at the end of a form, which keeps its files and its secrets.
+pub(crate) fn within_form(losses: Markup, consent: &str) -> Reply {
+    Reply::Confirm(html! {
+        .banner.warning role="alert" { .stack {
+            p { strong { "Nothing is saved yet." } }
+            (losses)
+            .actions { button .danger name=(CONSENT) value=(consent) { "Save, and take them away" } }
+        } }
+    })
+}

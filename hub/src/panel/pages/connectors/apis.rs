@@ -2,6 +2,7 @@
 
 use serde_json::json;
 
+use super::removals::Removals;
 use super::{Particulars, auth, custom_form, saved};
 use crate::connectors::api::Tried;
 use crate::manage::apis::{ApiView, Trial};
@@ -100,8 +101,12 @@ pub(crate) async fn update(paths::SaveApi { id }: paths::SaveApi, visit: Visit) 
     if visit.form.has("dry-run") {
         return super::edit(paths::EditConnector { id }, visit).await.map(Reply::Asked);
     }
-    let view = visit.admin.update_api_tool(&id, typed(custom_form::read(&visit.form)?)?).await?;
-    Ok(reported(&visit, view, "is saved").await)
+    let removals = Removals::watch(&visit);
+    let view = removals.admin.update_api_tool(&id, typed(custom_form::read(&visit.form)?)?).await;
+    if let Some(question) = removals.question() {
+        return Ok(question);
+    }
+    Ok(reported(&visit, view?, "is saved").await)
 }
 
 pub(crate) async fn enable(

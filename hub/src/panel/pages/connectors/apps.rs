@@ -2,6 +2,7 @@
 
 use serde_json::{Value, json};
 
+use super::removals::Removals;
 use super::{Particulars, auth, saved, shown_pairs};
 use crate::connectors::app::App;
 use crate::manage::apps::{AppChanges, AppView};
@@ -115,7 +116,12 @@ pub(crate) async fn install(_: paths::NewApp, visit: Visit) -> Result<Reply> {
 }
 
 pub(crate) async fn update(paths::SaveApp { id }: paths::SaveApp, visit: Visit) -> Result<Reply> {
-    let app = visit.admin.update_app(&id, read(&visit.form, json!({}))?).await?;
+    let removals = Removals::watch(&visit);
+    let app = removals.admin.update_app(&id, read(&visit.form, json!({}))?).await;
+    if let Some(question) = removals.question() {
+        return Ok(question);
+    }
+    let app = app?;
     Ok(saved(&visit, &id, &format!("{} is saved.", app.name), findings(&visit, &app)).await)
 }
 

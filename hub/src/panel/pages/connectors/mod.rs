@@ -4,6 +4,7 @@ pub(crate) mod apis;
 pub(crate) mod apps;
 mod auth;
 mod custom_form;
+mod removals;
 pub(crate) mod servers;
 
 use super::prelude::*;

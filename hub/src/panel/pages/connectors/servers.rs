@@ -5,6 +5,7 @@ use std::collections::HashSet;
 use serde_json::{Value, json};
 use url::Url;
 
+use super::removals::Removals;
 use super::{Particulars, auth, saved, shown_pairs};
 use crate::manage::servers::{Preview, RemoteTool, Selection, ServerDetails};
 use crate::panel::pages::changes;
@@ -151,7 +152,12 @@ pub(crate) async fn update(
 ) -> Result<Reply> {
     let mut changes = address(&visit.form)?;
     changes["name"] = visit.form.get("name").into();
-    let details = visit.admin.update_server(&id, typed(changes)?).await?;
+    let removals = Removals::watch(&visit);
+    let details = removals.admin.update_server(&id, typed(changes)?).await;
+    if let Some(question) = removals.question() {
+        return Ok(question);
+    }
+    let details = details?;
     Ok(reported(&visit, &details, &format!("{} is saved.", details.server.name)).await)
 }
 
@@ -172,7 +178,12 @@ pub(crate) async fn choose(
     let (tools, mut forget) = (visit.form.all("tools").to_vec(), visit.form.all("away").to_vec());
     let ticked: HashSet<_> = tools.iter().collect();
     forget.retain(|name| !ticked.contains(name));
-    let details = visit.admin.sync_server_tools(&id, Selection { tools, forget }).await?;
+    let removals = Removals::watch(&visit);
+    let details = removals.admin.sync_server_tools(&id, Selection { tools, forget }).await;
+    if let Some(question) = removals.question() {
+        return Ok(question);
+    }
+    let details = details?;
     let notice =
         format!("It now has {} in the catalog.", count(details.installed_tools.len(), "tool"));
     Ok(reported(&visit, &details, &notice).await)
