@@ -14,6 +14,11 @@ impl HoldsSecrets for Pins {
     fn visit(&mut self, visitor: &mut Visitor<'_>) {
         visit_members("pins", self, visitor);
     }
+
+    /// A pin with an unknown placeholder is never stored.
+    fn fills(&self, _name: &str) -> bool {
+        true
+    }
 }
 
 /// A pin whose argument the tool has lost is kept but not sent: a person has approved that loss.

@@ -10,7 +10,6 @@ use super::agents::AgentView;
 use super::grants::{Cause, Snapshot};
 use super::{Admin, Deleted, Versioned, pins};
 use crate::error::{Error, Result};
-use crate::secrets::HoldsSecrets;
 use crate::store::{Agent, Change, ConnectionStatus, Entry, Grant, Page};
 use crate::store::{Directory, GrantFilter, Paging, Pins, Reader, ToolSettings, Version};
 use crate::text::{count_of, cut};
@@ -62,13 +61,20 @@ impl Admin {
         paging: &Paging,
     ) -> Result<Page<Grant>> {
         let read = self.read();
-        Ok(read.grants(&read.agent(agent_id).await?, filter, paging).await?.map(redacted))
+        Ok(read
+            .grants(&read.agent(agent_id).await?, filter, paging)
+            .await?
+            .map(|grant| self.shown_grant(grant)))
     }
 
     pub(crate) async fn agent_tool(&self, agent_id: &str, tool_id: &str) -> Result<Grant> {
         let read = self.read();
         let found = read.grant(&read.agent(agent_id).await?, tool_id).await?;
-        found.map(redacted).ok_or_else(no_such_tool)
+        found.map(|grant| self.shown_grant(grant)).ok_or_else(no_such_tool)
+    }
+
+    fn shown_grant(&self, grant: Grant) -> Grant {
+        Grant { pins: self.shown(&grant.pins), ..grant }
     }
 
     /// A tool that a toolset gives keeps its status, and its pins unless others are given.
@@ -79,7 +85,8 @@ impl Admin {
         let change = self.begin_save(action, Directory::Agents, agent_id).await?;
         let agent = change.agent(agent_id).await?;
         if change.grant(&agent, &tool_id).await?.is_some_and(|grant| grant.is_connected) {
-            let message = "The agent is already connected to it: see update_agent_tool_status";
+            let message =
+                "The agent is already connected to it. Change its status or its pins instead";
             return Err(Error::conflict(message));
         }
         connect(&change, &agent, std::slice::from_ref(&tool_id), None).await?;
@@ -181,7 +188,7 @@ impl Admin {
         let detail =
             Vec::from_iter([done, status, &pinned].into_iter().filter(|it| !it.is_empty()));
         change.commit(grant.subject(agent).detail(detail.join(", "))).await?;
-        Ok(redacted(grant))
+        Ok(self.shown_grant(grant))
     }
 }
 
@@ -212,9 +219,4 @@ pub(super) async fn in_catalog(read: &Reader, ids: &[String]) -> Result<Vec<Entr
 
 fn no_such_tool() -> Error {
     Error::not_found("tool of this agent")
-}
-
-fn redacted(mut grant: Grant) -> Grant {
-    grant.pins = grant.pins.redacted();
-    grant
 }

@@ -42,7 +42,7 @@ impl Admin {
             }
             ChangeStatus::Superseded | ChangeStatus::Reverted => {
                 return Err(Error::conflict(
-                    "The tool has changed again since: see list_tool_changes",
+                    "The tool has changed again since. Read its newest change, and approve that",
                 ));
             }
         }

@@ -136,7 +136,7 @@ async fn tokens_are_refreshed_once_and_a_failed_refresh_needs_a_new_sign_in() {
 
     scene.admin.http().post(format!("{}/test/revoke-all", scene.issuer_url)).send().await.unwrap();
     tokio::time::sleep(until_due).await;
-    assert_says(agent.refusal("get_thing_0", json!({})).await, "start_mcp_server_oauth");
+    assert_says(agent.refusal("get_thing_0", json!({})).await, "must sign in");
     assert_eq!(scene.admin.status(&scene.path).await, "needs_reauth");
     scene.sign_in().await;
     agent.answer("get_thing_0", json!({})).await;

@@ -218,3 +218,19 @@ async fn an_agent_gets_no_echo_of_a_key_beside_a_placeholder_or_within_credentia
     let echo = admin.agent_with_all().await.answer("fetch", json!({})).await;
     assert!(!echo.contains(RANDOM) && !echo.contains(other) && echo.contains("partner"), "{echo}");
 }
+
+#[tokio::test]
+async fn a_viewer_reads_a_pins_name_and_placeholders_but_not_its_value() {
+    let ((_hub, admin), api) = (Hub::start().await, Mock::echo().await);
+    admin.install(&api, &["GET /a a code user"]).await;
+    let tools = format!("/agents/{}/tools", admin.agent(&json!([])).await.id);
+    let pins = json!({"code": WORDS, "user": "bot-{{agent.id}}"});
+    let grant = json!({"toolId": admin.tool_id("a").await, "pins": pins});
+    admin.ok(&format!("POST {tools}"), grant).await;
+
+    assert_eq!(admin.run(&format!("GET {tools}")).await[0]["pins"], pins);
+    assert_eq!(
+        viewer(&admin).await.run(&format!("GET {tools}")).await[0]["pins"],
+        json!({"code": HIDDEN, "user": "[REDACTED]{{agent.id}}"})
+    );
+}

@@ -41,7 +41,7 @@ impl Failure {
     }
 
     pub(super) fn signed_out(why: &str) -> Self {
-        let advice = "A person must sign in to the MCP server: call start_mcp_server_oauth";
+        let advice = "An admin of the hub must sign in to the MCP server";
         Self::new(Cause::SignedOut, format!("{why}. {advice}"))
     }
 

@@ -41,7 +41,9 @@ async fn authorize_url(
 ) -> Result<Started, Refusal> {
     let Auth::Oauth { client_id, client_secret, scopes, authorize_params } = &server.settings.auth
     else {
-        return Err(Refusal::invalid("This server's auth is not `oauth`: see update_mcp_server"));
+        return Err(Refusal::invalid(
+            "This server's credential is not OAuth, so there is no sign-in",
+        ));
     };
     let (mut manager, metadata) = find_issuer(&shared.outbound, &server.settings.url).await?;
     let issuer = Issuer::new(metadata.issuer.clone(), &metadata.token_endpoint);

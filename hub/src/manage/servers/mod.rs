@@ -167,8 +167,7 @@ impl Admin {
         let change = self.begin_save("sync_mcp_server_tools", Directory::Connectors, id).await?;
         let mut server = change.connector::<Remote>(id).await?;
         let Some(offered) = last_offer(&change, id).await? else {
-            let advice =
-                "The server's tools are not known yet: sign in with start_mcp_server_oauth";
+            let advice = "The server's tools are not known yet. Sign in to it first";
             return Err(Error::conflict(advice));
         };
         let mut away = views::away(&server.settings, &offered);
