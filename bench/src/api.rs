@@ -15,6 +15,8 @@ pub(crate) const LAST_FIELD: &str = "field44";
 /// The sizes of the jobs, in pages.
 pub(crate) const JOBS: [usize; 2] = [200, 2000];
 pub(crate) const PAGE: usize = 50;
+/// The size of a large answer or file.
+pub(crate) const LARGE_BYTES: usize = 30_000_000;
 
 /// A record of about 2 KB.
 pub(crate) fn record() -> String {
@@ -57,7 +59,8 @@ impl Api {
         let fixed = fixed.map(|(path, body)| format!("location {path} {{ return 200 '{body}'; }}"));
         let server = format!(
             "listen 127.0.0.1:{secure_port} ssl; ssl_certificate cert.pem; ssl_certificate_key key.pem;
-             root files; location /list {{}} location /large {{}}
+             root files; location /list {{}} location /large {{}} client_max_body_size 0;
+             location /blob {{ default_type application/octet-stream; }}
              location /jobs/ {{ try_files $uri/page$arg_cursor =404; }} {}",
             fixed.concat()
         );
@@ -87,5 +90,11 @@ fn write_files(root: &Path) -> Result<()> {
         }
     }
     fs::write(root.join("list"), list(100_000))?;
-    Ok(fs::write(root.join("large"), list(30_000_000))?)
+    // These look as compressed bytes do, with every escape that a secret could hide behind.
+    let states = std::iter::successors(Some(1_u64), |state| {
+        Some(state.wrapping_mul(6_364_136_223_846_793_005).wrapping_add(1))
+    });
+    let noise = states.map(|state| state.to_be_bytes()[0]).take(LARGE_BYTES);
+    fs::write(root.join("blob"), noise.collect::<Vec<_>>())?;
+    Ok(fs::write(root.join("large"), list(LARGE_BYTES))?)
 }

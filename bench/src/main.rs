@@ -4,6 +4,7 @@
 mod api;
 mod chart;
 mod client;
+mod files;
 mod first_build;
 mod growth;
 mod hub;
@@ -50,6 +51,9 @@ struct Options {
     /// Measure only a small crate's first release build, beside that of another toolsmith's crate
     #[arg(long, value_name = "PROGRAM", conflicts_with = "build_only")]
     first_build_beside: Option<PathBuf>,
+    /// Measure only the memory that a large file takes in this toolsmith, and build nothing
+    #[arg(long, value_name = "PROGRAM", conflicts_with_all = ["build_only", "first_build_beside"])]
+    files_through: Option<PathBuf>,
     /// How many times each server is measured; the median is shown
     #[arg(long, default_value = "5")]
     rounds: std::num::NonZeroUsize,
@@ -74,6 +78,11 @@ async fn main() -> Result<()> {
         documents.push(Document { name: "GitHub", file, is_large: true });
     }
 
+    if let Some(program) = &options.files_through {
+        let api = api::Api::start(&work).await?;
+        println!("{}", report::files(&files::measure(program, &work, &api).await?));
+        return Ok(());
+    }
     let toolsmith = Toolsmith::new(&work)?;
     if let Some(other) = &options.first_build_beside {
         if !options.no_build {
@@ -109,6 +118,7 @@ async fn main() -> Result<()> {
     }
     let jobs = jobs::measure(toolsmith.for_jobs(&documents[0], &api)?, rounds).await?;
     println!("\n{}", report::jobs(&jobs));
+    println!("\n{}", report::files(&files::measure(&toolsmith.program, &work, &api).await?));
     if let [small, large] = &documents[..]
         && !options.no_growth
     {

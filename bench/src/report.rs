@@ -5,6 +5,7 @@ use std::fs;
 use anyhow::Result;
 
 use crate::api::{JOBS, PAGE};
+use crate::files::Passage;
 use crate::first_build::FirstBuild;
 use crate::growth::Growth;
 use crate::jobs::Jobs;
@@ -74,6 +75,14 @@ pub(crate) fn jobs(jobs: &Jobs) -> String {
     lines.push(row("A call's p99, alone", jobs.p99_alone, jobs.p99_alone));
     lines.push(row("Its p99 beside 30 MB answers", jobs.p99_beside_large, jobs.p99_alone));
     lines.join("\n")
+}
+
+pub(crate) fn files(passages: &[Passage]) -> String {
+    let head = "| A file of 30 MB, out and in | Idle MiB | Peak MiB | Growth, to its size |\n|---|--:|--:|--:|";
+    let row = |passage @ Passage { what, idle, peak }: &Passage| {
+        format!("\n| {what} | {idle:.0} | {peak:.0} | {} |", times(passage.ratio()))
+    };
+    passages.iter().map(row).fold(head.to_owned(), |table, row| table + &row)
 }
 
 pub(crate) fn growth(steps: &[Growth]) -> String {

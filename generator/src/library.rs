@@ -78,13 +78,14 @@ pub fn valid_schema(schema: &Value) -> Value {
     mend::mended(schema).into()
 }
 
-/// What `toolsmith diff` finds changed in the tools.
+/// What `toolsmith diff` finds changed in the tools and the jobs.
 pub fn tool_differences(old: &Model, new: &Model) -> Result<Vec<ToolDifference>, Diagnostic> {
     let report = Report::new(&Contract::of_model(old)?, &Contract::of_model(new)?);
     let report: Value = serde_json::from_str(&report.render(Format::Json)).unwrap_or_default();
     let changes = report["changes"].as_array().into_iter().flatten();
-    let of_tools =
-        changes.filter(|change| change["kind"] == "tool").map(ToolDifference::deserialize);
+    let of_tools = changes
+        .filter(|change| change["kind"] == "tool" || change["kind"] == "job")
+        .map(ToolDifference::deserialize);
     of_tools.collect::<Result<_, _>>().map_err(|error| Diagnostic::new("diff", error.to_string()))
 }
 

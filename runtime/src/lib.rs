@@ -10,6 +10,8 @@ mod edge;
 mod handlers;
 #[cfg(feature = "server")]
 mod program;
+#[cfg(feature = "server")]
+mod sandbox;
 
 /// The parts of [`RestApi`] and the rules of [`Client`], for a program that makes requests of its own.
 #[cfg(feature = "server")]
@@ -38,18 +40,30 @@ pub use {
         SignInSettings, run, run_reloading, run_with, script_sandbox, script_tools, serve_metrics,
         serve_router, with_graceful_stop,
     },
+    sandbox::Sandbox,
     toolsmith_engine::search::ToolIndex,
     toolsmith_engine::{
         Answer, Answering, Arguments, Authenticator, Backend, CallReport, Caller, Catalog,
         CatalogBuilder, Code, Content, Context, Credential, CredentialRenewer, CredentialSource,
-        Denied, Digest, Engine, EngineConfig, FillPins, MetaTool, Note, Observer, Output, Pending,
-        Principal, Progress, REDACTED, RateStore, Reauthenticator, Refusal, Scrubber, Secret,
-        StartError, Tool, View, telemetry,
+        Denied, Digest, Engine, EngineConfig, FillPins, JobTool, MetaTool, Note, Observer, Output,
+        Pending, Principal, Progress, REDACTED, RateStore, Reauthenticator, Refusal, Scrubber,
+        Secret, StartError, Tool, View, telemetry,
     },
     toolsmith_rest::{
         AwsConfig, Client, ClientConfig, ClientCredentials, RestApi, RestConfig, TokenSource,
     },
 };
+
+/// Says on which line a job's script does not parse, and why. It is for the generator. A program
+/// that can run no script checks nothing.
+#[doc(hidden)]
+#[cfg_attr(not(feature = "scripts"), expect(unused_variables))]
+pub fn check_syntax(script: &str) -> Result<(), (usize, String)> {
+    cfg_select! {
+        feature = "scripts" => toolsmith_scripts::check_syntax(script),
+        _ => Ok(()),
+    }
+}
 
 toolsmith_tables::package_source!();
 

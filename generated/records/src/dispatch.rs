@@ -3,7 +3,8 @@
 //! The API's settings, and its tools in the order of their names.
 
 use toolsmith_runtime::tables::{
-    Api, Http, Limits, Prompt, Requirement, Resource, Security, SecurityScheme,
+    Api, Definition, Effect, Http, Job, JobWrite, Limits, Paging, Prompt, Requirement,
+    Resource, Security, SecurityScheme,
 };
 
 const _: () = assert!(
@@ -62,6 +63,58 @@ pub static API: Api = Api::EMPTY
     })
     .document(include_bytes!("../openapi.json"))
     .index(include_bytes!("../index.bin"))
+    .jobs(const {
+        &[
+            Job::EMPTY
+                .definition(
+                    Definition::EMPTY
+                        .name("trash_matching")
+                        .description(
+                            "Move every document whose field has a value to the trash: at most \
+                                 100, or none",
+                        )
+                        .service("documents")
+                        .effect(Effect::Delete)
+                        .listed(true)
+                        .paging(Paging::EMPTY.disabled(true))
+                        .input_schema(
+                            r#"{
+                                  "type": "object",
+                                  "properties": {
+                                    "collection_id": {
+                                      "description": "The collection's id or name.",
+                                      "type": "string"
+                                    },
+                                    "field_id": {
+                                      "description": "The field's id or name.",
+                                      "type": "string"
+                                    },
+                                    "value": {"type": ["string", "number", "boolean"]}
+                                  },
+                                  "required": ["collection_id", "field_id", "value"],
+                                  "additionalProperties": false
+                                }"#,
+                        ),
+                )
+                .script(
+                    "const { collection_id, field_id, value } = input;\n\
+                         const filters = [{ field_id, operator: \"equals\", value }];\n\
+                         const documents = await all(\"documents_query\", { collection_id, \
+                         filters, limit: 500 });\n\
+                         // Nothing is undone after an error, so a job that is too large must stop \
+                         before its first write.\n\
+                         if (documents.length > 100) throw new Error(`${documents.length} \
+                         documents match, which is over 100`);\n\
+                         for (const { id } of documents) await call(\"documents_trash\", { \
+                         document_id: id });\n\
+                         return { trashed: documents.map(({ id, name }) => ({ id, name })) };\n",
+                )
+                .reads(&["documents_query"])
+                .writes(const {
+                    &[JobWrite::EMPTY.tool("documents_trash").most_calls(100)]
+                }),
+        ]
+    })
     .tools(const {
         &[
             crate::collections::COLLECTIONS_CREATE,

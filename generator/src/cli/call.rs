@@ -17,7 +17,7 @@ use crate::{Diagnostic, load};
 pub(super) struct Call {
     /// An OpenAPI document, its URL or that of its docs page, or a toolsmith.toml
     source: PathBuf,
-    /// The tool's name; also search_tools, a runner or a script tool
+    /// The name of a tool or a job; also search_tools, a runner or a script tool
     tool: String,
     /// A JSON object; `@FILE` reads it from a file, and `-` from standard input
     #[arg(default_value = "{}")]
@@ -43,9 +43,14 @@ impl Call {
         let has_budget = self.settings.result_bytes.is_some();
         without_callers(&mut api, &mut self.settings);
         let is_own = OWN_TOOLS.contains(&self.tool.as_str());
+        let is_job = api.jobs.iter().any(|job| *job.definition.name == self.tool);
+        if self.dry_run && (is_own || is_job) {
+            return Err(Diagnostic::new(&self.tool, "this tool has no request of its own to show")
+                .help("give --dry-run the tool that it would call"));
+        }
         if is_own {
-            self.offer_own_tool(&api)?;
-        } else {
+            self.offer_own_tool(&api);
+        } else if !is_job {
             self.require_tool(&api, &place)?;
         }
 
@@ -55,7 +60,7 @@ impl Call {
         runtime.map_err(|error| cannot_start(&error))?.block_on(async {
             let server = Server::builder(&api).settings(self.settings).build();
             let server = server.map_err(|error| cannot_start(&error))?;
-            if !is_own {
+            if !is_own && !is_job {
                 let request = server.preview(&self.tool, arguments.clone());
                 let request =
                     request.map_err(|refusal| Diagnostic::new(&self.tool, refusal.message))?;
@@ -69,7 +74,7 @@ impl Call {
             let call = context.call(&self.tool, arguments);
             // After Ctrl-C the user must still learn which of a script's writes were made.
             let writing_scripts = [Effect::Write, Effect::Delete].map(script_tool_name);
-            let output = match writing_scripts.contains(&self.tool.as_str()) {
+            let output = match is_job || writing_scripts.contains(&self.tool.as_str()) {
                 true => toolsmith_runtime::with_graceful_stop(call).await,
                 false => call.await,
             };
@@ -83,11 +88,7 @@ impl Call {
     }
 
     /// Search, the runners and scripts can be tried here whether or not a client would get them.
-    fn offer_own_tool(&mut self, api: &Api) -> Result<(), Diagnostic> {
-        if self.dry_run {
-            return Err(Diagnostic::new(&self.tool, "this tool has no request of its own to show")
-                .help("give --dry-run the tool that it would call"));
-        }
+    fn offer_own_tool(&mut self, api: &Api) {
         self.settings.search_above = Some(0);
         if Effect::ALL.map(script_tool_name).contains(&self.tool.as_str()) {
             self.settings.scripts.get_or_insert(true.into());
@@ -100,14 +101,13 @@ impl Call {
                 self.settings.pin = unset.map(|pin| format!("{}=0", pin.name).into()).collect();
             }
         }
-        Ok(())
     }
 
     fn require_tool(&self, api: &Api, place: &str) -> Result<(), Diagnostic> {
         if api.position(&self.tool).is_some() {
             return Ok(());
         }
-        let names = api.tools.iter().map(|tool| tool.definition.name.as_str()).chain(OWN_TOOLS);
+        let names = api.definitions().into_iter().map(|tool| tool.name.as_str()).chain(OWN_TOOLS);
         let error = Diagnostic::new(place, format!("there is no tool `{}`", self.tool));
         Err(error.help("`toolsmith inspect` lists the tools").suggest(&self.tool, names))
     }

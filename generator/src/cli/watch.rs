@@ -58,9 +58,12 @@ impl Watch {
         self.inputs = fetched.into_inner();
         let config = self.source.config()?;
         let prompts = config.prompts.iter().filter_map(|prompt| prompt.read_from.as_ref());
+        let scripts = config.jobs.iter().filter_map(|job| job.read_from.as_ref());
         let own = model.files.iter().chain([&self.source.source]);
         let own = own.filter(|_| self.source.url().is_none());
-        self.inputs.extend(own.chain(&config.overlays).chain(prompts).cloned().map(Input::File));
+        self.inputs.extend(
+            own.chain(&config.overlays).chain(prompts).chain(scripts).cloned().map(Input::File),
+        );
         Ok(model)
     }
 

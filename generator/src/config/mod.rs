@@ -17,7 +17,7 @@ use toolsmith_runtime::Effect;
 
 use crate::diagnostic::Diagnostic;
 pub(crate) use access::{Auth, Credential, OAuth, ScopeRules, SignIn, SignInWith, Upstream};
-pub(crate) use content::{Prompt, Resource};
+pub(crate) use content::{Job, Prompt, Resource};
 use origin::Origin;
 pub(crate) use origin::explain;
 pub(crate) use overrides::Override;
@@ -106,6 +106,9 @@ pub(crate) struct Config {
     /// any text. They win over the operation's `x-mcp`, and an exact key wins over a pattern.
     #[serde(default)]
     pub tools: BTreeMap<String, ToolSettings>,
+    /// Saved jobs: scripts that are served as tools.
+    #[serde(default)]
+    pub jobs: Vec<Job>,
     /// MCP prompts.
     #[serde(default)]
     pub prompts: Vec<Prompt>,

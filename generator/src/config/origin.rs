@@ -91,9 +91,17 @@ impl Config {
         Ok(Self { origin, ..config })
     }
 
-    /// The keys that are set, as they were written.
+    /// The keys that are set, as they were written, but with each job's script in place of its file.
     pub(crate) fn to_json(&self) -> Result<Value, Diagnostic> {
-        self.origin.read()
+        let mut keys: Value = self.origin.read()?;
+        let jobs = keys.get_mut("jobs").and_then(Value::as_array_mut).into_iter().flatten();
+        for (written, job) in jobs.flat_map(Value::as_object_mut).zip(&self.jobs) {
+            if job.read_from.is_some() {
+                written.shift_remove("file");
+                written.insert("script".to_owned(), job.script.clone().into());
+            }
+        }
+        Ok(keys)
     }
 
     /// A pin's value as JSON, with every digit that the file gives it.

@@ -6,6 +6,7 @@
 use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
+use serde_json::Value;
 use serde_json::value::RawValue;
 use toolsmith_runtime::{Effect, SignInWith};
 
@@ -33,7 +34,22 @@ pub struct Contract {
     pub(super) prompts: Vec<Prompt>,
     pub(super) resources: Vec<Resource>,
     pub(super) tools: Vec<Tool>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub(super) jobs: Vec<Job>,
     pub(super) uncut: Uncut,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub(super) struct Job {
+    pub(super) name: String,
+    pub(super) description: String,
+    pub(super) effect: Effect,
+    pub(super) reads: Vec<String>,
+    /// The most calls of each tool.
+    pub(super) writes: BTreeMap<String, u64>,
+    /// The SHA-256 of its script.
+    pub(super) script: String,
+    pub(super) input_schema: Value,
 }
 
 #[derive(Debug, Serialize, Deserialize)]

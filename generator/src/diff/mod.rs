@@ -2,6 +2,7 @@
 
 mod contract;
 mod contract_file;
+mod jobs;
 mod of_model;
 mod render;
 mod schema;
@@ -19,7 +20,7 @@ pub struct Report {
     subjects: Vec<Subject>,
 }
 
-/// One tool, prompt or resource, or the server as a whole, with its changes.
+/// One tool, job, prompt or resource, or the server as a whole, with its changes.
 #[derive(Debug)]
 struct Subject {
     kind: &'static str,
@@ -40,14 +41,16 @@ impl Report {
     /// Compares what agents use today with what is to replace it.
     pub fn new(old: &Contract, new: &Contract) -> Self {
         let mut subjects = vec![server::settings(old, new)];
-        subjects.extend(tools::compare(old, new));
+        let tools = tools::compare(old, new);
+        let jobs = jobs::compare(old, new, &tools);
+        subjects.extend(tools.into_iter().chain(jobs));
         subjects.extend(server::prompts(old, new));
         subjects.extend(server::resources(old, new));
         subjects.retain(|subject| !subject.changes.is_empty());
         for subject in &mut subjects {
             subject.changes.sort_by_key(|change| !change.breaking);
         }
-        subjects.sort_by_key(|subject| !subject.changes.iter().any(|change| change.breaking));
+        subjects.sort_by_key(|subject| !subject.is_broken());
         Self { subjects }
     }
 
@@ -70,6 +73,10 @@ impl Report {
 impl Subject {
     fn new(kind: &'static str, name: &str) -> Self {
         Self { kind, name: name.to_owned(), changes: Vec::new() }
+    }
+
+    fn is_broken(&self) -> bool {
+        self.changes.iter().any(|change| change.breaking)
     }
 
     fn add(&mut self, breaking: bool, message: impl Into<String>) {

@@ -3,10 +3,11 @@
 use std::collections::BTreeMap;
 
 use serde_json::value::RawValue;
+use sha2::{Digest, Sha256};
 use toolsmith_runtime::tables::{self, Json, Location, Operation, Source, Texts};
 
 use super::contract::{
-    Contract, Http, Implication, Limits, Lookup, OAuth, Prompt, PromptArgument, Resource, Tool,
+    Contract, Http, Implication, Job, Limits, Lookup, OAuth, Prompt, PromptArgument, Resource, Tool,
 };
 use super::contract_file::FORMAT;
 use crate::inspect::caller_kind;
@@ -51,6 +52,7 @@ impl Contract {
             prompts: api.prompts.iter().map(prompt).collect(),
             resources: api.resources.iter().map(resource).collect(),
             tools: api.tools.iter().map(tool).collect::<Result<_, _>>()?,
+            jobs: api.jobs.iter().map(job).collect(),
             uncut: model.uncut.clone(),
         })
     }
@@ -108,6 +110,19 @@ fn places(operation: &Operation) -> BTreeMap<String, String> {
         }
     }
     places
+}
+
+fn job(row: &tables::Job) -> Job {
+    let definition = &row.definition;
+    Job {
+        name: definition.name.to_string(),
+        description: definition.description.to_string(),
+        effect: definition.effect,
+        reads: texts(&row.reads),
+        writes: row.writes.iter().map(|it| (it.tool.to_string(), it.most_calls)).collect(),
+        script: Sha256::digest(&*row.script).iter().map(|byte| format!("{byte:02x}")).collect(),
+        input_schema: definition.enforced_schema().parse().unwrap_or_default(),
+    }
 }
 
 fn prompt(row: &tables::Prompt) -> Prompt {

@@ -30,8 +30,10 @@ pub(super) fn settings(old: &Contract, new: &Contract) -> Subject {
             subject.add(confirms, format!("{when} has a person confirm each {}", effect.as_str()));
         }
     }
-    let searches =
-        |server: &Contract| server.tools.len() as u64 > server.search_above.unwrap_or(SEARCH_ABOVE);
+    let searches = |server: &Contract| {
+        (server.tools.len() + server.jobs.len()) as u64
+            > server.search_above.unwrap_or(SEARCH_ABOVE)
+    };
     match (searches(old), searches(new)) {
         // A tool that is not listed can still be called by its name.
         (false, true) => subject.add(false, "now lists search_tools and runners, not every tool"),
@@ -151,7 +153,7 @@ pub(super) fn resources(old: &Contract, new: &Contract) -> Vec<Subject> {
     by_name("resource", &old.resources, &new.resources, |resource| &resource.uri, compare)
 }
 
-fn by_name<T>(
+pub(super) fn by_name<T>(
     kind: &'static str,
     old: &[T],
     new: &[T],

@@ -96,11 +96,7 @@ fn changes([old, new]: [&Tool; 2], [old_server, server]: [&Contract; 2]) -> Subj
 fn access(subject: &mut Subject, old: &Tool, new: &Tool, server: &Contract) {
     let (before, after) = (alternatives(&old.security), alternatives(&new.security));
     if before != after {
-        let is_enough = |held: &[String]| {
-            let held: BTreeSet<_> = server.closure(held).collect();
-            after.iter().any(|needed| needed.iter().all(|scope| held.contains(scope)))
-        };
-        let breaking = !before.iter().all(|held| is_enough(held));
+        let breaking = !scopes_suffice(old, new, server);
         let (before, after) = (describe_scopes(&before), describe_scopes(&after));
         subject.add(breaking, format!("now needs {after} instead of {before}"));
     }
@@ -111,6 +107,15 @@ fn access(subject: &mut Subject, old: &Tool, new: &Tool, server: &Contract) {
     }
     let breaking = !new.integration.is_empty();
     subject.replaced(breaking, "required integration", &old.integration, &new.integration);
+}
+
+/// Whether every set of scopes that opens `held` opens `wanted` too.
+pub(super) fn scopes_suffice(held: &Tool, wanted: &Tool, server: &Contract) -> bool {
+    let wanted = alternatives(&wanted.security);
+    alternatives(&held.security).iter().all(|held| {
+        let held: BTreeSet<_> = server.closure(held).collect();
+        wanted.iter().any(|needed| needed.iter().all(|scope| held.contains(scope)))
+    })
 }
 
 /// In one order, and never empty: a tool that needs no scope has one alternative that lists none.
@@ -156,7 +161,7 @@ fn without_null(tool: &Tool, mut schema: Value) -> Value {
     schema
 }
 
-fn schemas(subject: &mut Subject, role: Role, old_and_new: [Option<Value>; 2]) {
+pub(super) fn schemas(subject: &mut Subject, role: Role, old_and_new: [Option<Value>; 2]) {
     let root = if role == Role::Arguments { "arguments" } else { "answer" };
     let mut add = |breaking, path: &str, message: &str| {
         let dot = if path.is_empty() || path.starts_with('[') { "" } else { "." };

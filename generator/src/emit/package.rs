@@ -58,7 +58,7 @@ fn default_features(api: &Api) -> Vec<&'static str> {
         ("oauth", api.oauth.is_some()),
         ("sign-in", api.sign_in.is_some()),
         ("aws", api.security.aws.is_some()),
-        ("scripts", api.scripts),
+        ("scripts", api.scripts || !api.jobs.is_empty()),
         ("types", is_typed_by_default(api)),
     ];
     features.into_iter().filter_map(|(name, is_on)| is_on.then_some(name)).collect()

@@ -8,6 +8,7 @@ use super::names::Layout;
 use super::package::is_typed_by_default;
 use super::{Files, NOTICE, Runtime};
 use crate::Model;
+use crate::inspect::calls_of;
 
 pub(super) fn add(files: &mut Files, model: &Model, layout: &Layout, runtime: &Runtime) {
     let image = layout.library().replace('_', "-");
@@ -89,6 +90,19 @@ fn tool_list(model: &Model, layout: &Layout) -> String {
                     .unwrap_or_default(),
             ]);
         }
+    }
+    if !model.api.jobs.is_empty() {
+        page += "\n## Saved jobs\n\n| Job | Effect | Calls | Summary |\n|---|---|---|---|\n";
+    }
+    for job in model.api.jobs.iter() {
+        let tool = &job.definition;
+        let summary = tool.title.get().or(tool.description.lines().next()).unwrap_or_default();
+        page += &table_row(&[
+            &format!("`{}`", tool.name),
+            tool.effect.as_str(),
+            &calls_of(job),
+            summary,
+        ]);
     }
     if !model.skipped.is_empty() {
         page += "\n## Operations that are not tools\n\n| Operation | Why |\n|---|---|\n";

@@ -5,7 +5,7 @@ mod table;
 
 use serde_json::{Value, json};
 use toolsmith_runtime::CallerKind;
-use toolsmith_runtime::tables::{Carrier, CredentialPlace, Tool};
+use toolsmith_runtime::tables::{Carrier, CredentialPlace, Job, Tool};
 
 use crate::lower::paging;
 use crate::model::Model;
@@ -100,11 +100,31 @@ impl<'a> Inspection<'a> {
             "credential": credential_place(&self.model.api.credential),
         });
         report["tools"] = self.rows.iter().map(Row::json).collect();
+        report["jobs"] = self.model.api.jobs.iter().map(job_json).collect();
         report["skipped"] = skipped.collect();
         report["warnings"] = warnings.collect();
         report["advice"] = advice.collect();
         format!("{report:#}\n")
     }
+}
+
+fn job_json(job: &Job) -> Value {
+    let writes = job.writes.iter().map(|write| (write.tool.as_str(), write.most_calls));
+    json!({
+        "definition": job.definition.to_json(),
+        "effect": job.definition.effect.as_str(),
+        "reads": job.reads.iter().collect::<Vec<_>>(),
+        "writes": writes.collect::<Value>(),
+    })
+}
+
+/// The tools that a job calls, such as `issues_list, issues_edit (at most 200)`.
+pub(crate) fn calls_of(job: &Job) -> String {
+    let call = |(name, most): (&str, Option<u64>)| match most {
+        Some(most) => format!("{name} (at most {most})"),
+        None => name.to_owned(),
+    };
+    job.tools().map(call).collect::<Vec<_>>().join(", ")
 }
 
 pub(crate) fn caller_kind(kind: CallerKind) -> &'static str {

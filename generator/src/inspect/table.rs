@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use toolsmith_runtime::Effect;
 use toolsmith_runtime::tables::{SEARCH_ABOVE, Tool};
 
-use super::{Inspection, caller_kind, credential_place};
+use super::{Inspection, caller_kind, calls_of, credential_place};
 use crate::diagnostic::render_warnings;
 use crate::wording::{count, printable, some_of};
 
@@ -16,7 +16,8 @@ impl Inspection<'_> {
     pub(crate) fn text(&self) -> String {
         let warnings = render_warnings(&self.model.warnings);
         let warnings = warnings.trim_end().lines().map(str::to_owned).collect();
-        let sections = [self.table(), self.skipped(), warnings, self.advice(), self.summary()];
+        let sections =
+            [self.table(), self.jobs(), self.skipped(), warnings, self.advice(), self.summary()];
         let sections = sections.iter().filter(|lines| !lines.is_empty()).map(|lines| {
             lines.iter().map(|line| format!("{}\n", printable(line))).collect::<String>()
         });
@@ -49,6 +50,17 @@ impl Inspection<'_> {
             format!("{name:names$}  {effect:6}  {tokens:>6}  {access:scopes$}  {operation}")
         };
         cells.iter().map(line).collect()
+    }
+
+    fn jobs(&self) -> Vec<String> {
+        let jobs = &self.model.api.jobs;
+        let width = jobs.iter().map(|job| job.definition.name.len().max("JOB".len())).max();
+        let Some(width) = width else { return Vec::new() };
+        let rows = jobs.iter().map(|job| {
+            let (name, effect) = (&job.definition.name, job.definition.effect.as_str());
+            format!("{name:width$}  {effect:6}  {}", calls_of(job))
+        });
+        [format!("{:width$}  EFFECT  CALLS", "JOB")].into_iter().chain(rows).collect()
     }
 
     fn skipped(&self) -> Vec<String> {
@@ -100,7 +112,7 @@ impl Inspection<'_> {
             lines.push(format!("A verb makes the effect stronger than the method's for {tools}."));
         }
         let threshold = api.search_above.unwrap_or(SEARCH_ABOVE);
-        if api.tools.len() as u64 > threshold {
+        if (api.tools.len() + api.jobs.len()) as u64 > threshold {
             lines.push(format!(
                 "A caller with more than {threshold} tools gets search_tools and the runners instead."
             ));

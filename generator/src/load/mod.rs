@@ -32,7 +32,7 @@ pub(crate) const MAX_BYTES: usize = 256 << 20;
 /// The nesting of a document. It is also the limit of both parsers.
 pub(crate) const MAX_DEPTH: usize = 128;
 
-/// The config at `source`, with its paths made usable and its prompts' files read. A document
+/// The config at `source`, with its paths made usable and the files of its jobs and prompts read. A document
 /// gets the default one.
 pub(crate) fn config(source: &Path, overrides: &[Override]) -> Result<Config, Diagnostic> {
     if !is_config(source) {
@@ -55,6 +55,12 @@ fn with_files(mut config: Config, folder: &Path) -> Result<Config, Diagnostic> {
     let paths = config.overlays.iter_mut().chain(&mut config.reference_root);
     for path in paths.chain([&mut config.spec]) {
         *path = folder.join(&path);
+    }
+    for job in &mut config.jobs {
+        if let Some(file) = job.file.take_if(|_| job.script.is_none()) {
+            let file = job.read_from.insert(folder.join(file));
+            job.script = Some(text(file)?.replace("\r\n", "\n"));
+        }
     }
     for prompt in &mut config.prompts {
         if let Some(file) = prompt.file.take_if(|_| prompt.text.is_none()) {

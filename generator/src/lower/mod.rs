@@ -9,6 +9,7 @@ mod deployment;
 #[cfg(feature = "serve")]
 mod documented;
 mod effect;
+mod jobs;
 mod media;
 mod names;
 pub(crate) mod paging;
@@ -108,7 +109,6 @@ pub(crate) fn model(
         security: lowering.credentials.security(outline, &candidates),
         implied_scopes: scopes::implications(&config.scopes),
         prompts: recipes::prompts(config, &mut warnings)?,
-        index: toolsmith_runtime::tables::index::build(tools.iter().map(|tool| &tool.definition)),
         withheld: routes::withheld(
             candidates.iter().filter(|one| skipped(one).is_some()).map(|one| one.operation),
         ),
@@ -116,6 +116,8 @@ pub(crate) fn model(
         ..settings
     };
     api.resources = recipes::resources(config, &candidates, &api)?;
+    api.jobs = jobs::all(config, &api)?;
+    api.index = toolsmith_runtime::tables::index::build(api.definitions());
 
     // What operations share is reported once, for the first of them.
     let mut seen = HashSet::new();

@@ -35,7 +35,7 @@ pub(super) fn styled(name: String, style: SchemaStyle) -> String {
     if starts_well || matches!(style, SchemaStyle::Standard) { name } else { format!("_{name}") }
 }
 
-fn is_tool_name(name: &str) -> bool {
+pub(super) fn is_tool_name(name: &str) -> bool {
     (1..=MAX_NAME).contains(&name.len()) && joined(name, "_-") == name
 }
 

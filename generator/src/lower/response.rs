@@ -136,3 +136,11 @@ pub(super) fn may_be_json(operation: &Operation) -> bool {
                 || is_open && !matches!(status, StatusCode::Code(204 | 205 | 300..))
         })
 }
+
+/// Whether every answer has a status that allows no body. A 200 with no content declared often has
+/// some.
+pub(super) fn is_bodiless(operation: &Operation) -> bool {
+    let mut statuses = operation.responses.responses.keys().peekable();
+    statuses.peek().is_some()
+        && statuses.all(|status| matches!(status, StatusCode::Code(204 | 205 | 304)))
+}

@@ -54,6 +54,7 @@ impl Lowering<'_> {
             listed: settings.listed == Some(true),
             idempotent: settings.idempotent.unwrap_or(is_idempotent),
             answer_headers: response::headers(typed),
+            bodiless: operation.method == "HEAD" || response::is_bodiless(typed),
             ..Definition::EMPTY
         };
         let access = Access {

@@ -15,6 +15,7 @@ mod doctor;
 mod generate;
 mod init;
 mod inspect;
+mod jobs;
 mod overrides;
 mod program;
 #[cfg(feature = "serve")]

@@ -2,6 +2,7 @@
 
 use std::sync::{Arc, OnceLock};
 
+use crate::files::Folder;
 use crate::search::{self, SharedIndex, ToolIndex};
 use crate::{Catalog, Contents, MetaTool, StartError, Tool};
 use serde_json::Value;
@@ -32,6 +33,7 @@ impl Catalog {
             shared_index: None,
             search_above: Self::SEARCH_ABOVE,
             confirm: Vec::new(),
+            folder: None,
             every_tool: OnceLock::new(),
         };
         CatalogBuilder { contents }
@@ -79,6 +81,11 @@ impl CatalogBuilder {
     /// deletes.
     pub fn confirm(self, effects: &[Effect]) -> Self {
         Self { contents: Contents { confirm: effects.to_vec(), ..self.contents } }
+    }
+
+    /// Sets the folder in which scripts and jobs read and write files.
+    pub fn folder(self, folder: Option<Folder>) -> Self {
+        Self { contents: Contents { folder, ..self.contents } }
     }
 
     /// Adds tools.

@@ -23,6 +23,7 @@ mod answer;
 mod arguments;
 pub mod batch;
 pub mod blocking;
+pub mod buffer;
 mod builder;
 mod call;
 mod caller;
@@ -44,7 +45,7 @@ pub use answer::{Answer, Delivery, HttpAnswer, caution, media_type};
 pub use arguments::{Arguments, Strictness, answer_faults};
 pub use builder::CatalogBuilder;
 pub use call::{
-    Answering, Backend, Catalog, Context, Engine, EngineConfig, FillPins, IDEMPOTENCY_KEY,
+    Answering, Backend, Catalog, Context, Engine, EngineConfig, FillPins, IDEMPOTENCY_KEY, JobTool,
     MetaTool, OperationId, Progress, Tool, View, consent, paging,
 };
 pub use caller::{
@@ -53,7 +54,7 @@ pub use caller::{
 };
 pub use config::{Limits, Secret, StartError};
 pub use json::quote;
-pub use output::{Content, Note, Output};
+pub use output::{Content, Note, Output, PENDING, SAVED};
 pub use rate::RateStore;
 pub use refusal::{Code, Refusal};
 pub use scrub::{REDACTED, Scrubber};

@@ -9,22 +9,24 @@ use sha2::{Digest as _, Sha256};
 use tokio::sync::mpsc;
 use tokio::time::Instant;
 
+use super::files::{self, FileAction, FileRequest, Files};
 use super::ledger::{self, Ledger};
 use super::process::{Request, digest_of};
 use super::replies::Outcome;
 use toolsmith_engine::paging::{CHANGED, INCOMPLETE, Rest, Seen, page_of};
 use toolsmith_engine::{
-    Arguments, Code, Context, Digest, IDEMPOTENCY_KEY, Note, Output, Progress, Refusal, Tool,
-    abridged, blocking,
+    Arguments, Code, Context, Digest, IDEMPOTENCY_KEY, Note, Output, PENDING, Progress, Refusal,
+    SAVED, Tool, abridged, blocking,
 };
-use toolsmith_tables::Effect;
+use toolsmith_tables::{Effect, WRITES};
 
 /// One call waits no longer than this in all for a rate limit.
 const LONGEST_WAIT: Duration = Duration::from_secs(20);
 const SHORTEST_WAIT: Duration = Duration::from_secs(1);
 const PROGRESS_INTERVAL: Duration = Duration::from_millis(100);
 /// The members of an inner call's note that say that its answer is not all that the API sent.
-const CAVEATS: [&str; 6] = [INCOMPLETE, CHANGED, "cut", "encoding", "fields", "redacted"];
+const CAVEATS: [&str; 9] =
+    [INCOMPLETE, CHANGED, PENDING, SAVED, "calls", "cut", "encoding", "fields", "redacted"];
 const MAX_CAVEATS: usize = 10;
 const ONE_PAGE: &str = "`call` gave one page, and there are more: `all` gives them all.";
 /// Only this many wrong names get suggestions, since each suggestion scans every tool.
@@ -34,6 +36,7 @@ pub(super) struct Calls {
     /// Its deadline is the script's.
     context: Context,
     pub effect: Effect,
+    files: Files,
     outcomes: mpsc::Sender<(u64, Outcome)>,
     state: Mutex<State>,
 }
@@ -53,11 +56,21 @@ struct State {
     /// Next pages that `call` pointed to and the script has not fetched, as a tool and a digest of
     /// its arguments.
     unread: HashSet<(String, Digest)>,
+    /// The paths of the files that it has written.
+    written: Vec<String>,
+}
+
+/// What a script has asked for, once it is counted.
+pub(super) enum Admitted<'a> {
+    Call(AdmittedCall<'a>),
+    File(FileRequest),
 }
 
 /// A call that is counted and, if it is a write, in the ledger.
-pub(super) struct Admitted<'a> {
+pub(super) struct AdmittedCall<'a> {
     id: u64,
+    /// What the script calls the tool.
+    name: String,
     every_page: bool,
     call: Result<(&'a Tool, Arguments), Refusal>,
     write: WriteRecord,
@@ -82,7 +95,8 @@ impl Calls {
         outcomes: mpsc::Sender<(u64, Outcome)>,
     ) -> Self {
         let state = State { ledger, ..State::default() };
-        Self { context: context.whole(), effect, outcomes, state: Mutex::new(state) }
+        let files = Files::new(context.view().folder());
+        Self { context: context.whole(), effect, files, outcomes, state: Mutex::new(state) }
     }
 
     fn state(&self) -> MutexGuard<'_, State> {
@@ -99,24 +113,51 @@ impl Calls {
     pub(super) fn admit(&self, request: Request) -> Result<Admitted<'_>, TooManyCalls> {
         self.count()?;
         let Request { id, name, arguments, every_page, left_out, digest } = request;
+        let (tool, is_write) = self.find(&name);
+        let write = match is_write {
+            true => {
+                self.record_write(&name, arguments.as_ref().unwrap_or(&Arguments::new()), digest)
+            }
+            false => WriteRecord::default(),
+        };
+        let call = tool.and_then(|tool| {
+            if is_write {
+                self.state().ledger.spend(&name)?;
+                left_out.map_or(Ok(()), |name| Err(undefined(&name)))?;
+            }
+            let arguments = arguments?;
+            if every_page && tool.saves(&arguments) {
+                let advice = "Give its records to `writeFile`, or use `call`.";
+                return Err(Refusal::invalid(format!("`all` saves no page. {advice}")));
+            }
+            Ok((tool, arguments))
+        });
+        Ok(Admitted::Call(AdmittedCall { id, name, every_page, call, write }))
+    }
+
+    /// A file's read or write counts as a call, which bounds how many there are.
+    pub(super) fn admit_file(&self, request: FileRequest) -> Result<Admitted<'_>, TooManyCalls> {
+        self.count().map(|()| Admitted::File(request))
+    }
+
+    /// The tool of this name if the script may call it, and whether the name is a write's.
+    fn find(&self, name: &str) -> (Result<&Tool, Refusal>, bool) {
+        let is_write = |tool: &Tool| tool.effect() != Effect::Read;
+        if let Some(declared) = self.context.job_tools() {
+            let tool = declared.iter().find(|one| *one.name == *name).map(|one| &one.tool);
+            let undeclared = || {
+                let name = abridged(name, 200);
+                Refusal::invalid(format!("The job has no {name} among its `reads` and `writes`."))
+            };
+            return (tool.ok_or_else(undeclared), tool.is_some_and(is_write));
+        }
         let view = self.context.view();
-        let is_write = view.tool(&name).is_some_and(|tool| tool.effect() != Effect::Read);
-        let tool = ledger::find(view, &name, self.effect, || {
+        let tool = ledger::find(view, name, self.effect, || {
             let mut state = self.state();
             state.wrong_names += 1;
             state.wrong_names <= MAX_SUGGESTIONS
         });
-        if !is_write {
-            let call = tool.and_then(|tool| Ok((tool, arguments?)));
-            return Ok(Admitted { id, every_page, call, write: WriteRecord::default() });
-        }
-        let write =
-            self.record_write(&name, arguments.as_ref().unwrap_or(&Arguments::new()), digest);
-        let call = tool.and_then(|tool| {
-            self.state().ledger.spend(&name)?;
-            left_out.map_or_else(|| Ok((tool, arguments?)), |name| Err(undefined(&name)))
-        });
-        Ok(Admitted { id, every_page, call, write })
+        (tool, view.tool(name).is_some_and(is_write))
     }
 
     /// Enters a write in the ledger, and gives it its key.
@@ -130,12 +171,22 @@ impl Calls {
         }
     }
 
-    /// Makes the call, and hands the script its outcome.
+    /// Does what was asked for, and hands the script its outcome.
     pub(super) async fn make(&self, admitted: Admitted<'_>) -> Result<(), TooManyCalls> {
-        let Admitted { id, every_page, call, write } = admitted;
-        let outcome = match call {
+        let reply = match admitted {
+            Admitted::Call(call) => (call.id, self.outcome_of_call(call).await?),
+            Admitted::File(request) => (request.id, self.outcome_of_file(request).await),
+        };
+        // It fails only once the script has ended.
+        let _ = self.outcomes.send(reply).await;
+        Ok(())
+    }
+
+    async fn outcome_of_call(&self, admitted: AdmittedCall<'_>) -> Result<Outcome, TooManyCalls> {
+        let AdmittedCall { id, name, every_page, call, write } = admitted;
+        Ok(match call {
             Ok((tool, arguments)) if every_page => {
-                self.every_page(id, tool, arguments, write).await?
+                self.every_page(id, &name, tool, arguments, write).await?
             }
             Ok((tool, arguments)) => {
                 let output = self.call(tool, arguments, write).await;
@@ -143,10 +194,19 @@ impl Calls {
                 output.into()
             }
             Err(refusal) => self.refuse(refusal, write.entry),
-        };
-        // It fails only once the script has ended.
-        let _ = self.outcomes.send((id, outcome)).await;
-        Ok(())
+        })
+    }
+
+    async fn outcome_of_file(&self, request: FileRequest) -> Outcome {
+        let FileRequest { path, action, .. } = request;
+        let written = matches!(action, FileAction::Write { .. }).then(|| abridged(&path, 200));
+        match self.files.serve(path, action).await {
+            Ok(content) => {
+                self.state().written.extend(written);
+                Output::from(content).into()
+            }
+            Err(refusal) => self.refuse(refusal, None),
+        }
     }
 
     fn refuse(&self, refusal: Refusal, entry: Option<usize>) -> Outcome {
@@ -160,11 +220,12 @@ impl Calls {
     async fn every_page(
         &self,
         id: u64,
+        name: &str,
         tool: &Tool,
         mut arguments: Arguments,
         mut write: WriteRecord,
     ) -> Result<Outcome, TooManyCalls> {
-        let (name, is_write) = (tool.name(), tool.effect() != Effect::Read);
+        let is_write = tool.effect() != Effect::Read;
         let incomplete = |why: &str| {
             let message = format!("`all` cannot get every record. {why}");
             Ok(self.refuse(Refusal::new(Code::UpstreamError, message), None))
@@ -256,6 +317,12 @@ impl Calls {
                 state.caveats.insert((tool.name().to_owned(), kind), said);
             }
         }
+        if let Some(ledger) =
+            output.note.get(WRITES).filter(|it| ledger::has_loose_ends(it, output))
+        {
+            let said = format!("The job's own writes: {}", abridged(&ledger.to_string(), 2000));
+            state.caveats.insert((tool.name().to_owned(), WRITES), said);
+        }
         state.finished += 1;
         if state.last_report.is_none_or(|last| last.elapsed() >= PROGRESS_INTERVAL) {
             state.last_report = Some(Instant::now());
@@ -269,8 +336,10 @@ impl Calls {
         self.state().has_stopped = true;
     }
 
-    pub(super) fn has_any(&self) -> bool {
-        self.state().started > 0
+    /// Whether the script may have changed something.
+    pub(super) fn has_acted(&self) -> bool {
+        let state = self.state();
+        self.effect != Effect::Read && state.started > 0 || !state.written.is_empty()
     }
 
     pub(super) fn awaits_a_write(&self) -> bool {
@@ -282,6 +351,9 @@ impl Calls {
         let mut state = self.state.into_inner().unwrap_or_else(PoisonError::into_inner);
         if self.effect != Effect::Read {
             state.ledger.write_to(note, has_failed);
+        }
+        if has_failed && !state.written.is_empty() {
+            files::note_written(note, state.written);
         }
         let unread =
             state.unread.into_iter().map(|(tool, _)| ((tool, "next"), ONE_PAGE.to_owned()));

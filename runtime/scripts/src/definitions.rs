@@ -2,6 +2,7 @@
 
 use serde_json::json;
 
+use toolsmith_engine::View;
 use toolsmith_tables::{Definition, Effect, SCRIPT, WRITES, script_tool_name};
 
 const LONGEST_SCRIPT: usize = 100_000;
@@ -11,6 +12,20 @@ const FUNCTIONS: &str = "`await call(name, args)` gives a tool's whole answer, p
     throws, with `status`, `code` and `body`. `await all(name, args)` gives the records of every \
     page, as one array. There are also `await sleep(ms)` and `console.log`, but no fetch or import. \
     Integers past 2^53 are BigInt.";
+
+const FILES: &str = " For the shared folder there are `await readFile(path, as)`, where `as` is \
+    'text', 'json' or 'base64', and `await writeFile(path, value)`, which makes a new file of a \
+    string, or of any other value's JSON. With a third argument 'base64' it writes the \
+    bytes that a string encodes.";
+
+/// The tool's description, with the functions for files if the server shares a folder.
+pub(super) fn describe(view: View<'_>, effect: Effect) -> String {
+    let description = script_tool(effect).description;
+    match view.folder() {
+        Some(_) => description.replace(FUNCTIONS, &format!("{FUNCTIONS}{FILES}")),
+        None => description.to_string(),
+    }
+}
 
 pub(super) fn script_tool(effect: Effect) -> Definition {
     let (title, purpose, example) = match effect {

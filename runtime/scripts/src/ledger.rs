@@ -7,7 +7,9 @@ use serde_json::{Map, Value, json};
 use super::replies::error_summary;
 use toolsmith_engine::json::Raw;
 use toolsmith_engine::search::suggest;
-use toolsmith_engine::{Arguments, Code, Note, Output, Refusal, Tool, View, abridged};
+use toolsmith_engine::{
+    Arguments, Code, JobTool, Note, Output, PENDING, Refusal, Tool, View, abridged,
+};
 use toolsmith_tables::{Effect, WRITES, script_tool_name};
 
 /// An entry shows this much of an argument: all of an id, and the start of a text.
@@ -33,6 +35,8 @@ struct Entry {
 enum State {
     Sent,
     Done,
+    /// The API has accepted it, and is yet to carry it out.
+    Pending,
     Failed(Option<u16>, String),
     /// The API may have carried it out.
     Unknown(Option<u16>, String),
@@ -75,6 +79,12 @@ impl Ledger {
         Ok(Self { allowances, entries: Vec::new() })
     }
 
+    /// The ledger of a job that may call these tools.
+    pub(super) fn of_job(declared: &[JobTool]) -> Self {
+        let allowance = |one: &JobTool| Some((one.name.to_string(), (one.most_calls?, 0)));
+        Self { allowances: declared.iter().filter_map(allowance).collect(), entries: Vec::new() }
+    }
+
     /// Enters a write as sent, and gives its place.
     pub(super) fn enter(&mut self, name: &str, arguments: &Arguments) -> usize {
         let shown = arguments.iter().take(MAX_ARGUMENTS);
@@ -108,6 +118,7 @@ impl Ledger {
     pub(super) fn settle(&mut self, place: usize, output: &Output) {
         let why = || abridged(&error_summary(output), LONGEST_ERROR);
         self.entries[place].state = match output.is_error {
+            false if output.note.get(PENDING).is_some() => State::Pending,
             false => State::Done,
             true if may_have_happened(output) => State::Unknown(output.status, why()),
             true => State::Failed(output.status, why()),
@@ -120,11 +131,12 @@ impl Ledger {
 
     /// Writes the ledger into the note. After a failure it also says how far the script came.
     pub(super) fn write_to(self, note: &mut Note, has_failed: bool) {
-        let (mut done, mut last_done) = (0, None);
+        let (mut done, mut pending, mut last_done) = (0, 0, None);
         let (mut failed, mut unknown) = (Vec::new(), Vec::new());
         for Entry { mut call, state } in self.entries {
             let (list, status, why) = match state {
-                State::Done => {
+                State::Done | State::Pending => {
+                    pending += usize::from(matches!(state, State::Pending));
                     (done, last_done) = (done + 1, Some(call));
                     continue;
                 }
@@ -146,6 +158,9 @@ impl Ledger {
         let unlisted =
             [("unknown", fit(&mut unknown, &mut room)), ("failed", fit(&mut failed, &mut room))];
         let mut writes = json!({"done": done, "failed": failed, "unknown": unknown});
+        if pending > 0 {
+            writes[PENDING] = pending.into();
+        }
         for (list, count) in unlisted.into_iter().filter(|(_, count)| *count > 0) {
             writes[format!("more_{list}")] = count.into();
         }
@@ -177,10 +192,19 @@ fn brief(text: &str) -> Value {
     value.filter(is_exact).unwrap_or_else(|| text.into())
 }
 
+/// Whether the ledger of a job that a script called has something that the script's cannot show.
+pub(super) fn has_loose_ends(ledger: &Value, output: &Output) -> bool {
+    let has = |list: &str| ledger[list].get(0).is_some();
+    output.is_error || has("failed") || has("unknown") || ledger.get(PENDING).is_some()
+}
+
 /// Only an answer that refuses the request shows that nothing was done. A 500 may come after the
 /// change, a gateway's error says only that it heard nothing, and a 303 that the API got the write.
 fn may_have_happened(output: &Output) -> bool {
+    // A job may fail after some of its writes.
+    let has_written = |ledger: &Value| ledger["done"] != 0 || ledger["unknown"].get(0).is_some();
     output.is_after_write
+        || output.note.get(WRITES).is_some_and(has_written)
         || match (output.status, output.refusal()) {
             (Some(status), _) => !matches!(status, 304..=499 | 501 | 503),
             (None, Some(refusal)) => matches!(

@@ -1,4 +1,4 @@
-//! The tools that run a caller's JavaScript, which calls its other tools.
+//! The tools that run JavaScript, which calls other tools: a caller's scripts, and saved jobs.
 //!
 //! QuickJS runs in a child process (`sandbox/`) that holds no credential and is not trusted. It asks
 //! for each call over a pipe, and this side decides: `run.rs` supervises it, `calls.rs` makes the
@@ -7,6 +7,7 @@
 mod calls;
 mod console;
 mod definitions;
+mod files;
 mod ledger;
 mod pipe;
 mod process;
@@ -16,6 +17,6 @@ mod sandbox;
 mod slots;
 mod tools;
 
-pub use tools::{Confinement, script_sandbox, script_tools};
+pub use tools::{Confinement, Sandbox, check_syntax, script_sandbox};
 
 toolsmith_tables::package_source!();

@@ -1,5 +1,5 @@
 //! What the server and a sandbox say to each other: one JSON value a line, and after a [`Reply`]'s
-//! line its text as it is. A fuzz target includes this file, so it uses nothing else of the crate.
+//! line or a [`Message::WriteFile`] its text as it is. A fuzz target includes this file, so it uses nothing else of the crate.
 
 use std::io::{self, BufRead, Read, Write};
 
@@ -9,8 +9,10 @@ use serde_json::value::RawValue;
 
 /// The server's first line.
 #[derive(Debug, Deserialize, Serialize)]
-pub(super) struct Job {
+pub(super) struct Launch {
     pub script: String,
+    /// A job's arguments, as JSON.
+    pub input: Option<String>,
     pub cpu_seconds: u64,
     pub memory_bytes: usize,
     pub calls_at_once: usize,
@@ -30,8 +32,28 @@ pub(super) enum Message {
         /// The name of a member that was `undefined`, at any depth. Empty for the arguments whole.
         left_out: Option<String>,
     },
+    ReadFile {
+        id: u64,
+        path: String,
+        form: FileForm,
+    },
+    /// The file's text follows, as [`write_text`] writes it.
+    WriteFile {
+        id: u64,
+        path: String,
+        is_base64: bool,
+    },
     Log(String),
     End(Ending),
+}
+
+/// How a script wants a file.
+#[derive(Clone, Copy, Debug, Deserialize, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub(super) enum FileForm {
+    Text,
+    Json,
+    Base64,
 }
 
 /// How a script ended. It is the sandbox's final message.
@@ -104,6 +126,32 @@ pub(super) fn read_line<T: DeserializeOwned>(
     match line.last() {
         Some(b'\n') => serde_json::from_slice(&line).map_err(|_| Break::Garbled),
         _ if line.len() == max_bytes => Err(Break::TooLong),
+        _ => Err(Break::Closed),
+    }
+}
+
+/// Writes a line with the text's length, and then the text.
+pub(super) fn write_text(pipe: &mut impl Write, text: &str) -> io::Result<()> {
+    write_line(pipe, &text.len())?;
+    pipe.write_all(text.as_bytes())?;
+    pipe.flush()
+}
+
+/// Reads what [`write_text`] wrote, and takes its length from `room`. A text that does not fit is
+/// passed over.
+pub(super) fn read_text(
+    pipe: &mut impl BufRead,
+    room: &mut usize,
+) -> Result<Option<Vec<u8>>, Break> {
+    let length: usize = read_line(pipe, 100)?;
+    let (mut text, mut bytes) = (pipe.take(length as u64), Vec::new());
+    let Some(left) = room.checked_sub(length) else {
+        return io::copy(&mut text, &mut io::sink()).map(|_| None).map_err(|_| Break::Closed);
+    };
+    *room = left;
+    bytes.reserve_exact(length);
+    match text.read_to_end(&mut bytes) {
+        Ok(read) if read == length => Ok(Some(bytes)),
         _ => Err(Break::Closed),
     }
 }

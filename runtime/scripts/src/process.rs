@@ -9,7 +9,8 @@ use std::thread;
 use sha2::{Digest as _, Sha256};
 use tokio::sync::mpsc;
 
-use super::pipe::{self, Break, Ending, Job, Message};
+use super::files::{FileAction, FileRequest};
+use super::pipe::{self, Break, Ending, Launch, Message};
 use super::replies::Outcome;
 use crate::slots::Slot;
 use toolsmith_engine::{Arguments, Digest, Refusal};
@@ -27,6 +28,7 @@ pub(super) struct Process {
 
 pub(super) enum Event {
     Call(Request),
+    File(FileRequest),
     Log(String),
     End(Ending),
     /// The process is gone, and sent no `End`.
@@ -50,10 +52,18 @@ pub(super) fn digest_of(name: &str, arguments: &str) -> Digest {
     Sha256::new().chain_update(name).chain_update(arguments).finalize().into()
 }
 
+/// The most that the server takes from a sandbox.
+#[derive(Clone, Copy)]
+pub(super) struct Bounds {
+    pub message_bytes: usize,
+    /// For all the files that it writes.
+    pub file_bytes: usize,
+}
+
 impl Process {
     /// Blocks until the program is started. The slot is held until the process is gone.
-    pub(super) fn start(job: Job, longest_message: usize, slot: Slot) -> io::Result<Self> {
-        let mut child = command(job.must_be_confined)?.spawn()?;
+    pub(super) fn start(launch: Launch, bounds: Bounds, slot: Slot) -> io::Result<Self> {
+        let mut child = command(launch.must_be_confined)?.spawn()?;
         let pipe = child.stdin.take().zip(child.stdout.take());
         let (event_sender, events) = mpsc::channel(1);
         let (outcomes, outcome_receiver) = mpsc::channel(1);
@@ -62,7 +72,7 @@ impl Process {
 
         let child = Arc::clone(&process.child);
         thread::Builder::new().name("script-reader".into()).spawn(move || {
-            let broke = read_events(output, longest_message, &event_sender);
+            let broke = read_events(output, bounds, &event_sender);
             let status = child.lock().ok().and_then(|mut child| {
                 let _ = child.kill();
                 child.wait().ok()
@@ -74,7 +84,7 @@ impl Process {
         })?;
         thread::Builder::new()
             .name("script-writer".into())
-            .spawn(move || write_replies(input, &job, outcome_receiver))?;
+            .spawn(move || write_replies(input, &launch, outcome_receiver))?;
         Ok(process)
     }
 }
@@ -88,25 +98,29 @@ impl Drop for Process {
     }
 }
 
-/// Runs an empty script in a confined process, and says why it did not run, if so. It blocks.
-pub(super) fn try_confined() -> io::Result<Result<(), String>> {
-    let job = Job {
-        script: String::new(),
+/// Runs a script that makes no call, and gives its ending or why it has none. It blocks.
+pub(super) fn run_alone(
+    script: String,
+    must_be_confined: bool,
+) -> io::Result<Result<Ending, String>> {
+    let launch = Launch {
+        script,
+        input: None,
         cpu_seconds: 5,
-        memory_bytes: 16 << 20,
+        memory_bytes: 64 << 20,
         calls_at_once: 1,
-        must_be_confined: true,
+        must_be_confined,
     };
-    let mut child = command(true)?.spawn()?;
+    let mut child = command(must_be_confined)?.spawn()?;
     let said = child.stdin.as_mut().zip(child.stdout.as_mut()).and_then(|(input, output)| {
-        pipe::write_line(input, &job).ok()?;
-        pipe::read_line(&mut BufReader::new(output), 4096).ok()
+        pipe::write_line(input, &launch).ok()?;
+        pipe::read_line(&mut BufReader::new(output), 64 << 10).ok()
     });
     let _ = child.kill();
     let status = child.wait()?;
     Ok(match said {
-        Some(Message::End(Ending::Returned { .. })) => Ok(()),
         Some(Message::End(Ending::Unavailable(why))) => Err(why),
+        Some(Message::End(ending)) => Ok(ending),
         _ => Err(format!("its process ended with {status}")),
     })
 }
@@ -136,14 +150,31 @@ fn command(is_confined: bool) -> io::Result<Command> {
 }
 
 /// Passes on the sandbox's messages up to its `End`. If there is no `End`, returns why.
-fn read_events(output: ChildStdout, longest: usize, events: &mpsc::Sender<Event>) -> Option<Break> {
+fn read_events(
+    output: ChildStdout,
+    mut bounds: Bounds,
+    events: &mpsc::Sender<Event>,
+) -> Option<Break> {
     let mut output = BufReader::new(output);
     loop {
-        let event = match pipe::read_line(&mut output, longest) {
+        let event = match pipe::read_line(&mut output, bounds.message_bytes) {
             Ok(Message::Call { id, name, arguments, every_page, left_out }) => {
                 let digest = digest_of(&name, arguments.get());
                 let arguments = Arguments::parse(arguments.get());
                 Event::Call(Request { id, name, arguments, every_page, left_out, digest })
+            }
+            Ok(Message::ReadFile { id, path, form }) => {
+                Event::File(FileRequest { id, path, action: FileAction::Read(form) })
+            }
+            Ok(Message::WriteFile { id, path, is_base64 }) => {
+                match pipe::read_text(&mut output, &mut bounds.file_bytes) {
+                    Ok(text) => Event::File(FileRequest {
+                        id,
+                        path,
+                        action: FileAction::Write { text, is_base64 },
+                    }),
+                    Err(broke) => return Some(broke),
+                }
             }
             Ok(Message::Log(line)) => Event::Log(line),
             Ok(Message::End(ending)) => Event::End(ending),
@@ -158,10 +189,10 @@ fn read_events(output: ChildStdout, longest: usize, events: &mpsc::Sender<Event>
 
 fn write_replies(
     mut input: ChildStdin,
-    job: &Job,
+    launch: &Launch,
     mut outcomes: mpsc::Receiver<(u64, Outcome)>,
 ) -> io::Result<()> {
-    pipe::write_line(&mut input, job)?;
+    pipe::write_line(&mut input, launch)?;
     while let Some((id, outcome)) = outcomes.blocking_recv() {
         outcome.into_reply(id).write(&mut input)?;
     }

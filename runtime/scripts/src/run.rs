@@ -12,15 +12,12 @@ use tokio::time::{Instant, sleep, sleep_until};
 use super::calls::{Calls, TooManyCalls};
 use super::console::{Console, MAX_LINES};
 use super::ledger::Ledger;
-use super::pipe::{Break, Ending, Job};
-use super::process::{Event, Process};
+use super::pipe::{Break, Ending, Launch};
+use super::process::{Bounds, Event, Process};
 use super::sandbox::FILE_NAME;
 use super::slots::{Slot, Slots};
-use toolsmith_engine::json::Raw;
-use toolsmith_engine::{
-    Arguments, Code, Content, Context, Limits, Output, Refusal, Tool, abridged, shutdown,
-};
-use toolsmith_tables::{Effect, SCRIPT};
+use toolsmith_engine::{Code, Content, Context, Limits, Output, Refusal, Tool, abridged, shutdown};
+use toolsmith_tables::Effect;
 
 const LONGEST_MESSAGE: usize = 2000;
 const LONGEST_DETAILS: usize = 8000;
@@ -37,18 +34,33 @@ enum Stop {
     Shutdown,
 }
 
+/// A script, with what it is given and what it may change.
+pub(super) struct Program<'a> {
+    pub script: &'a str,
+    /// A job's arguments, as JSON.
+    pub input: Option<String>,
+    pub ledger: Ledger,
+}
+
 pub(super) async fn run(
     context: &Context,
     tool: &Tool,
-    arguments: &Arguments,
+    program: Program<'_>,
     slots: &Arc<Slots>,
     must_be_confined: bool,
 ) -> Result<Output, Refusal> {
-    let limits = context.limits();
-    let script = arguments.get(SCRIPT).and_then(Raw::as_str).unwrap_or_default();
-    let ledger = Ledger::new(context.view(), tool.effect(), arguments)?;
+    let (limits, Program { script, input, ledger }) = (context.limits(), program);
+    let is_job = input.is_some();
     let slot = slots.take(context.account()).await?;
-    let process = start(context, &script, slot, must_be_confined).await?;
+    let launch = Launch {
+        script: script.to_owned(),
+        input,
+        cpu_seconds: limits.script_cpu_seconds as u64,
+        memory_bytes: limits.script_memory_bytes,
+        calls_at_once: limits.script_calls_at_once,
+        must_be_confined,
+    };
+    let process = start(context, launch, slot).await?;
 
     let deadline = Instant::now() + Duration::from_secs(limits.script_seconds as u64);
     let context = context.clone().until(deadline.into_std());
@@ -56,9 +68,9 @@ pub(super) async fn run(
     let mut console = Console::default();
     let stop = supervise(process, &calls, &mut console, limits, deadline).await;
 
-    let result = result_of(stop, &script, tool.effect(), limits);
+    let result = result_of(stop, script, tool.effect(), limits);
     let mut output = result.unwrap_or_else(|refusal| tool.refuse(refusal));
-    let has_a_purpose = console.lines > 0 || (tool.effect() != Effect::Read && calls.has_any());
+    let has_a_purpose = is_job || console.lines > 0 || calls.has_acted();
     if !has_a_purpose && output.as_text() == Some("null") {
         let advice = "`script` is only the body of a function, and a result needs `return`.";
         output.note.say("script", format!("It returned nothing, or null. {advice}"));
@@ -70,22 +82,12 @@ pub(super) async fn run(
     Ok(output)
 }
 
-async fn start(
-    context: &Context,
-    script: &str,
-    slot: Slot,
-    must_be_confined: bool,
-) -> Result<Process, Refusal> {
-    let limits = context.limits();
-    let job = Job {
-        script: script.to_owned(),
-        cpu_seconds: limits.script_cpu_seconds as u64,
-        memory_bytes: limits.script_memory_bytes,
-        calls_at_once: limits.script_calls_at_once,
-        must_be_confined,
+async fn start(context: &Context, launch: Launch, slot: Slot) -> Result<Process, Refusal> {
+    let bounds = Bounds {
+        message_bytes: context.limits().request_bytes,
+        file_bytes: context.view().folder().map_or(0, |folder| folder.bytes_a_call),
     };
-    let longest_message = limits.request_bytes;
-    let started = tokio::task::spawn_blocking(move || Process::start(job, longest_message, slot));
+    let started = tokio::task::spawn_blocking(move || Process::start(launch, bounds, slot));
     let started = started.await.unwrap_or_else(|error| Err(error.into()));
     started.map_err(|error| unavailable(&error.to_string()))
 }
@@ -114,18 +116,24 @@ async fn supervise(
             },
             event = process.events.recv() => event,
         };
-        match event {
-            Some(Event::Call(request)) if running.len() < limits.script_calls_at_once => {
-                match calls.admit(request) {
-                    Ok(admitted) => running.push(calls.make(admitted)),
-                    Err(TooManyCalls) => break Stop::TooManyCalls,
-                }
+        let has_room = running.len() < limits.script_calls_at_once;
+        let admitted = match event {
+            Some(Event::Call(request)) if has_room => calls.admit(request),
+            Some(Event::File(request)) if has_room => calls.admit_file(request),
+            Some(Event::Log(line)) if console.lines <= MAX_LINES => {
+                console.push(&line);
+                continue;
             }
-            Some(Event::Log(line)) if console.lines <= MAX_LINES => console.push(&line),
             Some(Event::End(ending)) => break Stop::Ended(ending),
             Some(Event::Broke(why, status)) => break Stop::Broke(why, status),
             // The sandbox's own code keeps within both bounds.
-            Some(Event::Call(_) | Event::Log(_)) | None => break Stop::Broke(Break::Garbled, None),
+            Some(Event::Call(_) | Event::File(_) | Event::Log(_)) | None => {
+                break Stop::Broke(Break::Garbled, None);
+            }
+        };
+        match admitted {
+            Ok(admitted) => running.push(calls.make(admitted)),
+            Err(TooManyCalls) => break Stop::TooManyCalls,
         }
     };
     drop(process);
@@ -233,14 +241,18 @@ fn unavailable(why: &str) -> Refusal {
     )
 }
 
-/// Names the innermost line of the script that a stack trace has.
-fn at_line(mut refusal: Refusal, stack: &str, script: &str) -> Refusal {
+/// The innermost line of the script that a stack trace has.
+pub(super) fn line_in(stack: &str, script: &str) -> Option<usize> {
     let line = stack.lines().find_map(|frame| {
         let place = frame.trim_end_matches(')').rsplit(['(', ' ']).next()?;
         place.strip_prefix(FILE_NAME)?.split(':').nth(1)?.parse::<usize>().ok()
     });
     // A bracket that is never closed is missed only after the script's last line.
-    let Some(line) = line.map(|line| line.min(script.lines().count())) else { return refusal };
+    line.map(|line| line.min(script.lines().count()))
+}
+
+fn at_line(mut refusal: Refusal, stack: &str, script: &str) -> Refusal {
+    let Some(line) = line_in(stack, script) else { return refusal };
     refusal.message.insert_str(0, &format!("Line {line}: "));
     refusal.with("line", line)
 }

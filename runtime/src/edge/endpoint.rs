@@ -15,7 +15,8 @@ use super::auth::Gate;
 use super::response::{error_response, with_header};
 use super::server::Reloads;
 use super::{Site, hosts, post};
-use toolsmith_engine::{Caller, Catalog, Context, Engine, MetaTool, Principal, StartError};
+use crate::sandbox::Sandbox;
+use toolsmith_engine::{Caller, Catalog, Context, Engine, Principal, StartError};
 
 /// What an [`Endpoint`] is made from. `&Settings` converts into it.
 #[derive(Debug)]
@@ -37,8 +38,8 @@ pub(crate) struct EndpointParts {
     forwarded: Vec<HeaderName>,
     /// Set if its server is reloaded.
     pub reloads: OnceLock<Reloads>,
-    /// They are made once, so that scripts from before and after a reload share one bound.
-    pub script_tools: OnceLock<Vec<MetaTool>>,
+    /// It is made once, so that scripts from before and after a reload share one bound.
+    pub sandbox: OnceLock<Sandbox>,
     /// It is opened once, since a reloaded server could not lock the database again.
     #[cfg(feature = "sign-in")]
     pub sign_ins: OnceLock<toolsmith_sign_in::Storage>,
@@ -59,14 +60,14 @@ impl Endpoint {
     ) -> Result<Self, StartError> {
         let EndpointConfig { site, forwarded } = config.try_into().map_err(Into::into)?;
         let (engine, admission) = (engine.clone(), Admission::new(engine.limits()));
-        let (reloads, script_tools) = Default::default();
+        let (reloads, sandbox) = Default::default();
         Ok(Self(Arc::new(EndpointParts {
             engine,
             site,
             admission,
             forwarded,
             reloads,
-            script_tools,
+            sandbox,
             #[cfg(feature = "sign-in")]
             sign_ins: OnceLock::new(),
         })))

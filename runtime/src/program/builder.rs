@@ -11,6 +11,7 @@ use super::{Scripts, Settings, optional};
 use crate::edge::auth::{App, Gate, LoopbackRule, Passthrough};
 use crate::edge::{Authenticate, Endpoint, Server, ServerParts};
 use crate::handlers::{self, Call, Handled, Handler, NewTool};
+use crate::sandbox::Sandbox;
 use toolsmith_engine::files::Folder;
 use toolsmith_engine::{
     Authenticator, Catalog, CatalogBuilder, CredentialSource, Engine, Output, Refusal, StartError,
@@ -171,7 +172,7 @@ impl Builder {
         Ok(server)
     }
 
-    /// The document's tools, with the app's handlers and the tools that it adds.
+    /// The document's tools and the config's jobs, with the app's handlers and the tools that it adds.
     fn catalog(&mut self, rest: &RestApi, endpoint: &Endpoint) -> Result<Catalog, StartError> {
         let (api, limits) = (&self.api, endpoint.engine().limits());
         let folder =
@@ -196,7 +197,23 @@ impl Builder {
             tools[position] = tool.answered_by(backend(handler));
         }
 
-        let mut catalog = CatalogBuilder::of_api(api).tools(tools);
+        let mut catalog = CatalogBuilder::of_api(api).folder(folder.clone());
+        let scripts = self.settings.scripts.unwrap_or(api.scripts.into());
+        if scripts != Scripts::Off || !api.jobs.is_empty() {
+            let sandbox = Sandbox::start(endpoint.engine(), scripts == Scripts::Unconfined)?;
+            let sandbox = endpoint.0.sandbox.get_or_init(|| sandbox);
+            for row in api.jobs.iter() {
+                let job = sandbox.job(row, |name| Some(tools[api.position(name)?].clone()))?;
+                catalog = match job.map(|job| job.with_error_template(&api.error_template)) {
+                    Some(job) => catalog.tools([with_folder(job)]),
+                    None => catalog.reindexed(),
+                };
+            }
+            if scripts != Scripts::Off {
+                catalog = catalog.meta_tools(sandbox.script_tools());
+            }
+        }
+        catalog = catalog.tools(tools);
         let knows_callers = self.authenticator.is_some()
             || api.lookup.is_some()
             || api.oauth.is_some()
@@ -211,11 +228,6 @@ impl Builder {
         }
         let confirm = &self.settings.confirm;
         catalog = catalog.confirm(if confirm.is_empty() { &api.confirm } else { confirm });
-        let scripts = self.settings.scripts.unwrap_or(api.scripts.into());
-        if scripts != Scripts::Off {
-            let tools = optional::script_tools(endpoint.engine(), scripts)?;
-            catalog = catalog.meta_tools(endpoint.0.script_tools.get_or_init(|| tools).clone());
-        }
         catalog.build()
     }
 }

@@ -13,6 +13,7 @@ use toolsmith_tables::Api;
 
 use super::{Scripts, Settings};
 use crate::edge::Endpoint;
+use crate::sandbox::Sandbox;
 
 /// Lets this program run scripts. Call it first in `main`.
 ///
@@ -26,21 +27,10 @@ pub fn script_sandbox() {
 /// The tools that run scripts, for
 /// [`CatalogBuilder::meta_tools`](crate::CatalogBuilder::meta_tools). Their clones share one bound
 /// on the scripts that run at once.
-#[cfg_attr(not(feature = "scripts"), expect(unused_variables))]
 pub fn script_tools(engine: &Engine, scripts: Scripts) -> Result<Vec<MetaTool>, StartError> {
     match scripts {
         Scripts::Off => Ok(Vec::new()),
-        #[cfg(feature = "scripts")]
-        Scripts::On | Scripts::Unconfined => {
-            use toolsmith_scripts::Confinement::{Optional, Required};
-            let confinement = if scripts == Scripts::On { Required } else { Optional };
-            Ok(toolsmith_scripts::script_tools(engine.limits().scripts_running, confinement))
-        }
-        #[cfg(not(feature = "scripts"))]
-        _ => Err(StartError::new(
-            "scripts need the cargo feature `scripts`: build with it, or set `scripts = true` in \
-             toolsmith.toml and generate the crate again",
-        )),
+        _ => Ok(Sandbox::start(engine, scripts == Scripts::Unconfined)?.script_tools()),
     }
 }
 

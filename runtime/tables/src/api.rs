@@ -1,8 +1,8 @@
 //! The root of the tables.
 
 use super::{
-    Blob, CredentialPlace, Effect, Header, Http, Json, Limits, List, Lookup, OAuth, Security,
-    SignIn, Text, Texts, Tool,
+    Blob, CredentialPlace, Definition, Effect, Header, Http, Job, Json, Limits, List, Lookup,
+    OAuth, Security, SignIn, Text, Texts, Tool,
 };
 
 /// A caller with more tools than this gets search, unless `search_above` is set.
@@ -49,10 +49,12 @@ row! {
         resources: List<Resource>,
         /// The answer to `/openapi.json`. Empty unless it was asked for.
         document: Blob,
-        /// The search index over `tools`.
+        /// The search index over `tools` and `jobs`, in the order of their names.
         index: Blob,
         /// The operations that are no tools, each as its method, a space and its `route_shape`.
         withheld: Texts,
+        /// Sorted by name.
+        jobs: List<Job>,
         /// Sorted by name.
         tools: List<Tool>,
     }
@@ -63,6 +65,14 @@ impl Api {
     /// The position in `tools` of the tool with this name.
     pub fn position(&self, name: &str) -> Option<usize> {
         self.tools.binary_search_by(|tool| tool.definition.name.as_str().cmp(name)).ok()
+    }
+
+    /// What a model is shown of each tool and each job, in the order of their names.
+    pub fn definitions(&self) -> Vec<&Definition> {
+        let jobs = self.jobs.iter().map(|job| &job.definition);
+        let mut all: Vec<_> = self.tools.iter().map(|tool| &tool.definition).chain(jobs).collect();
+        all.sort_by_key(|definition| definition.name.as_str());
+        all
     }
 }
 

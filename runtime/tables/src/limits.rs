@@ -25,7 +25,7 @@ macro_rules! each_limit {
             result_bytes: u64 = 64 << 10, "TOOLSMITH_RESULT_BYTES", "BYTES";
             /// The size of a result's images; 0 for no limit [default: 1 MiB]
             image_bytes: u64 = 1 << 20, "TOOLSMITH_IMAGE_BYTES", "BYTES";
-            /// The size of the files that one call takes from --files [default: 64 MiB]
+            /// The size of the files that one call or script reads from --files, and of those that it writes [default: 64 MiB]
             file_bytes: NonZeroU64 = 64 << 20, "TOOLSMITH_FILE_BYTES", "BYTES";
             /// The MCP requests served at once; more get 503 [default: 1024]
             calls_in_flight: NonZeroU64 = 1024, "TOOLSMITH_CALLS_IN_FLIGHT", "COUNT";

@@ -43,6 +43,10 @@ pub const WRITES: &str = "writes";
 pub const FIELDS: &str = "fields";
 /// The argument that carries what `next` needs beside the operation's own arguments.
 const RESUME: &str = "_resume";
+/// The argument that names a file which is the whole body.
+pub const BODY_FILE: &str = "_body_file";
+/// The argument that names a new file for the answer.
+pub const SAVE: &str = "_save";
 /// The member of `structuredContent` that holds the note.
 pub const NOTE: &str = "_note";
 /// The member that names the fields left out of a long list.
@@ -52,7 +56,12 @@ pub const DATA: &str = "data";
 
 /// The name of the server's argument for resuming a read, beside the tool's own `properties`.
 pub fn resume_name(input_schema: &Value) -> Text {
-    let mut name = RESUME.to_owned();
+    free_name(RESUME, input_schema)
+}
+
+/// The name of one of the server's arguments, with more underscores if the tool has that one too.
+pub fn free_name(name: &str, input_schema: &Value) -> Text {
+    let mut name = name.to_owned();
     while input_schema["properties"].get(&name).is_some() {
         name.insert(0, '_');
     }

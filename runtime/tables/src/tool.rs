@@ -36,6 +36,8 @@ row! {
         null_omits: Texts,
         /// Headers of the answer that are shown, beside those that always are.
         answer_headers: Texts,
+        /// Set if no successful answer can have a body, so that there is nothing to save.
+        bodiless: bool,
         /// Set if `fields` is the server's own argument and JSON answers are shaped.
         shaping: Option<Shaping>,
         /// Set if the document says anything about pages.

@@ -218,3 +218,30 @@ async fn a_handler_cannot_get_round_it() {
     assert!(!context.call("things_delete", Arguments::from_serialize(&a).unwrap()).await.is_error);
     assert_eq!(api.take().len(), 2);
 }
+
+#[tokio::test]
+async fn a_job_waits_for_one_yes_if_it_declares_a_call_that_needs_one() {
+    let job = |name: &str, tool: &str| {
+        let script = format!("for (const id of 'ab') await call('{tool}', {{id}})");
+        format!(
+            "[[jobs]]\nname = '{name}'\ndescription = 'd'\nscript = \"{script}\"\nwrites.{tool} = 2\n"
+        )
+    };
+    let config = format!(
+        "confirm = ['write']\n{}{}",
+        job("change", "things_change"),
+        job("remove", "things_delete")
+    );
+    let api = Mock::start().await;
+    let server = Launch::new(&api.url, &config).start().await;
+    let (client, none) = (server.client(), json!({}));
+    let asked = call(&client, "change", &none, json!({})).await;
+    assert_eq!(
+        question(&asked),
+        "Allow change? It can change things.\nCalls of things_change: at most 2\n"
+    );
+    assert!(api.take().is_empty());
+    call(&client, "change", &none, answering(&asked, "accept")).await.answer();
+    call(&client, "remove", &none, json!({})).await.answer();
+    assert_eq!(api.take().len(), 4);
+}

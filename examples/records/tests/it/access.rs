@@ -45,8 +45,8 @@ async fn the_creators_present_role_caps_a_key() {
     owner.database.set_role(None, "member", Role::Viewer).await.unwrap();
     let app = owner.as_key(NewKey { creator: Some("member".into()), ..key_with(&ALL) }).await;
     for (role, permissions, tools) in [
-        (Role::Owner, json!(["data:read", "data:write", "schema:write"]), 17),
-        (Role::Editor, json!(["data:read", "data:write"]), 11),
+        (Role::Owner, json!(["data:read", "data:write", "schema:write"]), 18),
+        (Role::Editor, json!(["data:read", "data:write"]), 12),
         (Role::Viewer, json!(["data:read"]), 6),
     ] {
         app.database.set_role(None, "member", role).await.unwrap();

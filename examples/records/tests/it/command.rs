@@ -132,22 +132,29 @@ async fn a_person_signs_in_to_the_demo_with_a_key_whose_scopes_decide_the_tools(
 }
 
 #[tokio::test]
-async fn the_embedded_server_runs_a_script() {
+async fn the_embedded_server_runs_a_script_and_its_saved_job() {
     let folder = TempDir::new().unwrap();
     let demo = Demo::start(folder.path());
-    let script =
-        "return (await all('documents_query', {collection_id: 'Tenders', limit: 2})).length";
-    let params = json!({"name": "run_read_script", "arguments": {"script": script}});
     records_mcp::runtime::outbound::install_crypto_provider();
-    let request = reqwest::Client::builder()
-        .no_proxy()
-        .build()
-        .unwrap()
-        .post(demo.client["url"].as_str().unwrap())
-        .header("authorization", demo.client["headers"]["Authorization"].as_str().unwrap())
-        .json(&json!({"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": params}));
-    let reply: Value = request.send().await.unwrap().json().await.unwrap();
-    assert_eq!(reply["result"]["content"][0]["text"], "5", "{reply}");
+    let http = reqwest::Client::builder().no_proxy().build().unwrap();
+    let call = async |name: &str, arguments: Value| {
+        let params = json!({"name": name, "arguments": arguments});
+        let request = http
+            .post(demo.client["url"].as_str().unwrap())
+            .header("authorization", demo.client["headers"]["Authorization"].as_str().unwrap())
+            .json(&json!({"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": params}));
+        let reply: Value = request.send().await.unwrap().json().await.unwrap();
+        reply["result"]["content"][0]["text"].as_str().unwrap().parse::<Value>().unwrap()
+    };
+    let script = "return (await all('documents_query', {collection_id: 'Tenders', limit: 2})).map(it => it.name)";
+    let names = call("run_read_script", json!({"script": script})).await;
+    assert_eq!(names.as_array().map(Vec::len), Some(5), "{names}");
+
+    let first = json!({"collection_id": "Tenders", "field_id": "Name", "value": names[0]});
+    let trashed = call("trash_matching", first).await;
+    assert_eq!(column(&trashed["trashed"], "name").len(), 1, "{trashed}");
+    let left = call("run_read_script", json!({"script": script})).await;
+    assert_eq!(left.as_array().unwrap()[..], names.as_array().unwrap()[1..]);
 }
 
 #[tokio::test]

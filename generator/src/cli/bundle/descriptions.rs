@@ -72,13 +72,12 @@ impl<'a> Described<'a> {
             lines.entry(question.variable).or_default().push(line);
         }
         let env: Value = lines.into_iter().map(|(name, lines)| (name, lines.join("\n"))).collect();
-        let is_listed =
-            self.api.tools.len() as u64 <= self.api.search_above.unwrap_or(SEARCH_ABOVE);
-        let tools =
-            self.api.tools.iter().filter(|tool| is_listed || tool.definition.listed).map(|tool| {
-                let summary = tool.definition.description.lines().next().unwrap_or_default();
-                json!({"name": tool.definition.name.as_str(), "description": summary})
-            });
+        let tools = self.api.definitions();
+        let is_listed = tools.len() as u64 <= self.api.search_above.unwrap_or(SEARCH_ABOVE);
+        let tools = tools.into_iter().filter(|tool| is_listed || tool.listed).map(|tool| {
+            let summary = tool.description.lines().next().unwrap_or_default();
+            json!({"name": tool.name.as_str(), "description": summary})
+        });
         json!({
             "manifest_version": "0.3",
             "name": format!("{}-mcp", self.api.name),

@@ -7,7 +7,7 @@ use http::{HeaderMap, HeaderName, StatusCode, header};
 use serde::de::IgnoredAny;
 use serde_json::{Map, Value, json};
 
-use crate::{Code, Content, Note, Output, Refusal, Scrubber, scrub};
+use crate::{Code, Content, Note, Output, Refusal, Scrubber, abridged, scrub};
 pub use partial::Delivery;
 use toolsmith_tables::{Definition, Json, media};
 
@@ -106,11 +106,12 @@ impl Answer {
         matches!(*self.body, Body::Finished(_))
     }
 
-    /// Turns bytes into text, and a refusal into its result.
-    pub(super) fn decode(self, template: &Json) -> Decoded {
+    /// Turns bytes into text, and a refusal into its result. With `is_for_a_file`, a success keeps
+    /// its bytes wherever it can.
+    pub(super) fn decode(self, template: &Json, is_for_a_file: bool) -> Decoded {
         let Self { body, secrets } = self;
         match *body {
-            Body::Http(answer) => answer.decode(secrets),
+            Body::Http(answer) => answer.decode(secrets, is_for_a_file),
             Body::Output(output) => Decoded { output, secrets, http: None },
             Body::Refusal(refusal) => {
                 Decoded { output: Output::refused(refusal, template), secrets, http: None }
@@ -142,13 +143,17 @@ impl From<HttpAnswer> for Answer {
 brief_debug!(Answer);
 
 impl HttpAnswer {
-    fn decode(self, secrets: Vec<Scrubber>) -> Decoded {
+    fn decode(self, secrets: Vec<Scrubber>, is_for_a_file: bool) -> Decoded {
         let Self { status, mut headers, body, delivery, is_repeatable, is_after_write, mut note } =
             self;
         headers.remove(header::SET_COOKIE);
         headers.remove(header::AUTHORIZATION);
-        let is_empty = body.is_empty();
-        let mut content = decode_body(media_type(&headers), body, &mut note);
+        // A file may be empty.
+        let is_empty = body.is_empty() && !(is_for_a_file && status == StatusCode::OK);
+        let mut content = match is_for_a_file && is_outcome(status.as_u16()) {
+            true => file_content(media_type(&headers), body, &mut note),
+            false => decode_body(media_type(&headers), body, &mut note),
+        };
         let fault = match status.as_u16() {
             200..300 => partial::check(status, &headers, delivery, &mut content, &mut note).err(),
             300..600 => None,
@@ -182,6 +187,11 @@ struct Exchange {
 }
 
 impl Decoded {
+    /// Whether the API's answer had no body.
+    pub(crate) fn is_empty(&self) -> bool {
+        self.http.as_ref().is_some_and(|exchange| exchange.is_empty)
+    }
+
     /// This must come before anything is cut or quoted, since half of a secret would not be found.
     pub(crate) fn scrub(&mut self) {
         scrub::output(&mut self.output, &self.secrets);
@@ -277,6 +287,30 @@ fn quoting(refusal: Refusal, status: StatusCode, text: Option<&str>) -> Refusal 
 /// repeated call is harmless.
 pub fn caution(is_harmless: bool) -> &'static str {
     if is_harmless { "" } else { " It may have carried out the call: check before you repeat it." }
+}
+
+/// Whether an answer of this status holds what was asked for. A 202 holds only a receipt.
+pub(crate) fn is_outcome(status: u16) -> bool {
+    matches!(status, 200..300) && !matches!(status, 202 | 204 | 205)
+}
+
+/// The bytes as they came, unless they must be read: JSON may be a page, and in UTF-16 no secret
+/// would be found.
+#[cold]
+fn file_content(media_type: &str, body: Vec<u8>, note: &mut Note) -> Content {
+    let label = media::parameter(media_type, "charset");
+    let declared = label.and_then(|label| Encoding::for_label(label.as_bytes()));
+    let encoding = Encoding::for_bom(&body).map(|(marked, _)| marked).or(declared).unwrap_or(UTF_8);
+    let is_json =
+        media::is_json(media_type) && (encoding != UTF_8 || str::from_utf8(&body).is_ok());
+    if is_json || media::is_text(media_type) && !encoding.is_ascii_compatible() {
+        if encoding != UTF_8 {
+            note.say("encoding", format!("The answer's {} is now UTF-8.", encoding.name()));
+        }
+        return decode_body(media_type, body, note);
+    }
+    let media_type = if media_type.is_empty() { "application/octet-stream" } else { media_type };
+    Content::Bytes(abridged(media_type, 200), body)
 }
 
 /// Text is read as it declares, and as UTF-8 if it declares nothing. No character set is guessed.

@@ -5,7 +5,7 @@
 //! every depth. A property test holds its verdicts equal to the `jsonschema` crate's.
 
 use super::document::{Document, kind};
-use super::schema::{Node, Rule};
+use super::schema::{Id, Node, Rule};
 use super::uploads::Uploads;
 use super::validate::{NodeRef, Validator};
 use super::{Arguments, DEEPEST, compile, convert, explain};
@@ -60,11 +60,37 @@ impl Checker {
 
     /// Whether some string is a value of this argument's type.
     pub(crate) fn takes_text(&self, argument: &str) -> bool {
-        let id = self.nodes[0].rules.iter().find_map(|rule| match rule {
-            Rule::Members { named, .. } => named.get(argument),
+        self.node_of(argument).is_none_or(|id| self.nodes[id].kinds & kind::STRING != 0)
+    }
+
+    /// Whether this argument may be a list, and may not be a string.
+    pub(crate) fn needs_list(&self, argument: &str) -> bool {
+        let kinds = self.node_of(argument).map_or(kind::ANY, |id| self.nodes[id].kinds);
+        kinds & (kind::ARRAY | kind::STRING) == kind::ARRAY
+    }
+
+    /// Whether every string is a value of this argument, so that its text needs no check.
+    pub(crate) fn takes_any_text(&self, argument: &str) -> bool {
+        const DEEPEST_REFERENCE: usize = 4;
+        self.node_of(argument).is_some_and(|id| self.fits_any_text(id, DEEPEST_REFERENCE))
+    }
+
+    fn fits_any_text(&self, id: Id, depth: usize) -> bool {
+        let fits = |id: &Id| depth > 0 && self.fits_any_text(*id, depth - 1);
+        self.nodes[id].rules.iter().all(|rule| match rule {
+            Rule::Kinds(kinds) => kinds & kind::STRING != 0,
+            Rule::Also(id) => fits(id),
+            Rule::Union { branches, is_exclusive: false } => branches.iter().any(fits),
+            Rule::Members { .. } | Rule::Items { .. } | Rule::Required(_) => true,
+            _ => false,
+        })
+    }
+
+    fn node_of(&self, argument: &str) -> Option<Id> {
+        self.nodes[0].rules.iter().find_map(|rule| match rule {
+            Rule::Members { named, .. } => named.get(argument).copied(),
             _ => None,
-        });
-        id.is_none_or(|&id| self.nodes[id].kinds & kind::STRING != 0)
+        })
     }
 
     /// The arguments as they are to be sent, or what a model should change.
@@ -73,7 +99,7 @@ impl Checker {
         mut given: Arguments,
         folder: Option<&Folder>,
     ) -> Result<Arguments, Refusal> {
-        let mut uploads = Uploads::from(folder);
+        let mut uploads = Uploads::new(folder, std::mem::take(&mut given.1));
         given.0.retain(|name, value| !(Raw(value).is_null() && self.null_omits.contains(name)));
         let mut text = given.text();
         let mut unchanged = Some(given);
@@ -99,7 +125,8 @@ impl Checker {
             drop(document);
             text = converted;
         }
-        unchanged.map_or_else(|| Arguments::of(Raw(&text)), Ok)
+        let checked = unchanged.map_or_else(|| Arguments::of(Raw(&text)), Ok)?;
+        Ok(Arguments(checked.0, uploads.attached))
     }
 }
 

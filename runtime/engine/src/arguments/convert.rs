@@ -112,11 +112,13 @@ pub(super) fn apply(
         let old = &text[range.clone()];
         let refuse =
             |why: String| explain::refusal_at(&explain::path_to(document, range.start), &why);
-        let new = match edit.change {
-            Conversion::ToKinds(kinds) => converted(kinds, Value::scalar(old)),
-            Conversion::File(form) => Some(uploads.read(Raw(old), form).map_err(refuse)?),
-        };
-        changed.extend([before, new.as_deref().unwrap_or(old)]);
+        changed.push_str(before);
+        match edit.change {
+            Conversion::ToKinds(kinds) => {
+                changed.push_str(converted(kinds, Value::scalar(old)).as_deref().unwrap_or(old));
+            }
+            Conversion::File(form) => uploads.read(Raw(old), form, &mut changed).map_err(refuse)?,
+        }
         copied = range.end;
     }
     Ok(Some(changed + &text[copied..]))

@@ -1,6 +1,7 @@
 //! A call's arguments, and their check against the tool's schema.
 
 mod answers;
+mod attached;
 mod check;
 mod compile;
 mod convert;
@@ -18,22 +19,23 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Map, Number, Value};
 
-use crate::Refusal;
 use crate::json::{self, Raw};
+use crate::{Refusal, buffer};
 pub use answers::answer_faults;
+use attached::Attachment;
 pub(crate) use check::Checker;
 pub use check::Strictness;
 use decimal::Decimal;
 
 /// The deepest nesting that arguments may have, so that code which walks them can recurse.
-const DEEPEST: usize = 120;
+pub(crate) const DEEPEST: usize = 120;
 /// Up to this many names, a scan is quicker than a hash.
 const FEW: usize = 8;
 
 /// A call's arguments: a JSON object whose values keep their text until one is needed. So a number
 /// keeps every digit, and a large request takes about its own size in memory.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct Arguments(IndexMap<Box<str>, Box<str>>);
+pub struct Arguments(IndexMap<Box<str>, Box<str>>, Vec<Attachment>);
 
 impl Arguments {
     /// No arguments.
@@ -60,11 +62,15 @@ impl Arguments {
         if object.0.len() > DEEPEST && object.depth() > DEEPEST {
             return Err(Refusal::invalid(format!("The arguments are nested over {DEEPEST} deep.")));
         }
-        Ok(Self(object.entries().map(|(key, value)| (key.name().into(), value.0.into())).collect()))
+        let members = object.entries().map(|(key, value)| (key.name().into(), value.0.into()));
+        Ok(Self(members.collect(), Vec::new()))
     }
 
     /// Reads them into a struct. Its numbers have 64 bits, so one that it would round is refused.
     pub fn deserialize<T: DeserializeOwned>(&self) -> Result<T, Refusal> {
+        if !self.1.is_empty() {
+            return self.inlined()?.deserialize();
+        }
         if let Some(name) = self.too_exact().next() {
             return Err(Refusal::invalid(format!(
                 "`{name}` has a number with more digits than this tool can take. Nothing was done."
@@ -100,6 +106,11 @@ impl Arguments {
         self.0.insert(name.into(), value.0.into());
     }
 
+    /// [`set`](Self::set), with no copy of a large text.
+    pub(crate) fn set_owned(&mut self, name: &str, compact: String) {
+        self.0.insert(name.into(), compact.into());
+    }
+
     /// One argument's value.
     pub fn get(&self, name: &str) -> Option<Raw<'_>> {
         self.0.get_index(self.position(name)?).map(|(_, value)| Raw(value))
@@ -119,7 +130,7 @@ impl Arguments {
 
     /// As JSON.
     fn text(&self) -> String {
-        let mut text = String::with_capacity(self.size() + 4 * self.0.len() + 2);
+        let mut text = String::with_capacity(buffer::capacity(self.size() + 4 * self.0.len() + 2));
         let _ = self.write(&mut text);
         text
     }
@@ -168,7 +179,7 @@ fn not_json(error: serde_json::Error) -> Refusal {
 impl From<&Map<String, Value>> for Arguments {
     fn from(members: &Map<String, Value>) -> Self {
         let texts = members.iter().map(|(name, value)| (name.as_str(), value.to_string()));
-        Self(texts.map(|(name, text)| (name.into(), text.into())).collect())
+        Self(texts.map(|(name, text)| (name.into(), text.into())).collect(), Vec::new())
     }
 }
 

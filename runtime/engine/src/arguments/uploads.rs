@@ -4,6 +4,7 @@ use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 use serde_json::Value;
 
+use super::attached::Attachment;
 use super::schema::Upload;
 use crate::files::Folder;
 use crate::json::Raw;
@@ -13,17 +14,22 @@ pub(super) struct Uploads<'a> {
     folder: Option<&'a Folder>,
     /// How many more bytes may be read from it.
     room: usize,
+    pub attached: Vec<Attachment>,
 }
 
-impl<'a> From<Option<&'a Folder>> for Uploads<'a> {
-    fn from(folder: Option<&'a Folder>) -> Self {
-        Self { folder, room: folder.map_or(0, |folder| folder.bytes_a_call) }
+impl<'a> Uploads<'a> {
+    /// `attached` are the files that the arguments have already.
+    pub(super) fn new(folder: Option<&'a Folder>, attached: Vec<Attachment>) -> Self {
+        Self { folder, room: folder.map_or(0, |folder| folder.bytes_a_call), attached }
     }
-}
 
-impl Uploads<'_> {
-    /// The JSON that stands for `file` in this form, or what is wrong with it.
-    pub(super) fn read(&mut self, file: Raw<'_>, form: Upload) -> Result<String, String> {
+    /// Appends the JSON that stands for `file` in this form, or says what is wrong with it.
+    pub(super) fn read(
+        &mut self,
+        file: Raw<'_>,
+        form: Upload,
+        json: &mut String,
+    ) -> Result<(), String> {
         let (mut filename, mut sources) = (None, Vec::new());
         for (key, value) in file.entries().filter(|(_, value)| !value.is_null()) {
             match (&*key.name(), value.as_str()) {
@@ -35,27 +41,45 @@ impl Uploads<'_> {
             }
         }
         let [(source, text)] = &sources[..] else { return Err(self.usage(form)) };
-        let encoded = match source.as_str() {
-            "path" => BASE64_STANDARD.encode(self.read_path(text)?),
-            "text" => BASE64_STANDARD.encode(text.as_bytes()),
-            _ => text.to_string(),
-        };
-        let encoded = Value::from(encoded);
         if form == Upload::Base64 {
-            return Ok(encoded.to_string());
+            return self.push_base64(source, text, json);
         }
         let last_step = text.rsplit(['/', '\\']).next().unwrap_or_default();
         let filename = Value::from(filename.as_deref().unwrap_or(last_step));
-        Ok(format!(r#"{{"filename":{filename},"content_base64":{encoded}}}"#))
+        let content = match source.as_str() {
+            "path" => {
+                let file = Attachment::new(text, self.read_path(text)?);
+                let member = file.member();
+                self.attached.push(file);
+                member
+            }
+            given => format!(r#""{given}":{}"#, Value::from(&**text)),
+        };
+        json.push_str(&format!(r#"{{"filename":{filename},{content}}}"#));
+        Ok(())
+    }
+
+    fn push_base64(&mut self, source: &str, text: &str, json: &mut String) -> Result<(), String> {
+        let bytes = match source {
+            "path" => self.read_path(text)?,
+            "text" => text.as_bytes().to_vec(),
+            _ => {
+                json.push_str(&Value::from(text).to_string());
+                return Ok(());
+            }
+        };
+        json.reserve(bytes.len().div_ceil(3) * 4 + 2);
+        json.push('"');
+        BASE64_STANDARD.encode_string(bytes, json);
+        json.push('"');
+        Ok(())
     }
 
     fn read_path(&mut self, path: &str) -> Result<Vec<u8>, String> {
         let folder = self.folder.ok_or(
             "cannot have a `path`, since this server shares no folder (--files): give `text` or `content_base64`",
         )?;
-        let bytes = folder.read(path, self.room)?;
-        self.room -= bytes.len();
-        Ok(bytes)
+        folder.read(path, &mut self.room)
     }
 
     fn usage(&self, form: Upload) -> String {

@@ -5,6 +5,7 @@ use std::sync::{Arc, OnceLock};
 use serde_json::Value;
 
 use crate::caller::may_use;
+use crate::files::Folder;
 use crate::search::SharedIndex;
 use crate::{Output, Principal, Refusal, Tool, Visible};
 use toolsmith_tables::{Api, Blob, Effect, Prompt, Resource, Text};
@@ -30,6 +31,8 @@ pub(crate) struct Contents {
     pub api: Api,
     /// The effects of the calls that a person must confirm.
     pub confirm: Vec<Effect>,
+    /// The folder that the server shares with its user.
+    pub folder: Option<Folder>,
     /// The set of all tools, and whether all of them are open to every caller. Most callers share
     /// it.
     pub every_tool: OnceLock<(Visible, bool)>,
@@ -134,6 +137,11 @@ impl<'a> View<'a> {
         resources.filter_map(move |resource| Some((resource, self.tool(&resource.tool)?)))
     }
 
+    /// The folder that the server shares with its user, if there is one.
+    pub fn folder(self) -> Option<&'a Folder> {
+        self.catalog.folder.as_ref()
+    }
+
     /// The caller's tool or meta tool of this name.
     pub fn find(self, name: &str) -> Option<&'a Tool> {
         let meta = self.catalog.meta_tools.iter().find(|meta| meta.tool.name() == name);
@@ -162,10 +170,7 @@ impl<'a> View<'a> {
     pub(crate) fn visible(self) -> &'a Visible {
         let tools = &self.catalog.tools;
         let (every_tool, are_all_open) = self.catalog.every_tool.get_or_init(|| {
-            (
-                tools.iter().map(|_| true).collect(),
-                tools.iter().all(|tool| tool.parts.access.is_open()),
-            )
+            (tools.iter().map(|_| true).collect(), tools.iter().all(Tool::is_open))
         });
         let caller = &self.principal.caller;
         let has_rights = caller
@@ -208,6 +213,9 @@ impl<'a> View<'a> {
     }
 
     fn may_use(self, tool: &Tool) -> bool {
+        if let Some(declared) = tool.job_tools() {
+            return declared.iter().all(|declared| self.may_use(&declared.tool));
+        }
         let (caller, implied) = (&self.principal.caller, &self.catalog.api.implied_scopes);
         caller.effects[tool.effect() as usize]
             && may_use(caller, tool.name(), &tool.parts.access, implied)

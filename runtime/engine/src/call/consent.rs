@@ -49,8 +49,11 @@ pub(super) fn require(
     let (name, effect) = (tool.name(), tool.effect());
     let consent = context.consent.as_deref();
     let first = consent.filter(|consent| !consent.has_begun.swap(true, Ordering::Relaxed));
-    // A script is confirmed once, for every kind of call that it can make.
-    let covers = |&listed: &Effect| listed == effect || tool.runs_scripts() && listed < effect;
+    // A script or a job is confirmed once, for every kind of call that it can make.
+    let covers = |&listed: &Effect| match tool.job_tools() {
+        Some(declared) => declared.iter().any(|declared| declared.tool.effect() == listed),
+        None => listed == effect || tool.is_script_tool() && listed < effect,
+    };
     if !confirm.iter().any(covers) || consent.is_some_and(|consent| consent.given >= Some(effect)) {
         return Ok(());
     }
@@ -69,11 +72,16 @@ pub(super) fn require(
 /// Values are shown as JSON, and a script comes last, so that neither can pose as the server's
 /// text.
 fn question(tool: &Tool, arguments: &Arguments) -> String {
-    let is_script = tool.runs_scripts();
+    let is_script = tool.is_script_tool();
     let does = if tool.effect() == Effect::Delete { "delete" } else { "change" };
     let mut text = format!("Allow {}? It can {does} things.\n", tool.name());
     if let Some((method, path)) = tool.method_and_path() {
         let _ = writeln!(text, "{method} {path}");
+    }
+    for declared in tool.job_tools().unwrap_or_default() {
+        if let Some(most) = declared.most_calls {
+            let _ = writeln!(text, "Calls of {}: at most {most}", declared.name);
+        }
     }
     let script = arguments.get(SCRIPT).and_then(Raw::as_str).filter(|_| is_script);
     let mut others = arguments.iter().filter(|(name, _)| script.is_none() || *name != SCRIPT);

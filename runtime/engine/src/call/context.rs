@@ -10,7 +10,7 @@ use http::{HeaderMap, HeaderName};
 use tokio::time::Instant;
 
 use super::consent::Consent;
-use super::{Call, Catalog, Engine, Tool, View};
+use super::{Call, Catalog, Engine, JobTool, OperationId, Tool, View};
 use crate::continuation::Continuation;
 use crate::telemetry::CallLog;
 use crate::{
@@ -39,6 +39,8 @@ pub struct Context {
     pub(crate) continuation: Option<Arc<Continuation>>,
     /// Set if there is a person who has confirmed the call, or can be asked to.
     pub(crate) consent: Option<Arc<Consent>>,
+    /// The job whose call this is, or that makes it.
+    pub(crate) job: Option<Tool>,
 }
 
 /// How far a long call has come.
@@ -66,6 +68,7 @@ impl Context {
             is_whole: false,
             continuation: None,
             consent: None,
+            job: None,
         }
     }
 
@@ -117,13 +120,20 @@ impl Context {
             }
             Err(refusal) => return self.refuse(refusal),
         }
-        match self.find_to_call(tool.name()) {
-            Ok(now) if now.effect() <= tool.effect() => {
-                self.clone().call_tool(now, arguments).await
-            }
+        match self.find_again(tool) {
+            Ok(now) if now.effect() <= tool.effect() => self.call_tool(&now, arguments).await,
             Ok(_) => self.refuse(Refusal::no_such_tool(tool.name())),
             Err(refusal) => self.refuse(refusal),
         }
+    }
+
+    /// The tool as the caller has it now. Within a job, the caller must still have the job.
+    fn find_again(&mut self, tool: &Tool) -> Result<Tool, Refusal> {
+        let Some(job) = &self.job else { return self.find_to_call(tool.name()).cloned() };
+        self.job = Some(self.find_to_call(job.name())?.clone());
+        let mut declared = self.job_tools().into_iter().flatten().map(|declared| &declared.tool);
+        let now = declared.find(|now| now.name() == tool.name());
+        now.cloned().ok_or_else(|| Refusal::no_such_tool(tool.name()))
     }
 
     /// Calls `tool` on behalf of the backend of `outer`, as a part of that call, so it is neither
@@ -262,6 +272,21 @@ impl Context {
     /// The catalog as the caller sees it.
     pub fn view(&self) -> View<'_> {
         self.catalog.view(&self.principal)
+    }
+
+    /// What the job may call, if this is a job's call or one that a job makes.
+    pub fn job_tools(&self) -> Option<&[JobTool]> {
+        self.job.as_ref()?.job_tools()
+    }
+
+    /// The tool for this operation among those that may be called here: the caller's, or within a
+    /// job only the job's.
+    pub fn tool_for(&self, operation: OperationId) -> Option<&Tool> {
+        let is_wanted = |tool: &&Tool| tool.operation() == Some(operation);
+        match self.job_tools() {
+            Some(declared) => declared.iter().map(|declared| &declared.tool).find(is_wanted),
+            None => self.view().tools().find(is_wanted),
+        }
     }
 
     /// The result of a refusal that belongs to no tool.

@@ -5,7 +5,9 @@ mod catalog;
 pub mod consent;
 mod context;
 mod engine;
+mod files;
 pub mod paging;
+mod pending;
 mod tool;
 
 pub use backend::{Answering, Backend};
@@ -13,12 +15,13 @@ pub(crate) use catalog::Contents;
 pub use catalog::{Catalog, MetaTool, View};
 pub use context::{Context, IDEMPOTENCY_KEY, Progress};
 pub use engine::{Engine, EngineConfig};
-pub use tool::{FillPins, OperationId, Tool};
+pub use tool::{FillPins, JobTool, OperationId, Tool};
 
 use crate::continuation::{Continuation, PartStart};
 use crate::json::Raw;
 use crate::shape::{self, Cutoff, ShapeOptions};
-use crate::{Arguments, Output, Refusal, blocking};
+use crate::{Arguments, Output, Refusal, SAVED, blocking};
+use files::CallFiles;
 use paging::Page;
 
 /// The state of one call. Each phase reads it and adds to it.
@@ -31,6 +34,8 @@ struct Call {
     resume_token: Option<Box<str>>,
     /// Where the budget cut this same answer in an earlier call.
     resume_at: Option<PartStart>,
+    /// Set if it has `_body_file` or `_save`.
+    files: Option<Box<CallFiles>>,
     options: ShapeOptions,
     output: Output,
     /// Set if the answer may be a page of a list.
@@ -42,6 +47,7 @@ struct Call {
 impl Call {
     async fn run(mut self: Box<Self>, is_counted: bool) -> Result<Output, Refusal> {
         self.limit_rate(is_counted).await?;
+        self.open_files().await?;
         self.validate().await?;
         self.refuse_redacted()?;
         consent::require(&self.context, &self.tool, &self.arguments)?;
@@ -50,13 +56,19 @@ impl Call {
         if answer.is_finished() {
             return Ok(self.tool.read(answer));
         }
-        let mut call = blocking::if_large(answer.size(), move || {
+        let is_saved = self.files.as_ref().is_some_and(|files| files.saves());
+        // Writing even a small file waits for the disk.
+        let size = if is_saved { blocking::LARGE } else { answer.size() };
+        let mut call = blocking::if_large(size, move || {
             let template = &self.tool.parts.error_template;
-            let mut decoded = answer.decode(template);
+            let mut decoded = answer.decode(template, is_saved);
             decoded.scrub();
+            let is_empty = decoded.is_empty();
             self.output = decoded.interpret_status(self.tool.definition(), template);
             self.remember_redaction();
+            self.note_pending();
             self.read_page();
+            self.save_answer(is_empty);
             self.select_fields();
             self.fit_budget();
             self
@@ -66,13 +78,17 @@ impl Call {
         Ok(call.output)
     }
 
-    fn new(context: Context, tool: &Tool, mut arguments: Arguments) -> Box<Self> {
+    fn new(mut context: Context, tool: &Tool, mut arguments: Arguments) -> Box<Self> {
+        if tool.job_tools().is_some() {
+            context.job = Some(tool.clone());
+        }
         Box::new(Self {
             resume_token: tool.definition().resume.get().and_then(|name| arguments.remove(name)),
             resume_at: None,
             context,
             tool: tool.clone(),
             arguments,
+            files: None,
             options: ShapeOptions::default(),
             output: Output::default(),
             page: None,
@@ -85,16 +101,27 @@ impl Call {
         if is_counted { engine.0.rates.spend(principal, self.tool.effect()).await } else { Ok(()) }
     }
 
+    /// Reads `_body_file` into the body's arguments, and reserves the name in `_save`.
+    async fn open_files(&mut self) -> Result<(), Refusal> {
+        if self.tool.parts.files.is_some() {
+            self.files = Box::pin(files::open(&self.tool, &mut self.arguments)).await?;
+        }
+        Ok(())
+    }
+
     async fn validate(&mut self) -> Result<(), Refusal> {
-        self.arguments = self.tool.check(std::mem::take(&mut self.arguments)).await?;
+        let folder = self.files.as_ref().map(|files| &files.folder).or(self.tool.folder());
+        self.arguments = self.tool.check_with(std::mem::take(&mut self.arguments), folder).await?;
         Ok(())
     }
 
     /// Refuses a write that would save the redaction marker over the secret that it stands for.
     fn refuse_redacted(&self) -> Result<(), Refusal> {
         let Self { context, tool, arguments, .. } = self;
-        // A runner or a script sends nothing itself, and each of its inner calls is checked here.
-        if tool.effect() == toolsmith_tables::Effect::Read || tool.forwards() || tool.runs_scripts()
+        // A runner, a script or a job sends nothing itself, and each of its inner calls is checked here.
+        if tool.effect() == toolsmith_tables::Effect::Read
+            || tool.forwards()
+            || tool.runs_a_script()
         {
             return Ok(());
         }
@@ -104,7 +131,7 @@ impl Call {
     /// Reads `fields` and `_resume`, which are for the server and never reach the backend.
     fn take_own_arguments(&mut self) -> Result<(), Refusal> {
         let Self { context, tool, arguments, .. } = self;
-        let (definition, folder) = (tool.definition(), tool.parts.folder.clone());
+        let (definition, folder) = (tool.definition(), tool.folder().cloned());
         if let Some(fields) = &tool.parts.pinned_fields {
             arguments.set(toolsmith_tables::FIELDS, Raw(fields));
         }
@@ -129,9 +156,28 @@ impl Call {
         }
     }
 
+    fn note_pending(&mut self) {
+        if pending::is_receipt(&self.output) {
+            pending::note(&self.context, &self.tool, &self.arguments, &mut self.output);
+        }
+    }
+
     fn read_page(&mut self) {
         let continuation = self.context.continuation.as_deref();
         self.page = Page::read(&mut self.output, self.tool.definition(), continuation);
+    }
+
+    /// Puts the answer in the file of `_save`, and leaves only that file's name to be shaped.
+    fn save_answer(&mut self, is_empty: bool) {
+        let Some(file) = self.files.as_mut().and_then(|files| files.new_file.take()) else {
+            return;
+        };
+        if files::save(&file, &self.tool, &mut self.output, is_empty) {
+            self.resume_at = None;
+            if self.options.keep_every_field() {
+                self.output.note.say(SAVED, "`fields` was not applied: the file has every field.");
+            }
+        }
     }
 
     fn select_fields(&mut self) {
@@ -147,6 +193,7 @@ impl Call {
     async fn find_next(&mut self) {
         if self.page.is_some() || self.cutoff.is_part || self.output.step.is_some() {
             Box::pin(paging::add_next(self)).await;
+            files::name_in_next(self);
         }
     }
 }

@@ -34,7 +34,9 @@ impl Redactions {
         if !self.contains(caller) {
             return Ok(());
         }
-        match arguments.iter().find(|(name, value)| holds_marker(name) || holds_marker(value)) {
+        let mut all = (arguments.iter().map(|(name, value)| (name, value.as_bytes())))
+            .chain(arguments.attachments());
+        match all.find(|(name, value)| holds_marker(name.as_bytes()) || holds_marker(value)) {
             Some((name, _)) => Err(Refusal::invalid(format!(
                 "`{name}` holds {REDACTED}, which this server has put in place of a credential. \
                  Saved, it would replace the real value, so nothing was sent. Leave that part \

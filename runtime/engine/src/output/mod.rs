@@ -11,7 +11,7 @@ use serde_json::Value;
 use crate::Refusal;
 use crate::continuation::Step;
 use crate::json::{self, Exact, Raw, has_many_digits};
-pub use note::{CHANGED, INCOMPLETE, Note};
+pub use note::{CHANGED, INCOMPLETE, Note, PENDING, SAVED};
 use toolsmith_tables::{DATA, Json, NOTE};
 
 /// What a tool call answers.
@@ -37,6 +37,8 @@ pub struct Output {
     pub headers: HeaderMap,
     /// Whether `status` is that of the GET which a write's 303 led to.
     pub is_after_write: bool,
+    /// Whether the answer is in a file, and the content only names that.
+    pub(crate) is_saved: bool,
     pub(crate) refusal: Option<Box<Refusal>>,
     /// What follows this page. It travels with the output, because a handler may return an inner
     /// call's output as its own, and the outer call then needs it to write `next`.

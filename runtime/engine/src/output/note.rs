@@ -10,6 +10,10 @@ use crate::Arguments;
 pub const INCOMPLETE: &str = "incomplete";
 /// The note's member that says that the API's data changed between two calls.
 pub const CHANGED: &str = "changed";
+/// The note's member that says that the API has only accepted the request.
+pub const PENDING: &str = "pending";
+/// The note's member that says what a saved file lacks, or why there is none.
+pub const SAVED: &str = "saved";
 
 /// What the server has to say about an answer: its status, what was cut or redacted, how to go on.
 /// A client gets it as one JSON object, in the text block after the answer.

@@ -22,6 +22,11 @@ pub const REDACTED: &str = "[REDACTED]";
 /// How often text may have been escaped: a URL within a URL, within JSON within JSON.
 const DEEPEST_ESCAPE: usize = 4;
 
+/// Each layer of escapes takes a copy of the text, so a large one is searched this much at a time.
+const WINDOW: usize = 1 << 20;
+/// A window is read this far beyond both of its ends, for a secret that lies across one.
+const WINDOW_MARGIN: usize = 128 << 10;
+
 /// A set of secrets, to be taken out of answers. Collect one from the secrets' texts.
 ///
 /// A secret of 16 characters or more is taken out wherever it stands, and a shorter one where it is
@@ -96,10 +101,10 @@ impl Scrubber {
 }
 
 /// Whether the text holds [`REDACTED`], however a caller has encoded it since.
-pub(crate) fn holds_marker(text: &str) -> bool {
+pub(crate) fn holds_marker(text: &[u8]) -> bool {
     static MARKER: LazyLock<Scrubber> =
         LazyLock::new(|| Scrubber(Needles::new(needle::anywhere(REDACTED)).map(Arc::new)));
-    !find(text.as_bytes(), std::slice::from_ref(&MARKER)).is_empty()
+    !find(text, std::slice::from_ref(&MARKER)).is_empty()
 }
 
 /// Scrubs every part of an output, and says in its note if anything went.
@@ -170,7 +175,7 @@ fn bytes(bytes: &mut Vec<u8>, secrets: &[Scrubber]) -> bool {
 fn text(text: &mut String, secrets: &[Scrubber]) -> bool {
     let found = find(text.as_bytes(), secrets);
     if !found.is_empty() {
-        *text = String::from_utf8_lossy(&replace::in_bytes(text.as_bytes(), &found)).into_owned();
+        *text = into_text(replace::in_bytes(text.as_bytes(), &found));
     }
     !found.is_empty()
 }
@@ -184,8 +189,13 @@ fn json(json: &mut String, secrets: &[Scrubber]) -> bool {
     if serde_json::from_str::<serde::de::IgnoredAny>(json).is_err() {
         return text(json, secrets);
     }
-    let clean = String::from_utf8_lossy(&replace::in_json(json.as_bytes(), &found)).into_owned();
+    let clean = into_text(replace::in_json(json.as_bytes(), &found));
     std::mem::replace(json, clean) != *json
+}
+
+fn into_text(bytes: Vec<u8>) -> String {
+    String::from_utf8(bytes)
+        .unwrap_or_else(|split| String::from_utf8_lossy(split.as_bytes()).into())
 }
 
 /// The JSON parser has bounded the depth of this recursion.
@@ -220,7 +230,10 @@ fn find(text: &[u8], secrets: &[Scrubber]) -> Vec<Range<usize>> {
     if !secrets.iter().any(|scrubber| scrubber.0.as_ref().is_some_and(fits)) {
         return Vec::new();
     }
-    let mut found = find_within(text, secrets, DEEPEST_ESCAPE);
+    let mut found = match text.len() {
+        ..=WINDOW => find_within(text, secrets, DEEPEST_ESCAPE),
+        _ => find_by_window(text, secrets),
+    };
     found.dedup_by(|later, earlier| {
         let overlaps = later.start < earlier.end;
         if overlaps {
@@ -229,6 +242,18 @@ fn find(text: &[u8], secrets: &[Scrubber]) -> Vec<Range<usize>> {
         overlaps
     });
     found
+}
+
+/// Sorted by their starts. Each secret is taken from the window that it starts in.
+fn find_by_window(text: &[u8], secrets: &[Scrubber]) -> Vec<Range<usize>> {
+    let in_window = |start: usize| {
+        let from = start.saturating_sub(WINDOW_MARGIN);
+        let read = &text[from..text.len().min(start + WINDOW + WINDOW_MARGIN)];
+        let found = find_within(read, secrets, DEEPEST_ESCAPE).into_iter();
+        let found = found.map(move |range| range.start + from..range.end + from);
+        found.filter(move |range| (start..start + WINDOW).contains(&range.start))
+    };
+    (0..text.len()).step_by(WINDOW).flat_map(in_window).collect()
 }
 
 /// Sorted by their starts.

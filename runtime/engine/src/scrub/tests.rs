@@ -121,3 +121,13 @@ proptest! {
         prop_assert_eq!(scrub_json(&secret, &text).parse(), Some(wanted));
     }
 }
+
+#[test]
+fn a_secret_across_the_end_of_a_window_is_removed_once() {
+    let spelling = LONG.replace('/', "%2F");
+    for before in [WINDOW - spelling.len(), WINDOW - 8, WINDOW] {
+        let around = " ".repeat(before);
+        let clean = scrub(LONG, &format!("{around}{spelling} end"));
+        assert_eq!(clean.strip_prefix(&around), Some("[REDACTED] end"));
+    }
+}

@@ -6,7 +6,7 @@ use serde_json::{Map, Value};
 
 use super::definitions::{DEFAULT_LIMIT, MOST_MATCHES};
 use super::query::Vocabulary;
-use super::{named, rank, suggest};
+use super::{file_forms, named, rank, suggest};
 use crate::{
     Answering, Arguments, Backend, Content, Contents, Context, Output, Refusal, Tool, View,
 };
@@ -81,7 +81,8 @@ impl<'a> Scope<'a> {
             }
         };
         let card = |(rank, position)| {
-            self.card(position, if rank < FULL_MATCHES { Detail::Full } else { Detail::Brief })
+            let detail = if rank < FULL_MATCHES { Detail::Full } else { Detail::Brief };
+            Some(file_forms::shown(self.card(position, detail)?, self.tool(position)?))
         };
         let cards: Vec<_> = positions.into_iter().enumerate().filter_map(card).collect();
         let hint = hint.map(|hint| format!(r#","hint":{}"#, Value::from(hint))).unwrap_or_default();

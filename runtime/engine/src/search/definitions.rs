@@ -25,9 +25,10 @@ pub(super) fn describe_search(view: View<'_>) -> String {
         "Finds among the {} tools of {}. Search with a few keywords, a verb and a noun, such as \
          \"list users\" or \"delete file\". Each match has a signature and names the runner that \
          calls it. If a signature is cut (…) or leaves you unsure, pass the tool in `names` for its \
-         whole description and input schema.{}",
+         whole description and input schema.{}{}",
         view.visible().count(),
         view.title.get().unwrap_or("this server"),
+        view.folder().map_or("", |_| super::file_forms::LEGEND),
         services_sentence(view),
     )
 }

@@ -5,6 +5,7 @@
 
 mod answer;
 mod definitions;
+mod file_forms;
 mod named;
 mod query;
 mod rank;

@@ -53,6 +53,12 @@ impl ShapeOptions {
             folder,
         }
     }
+
+    /// From now on no field is left out. Returns whether `fields` had asked for that.
+    pub(crate) fn keep_every_field(&mut self) -> bool {
+        self.is_whole = true;
+        self.fields.take().is_some()
+    }
 }
 
 /// Applies `fields` or the default ones, or leaves the large fields out of a long list.

@@ -56,7 +56,7 @@ pub(super) fn fit(
             summary["path"] = path.into();
             "saved in the shared folder: it gives their path".to_owned()
         }
-        Some(Err(error)) => format!("left out, and could not be saved ({})", error.kind()),
+        Some(Err(why)) => format!("left out, since their file {why}"),
         None => "left out: it gives their type and size".to_owned(),
     };
     note.say("cut", format!("Bytes that are too large for a result are {outcome}."));

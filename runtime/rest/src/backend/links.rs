@@ -8,7 +8,7 @@ use percent_encoding::percent_decode_str;
 use serde_json::Value;
 use url::Url;
 
-use super::RestCall;
+use super::{RestCall, locate};
 use crate::encode::Escape;
 use toolsmith_engine::paging::{Change, Followed, Links, changed};
 use toolsmith_engine::{Arguments, Context, REDACTED, Refusal, Tool, abridged, json};
@@ -87,6 +87,25 @@ impl Links for RestCall {
             None => Ok(followed),
         }
     }
+
+    fn read_at(
+        &self,
+        context: &Context,
+        arguments: &Arguments,
+        url: &str,
+    ) -> Option<(Tool, Arguments)> {
+        let (api, sent) = (&*self.api.0, self.url(context, arguments).ok()?);
+        let target = sent.join(url).ok().filter(|_| url.len() <= LONGEST_URL);
+        let target = target.filter(|target| target.origin() == sent.origin())?;
+        // Some APIs give a path that is relative to their base URL, and not to the host.
+        let from_base = Url::parse(&format!("{}{url}", api.servers.of(self.operation()))).ok();
+        let from_base = from_base.filter(|_| url.starts_with('/'));
+        [target].into_iter().chain(from_base).find_map(|url| locate::read_at(api, context, &url))
+    }
+
+    fn url_of(&self, context: &Context, arguments: &Arguments) -> Option<Url> {
+        self.url(context, arguments).ok()
+    }
 }
 
 impl RestCall {
@@ -124,9 +143,11 @@ impl RestCall {
     }
 
     fn url(&self, context: &Context, arguments: &Arguments) -> Result<Url, &'static str> {
-        let (api, row) = (&*self.api.0, &self.api.0.rows[self.position]);
+        let (api, mut row) = (&*self.api.0, self.api.0.rows[self.position].clone());
+        // The body may be a large file, and is no part of the URL.
+        row.operation.body = None;
         let request =
-            api.encode(context, row, arguments, &api.preview_plan(context, &row.operation));
+            api.encode(context, &row, arguments, &api.preview_plan(context, &row.operation));
         let url = request.ok().and_then(|request| Url::parse(&request.url).ok());
         url.ok_or("is a request that this tool refuses")
     }
@@ -262,7 +283,7 @@ impl RestCall {
     }
 }
 
-fn route(url: &Url) -> Vec<Vec<u8>> {
+pub(super) fn route(url: &Url) -> Vec<Vec<u8>> {
     let segments = url.path().trim_end_matches('/').split('/');
     segments.map(|segment| percent_decode_str(segment).collect()).collect()
 }

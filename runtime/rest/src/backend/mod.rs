@@ -1,6 +1,7 @@
 //! An API's operations as tools: gets a call's credential, encodes its request, and sends it.
 
 mod links;
+mod locate;
 
 use std::fmt;
 use std::sync::{Arc, LazyLock};
@@ -139,6 +140,7 @@ impl RestApi {
         let backend = Arc::new(RestCall { api: self.clone(), position });
         Tool::of(row.definition.clone(), row.access.clone(), backend.clone())
             .standing_for(self.0.routes.id_of(position), backend)
+            .with_body(row.operation.body.clone())
             .with_strictness(self.0.strictness)
             .with_error_template(&self.0.error_template)
     }

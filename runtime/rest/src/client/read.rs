@@ -11,6 +11,7 @@ use hyper::body::Body;
 
 use super::Failure;
 use toolsmith_engine::blocking::{self, LARGE};
+use toolsmith_engine::buffer;
 
 /// After reading this many bytes, the task yields to the thread's other calls.
 pub(super) const YIELD_AFTER: usize = 64 << 10;
@@ -24,7 +25,7 @@ pub async fn read_bounded(
 ) -> Result<(), Failure> {
     let mut body = pin!(body);
     match usize::try_from(body.size_hint().lower()) {
-        Ok(stated) if stated <= most => bytes.reserve_exact(stated),
+        Ok(stated) if stated <= most => bytes.reserve_exact(buffer::capacity(stated)),
         _ => return Err(Failure::TooLarge(most)),
     }
     let mut yielded_at = 0;

@@ -75,8 +75,7 @@ impl RouteTable {
             return Err(refuse("is too long for a path."));
         }
         for other in self.matching(position, path) {
-            let wanted = Some(self.id_of(other));
-            match context.view().tools().find(|held| held.operation() == wanted) {
+            match context.tool_for(self.id_of(other)) {
                 Some(held) if held.effect() <= effect => {}
                 Some(held) => {
                     let (name, effect) = (held.name(), held.effect().as_str());

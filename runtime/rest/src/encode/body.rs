@@ -2,18 +2,19 @@
 
 use std::borrow::Cow;
 
+use bytes::Bytes;
 use serde_json::Value;
 
 use super::file::{self, File};
 use super::style::Pairs;
 use super::{Escape, Inputs, Joined, empty, multipart, scalar, xml};
-use toolsmith_engine::Refusal;
 use toolsmith_engine::json::{self, Raw};
+use toolsmith_engine::{Refusal, buffer};
 use toolsmith_tables::{Body, BodyFormat, Parameter, Source, Style, media};
 
 pub(super) struct Encoded {
     pub media_type: String,
-    pub bytes: Vec<u8>,
+    pub bytes: Bytes,
 }
 
 /// A member of an object body: how it is encoded, and its JSON text.
@@ -97,7 +98,8 @@ fn of_members(
         _ if is_multipart => multipart::named("multipart/form-data", members, inputs),
         BodyFormat::Form => Ok(typed(body, form(members, body.nests_json, inputs)?)),
         format => {
-            let mut object = String::from("{");
+            let size = members.iter().map(|(member, value)| member.name.len() + value.len() + 4);
+            let mut object = String::with_capacity(buffer::capacity(size.sum::<usize>() + 2)) + "{";
             for (member, value) in members {
                 json::push_key(&mut object, Raw(&Value::from(member.name.as_str()).to_string()));
                 object.push_str(value);
@@ -119,7 +121,7 @@ fn of_value(
 ) -> Result<Encoded, Refusal> {
     let text = match body.format {
         BodyFormat::Binary if value.is_object() => {
-            let file = File::read(argument, value)?;
+            let file = File::read(argument, value, inputs.arguments)?;
             let media_type = file.media_type(&body.media_type);
             return Ok(Encoded { media_type, bytes: file.bytes });
         }
@@ -130,7 +132,7 @@ fn of_value(
             let message = format!("`{argument}` must be an object, with a member for each part.");
             return Err(Refusal::invalid(message));
         }
-        BodyFormat::Json => value.0.into(),
+        BodyFormat::Json => String::with_capacity(buffer::capacity(value.0.len())) + value.0,
         BodyFormat::JsonLines if value.is_list() => {
             let is_sequence = media::essence(&body.media_type).ends_with("json-seq");
             let start = if is_sequence { "\u{1e}" } else { "" };
@@ -139,7 +141,16 @@ fn of_value(
         BodyFormat::Xml if value.is_object() || value.is_list() => {
             xml::encode(&body.xml, argument, value)?
         }
-        _ => scalar::text(value).into_owned(),
+        _ => {
+            let text = scalar::text(value);
+            if let Some(bytes) = inputs.arguments.attached(&text) {
+                return Ok(Encoded {
+                    media_type: body.media_type.to_string(),
+                    bytes: bytes.clone(),
+                });
+            }
+            text.into_owned()
+        }
     };
     Ok(typed(body, text))
 }

@@ -1,17 +1,19 @@
-//! A file argument: `{"filename", "content_base64" or "text"}`. It never names a path to read.
+//! A file argument: `{"filename", "content_base64" or "text"}`. It never names a path to read: the
+//! engine has attached such a file to the arguments.
 
 use std::borrow::Cow;
 
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD_PAD_INDIFFERENT;
+use bytes::Bytes;
 
-use toolsmith_engine::Refusal;
 use toolsmith_engine::json::Raw;
+use toolsmith_engine::{Arguments, Refusal};
 use toolsmith_tables::{Parameter, media};
 
 pub(super) struct File<'a> {
     pub name: Option<Cow<'a, str>>,
-    pub bytes: Vec<u8>,
+    pub bytes: Bytes,
 }
 
 /// Whether this value of a member is a file. A member that takes one may take other objects too.
@@ -48,14 +50,21 @@ pub(super) fn row_of<'r>(object: &'r Parameter, name: &str) -> Option<&'r Parame
 }
 
 impl<'a> File<'a> {
-    pub(super) fn read(argument: &str, value: Raw<'a>) -> Result<Self, Refusal> {
+    pub(super) fn read(
+        argument: &str,
+        value: Raw<'a>,
+        arguments: &Arguments,
+    ) -> Result<Self, Refusal> {
         let member = |name: &str| value.get(name).and_then(Raw::as_str);
         let bytes = match (member("text"), member("content_base64")) {
-            (Some(text), None) => text.into_owned().into_bytes(),
+            (Some(text), None) => text.into_owned().into(),
+            (None, Some(reference)) if let Some(bytes) = arguments.attached(&reference) => {
+                bytes.clone()
+            }
             (None, Some(encoded)) => {
                 // Tools that write base64 wrap its lines.
                 let unwrapped: String = encoded.split_ascii_whitespace().collect();
-                STANDARD_PAD_INDIFFERENT.decode(unwrapped).map_err(|error| {
+                STANDARD_PAD_INDIFFERENT.decode(unwrapped).map(Bytes::from).map_err(|error| {
                     Refusal::invalid(format!("`{argument}.content_base64` is not base64: {error}"))
                 })?
             }
@@ -84,7 +93,7 @@ mod tests {
 
     #[test]
     fn the_name_chooses_only_among_the_declared_types() {
-        let photo = File { name: Some("a.jpg".into()), bytes: Vec::new() };
+        let photo = File { name: Some("a.jpg".into()), bytes: Bytes::new() };
         assert_eq!(photo.media_type(""), "image/jpeg");
         assert_eq!(photo.media_type("image/*"), "image/jpeg");
         assert_eq!(photo.media_type("image/png, image/jpeg"), "image/jpeg");

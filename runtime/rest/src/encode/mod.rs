@@ -211,7 +211,7 @@ pub(crate) fn request(
             let media_type = HeaderValue::from_str(&content.media_type)
                 .map_err(|_| Refusal::invalid("The operation's media type cannot be a header."))?;
             headers.insert(header::CONTENT_TYPE, media_type);
-            Bytes::from(content.bytes)
+            content.bytes
         }
         None => Bytes::new(),
     };

@@ -4,8 +4,8 @@ use super::body::{Encoded, Member, members_of};
 use super::file::{self, File};
 use super::style::Pairs;
 use super::{Escape, Inputs, empty, scalar, xml};
-use toolsmith_engine::Refusal;
 use toolsmith_engine::json::Raw;
+use toolsmith_engine::{Refusal, buffer};
 use toolsmith_tables::{Header, Parameter, Style, media};
 
 static PLAIN: Parameter = Parameter::EMPTY;
@@ -114,7 +114,7 @@ impl Parts {
         let is_nested = value.is_object() || value.is_list();
         let declared = media::first_concrete(&row.media_type).filter(|_| !row.file);
         if file::is_file(row, value) {
-            let file = File::read(row.key(), value)?;
+            let file = File::read(row.key(), value, inputs.arguments)?;
             let (filename, media_type) = (file.name.as_deref(), file.media_type(&row.media_type));
             let head = Head { filename: filename.or(name), media_type: Some(&media_type), ..head };
             self.add(head, &file.bytes);
@@ -154,6 +154,8 @@ impl Parts {
         for (name, value) in own.clone().chain(others) {
             text.extend([name, ": ", &value.replace(['\r', '\n'], ""), "\r\n"]);
         }
+        // With room for the closing boundary, a large file is not moved again.
+        self.bytes.reserve(buffer::capacity(2 * text.len() + content.len() + 8));
         for piece in [text.as_bytes(), b"\r\n", content, b"\r\n"] {
             self.bytes.extend_from_slice(piece);
         }
@@ -165,7 +167,7 @@ impl Parts {
         // `multipart/related` has parameters of its own.
         let kept = media_type.split(';').map(str::trim).filter(|one| !one.starts_with("boundary"));
         let kept: String = kept.flat_map(|one| [one, "; "]).collect();
-        Encoded { media_type: format!("{kept}boundary={boundary}"), bytes }
+        Encoded { media_type: format!("{kept}boundary={boundary}"), bytes: bytes.into() }
     }
 }
 

@@ -12,7 +12,7 @@ use seccompiler::{
     SeccompFilter, SeccompRule,
 };
 
-use crate::pipe::Job;
+use crate::pipe::Launch;
 
 /// Under load a script gets about a tenth of the CPU that a worker does.
 const NICENESS: i32 = 10;
@@ -32,10 +32,10 @@ const ALLOWED: &[i64] = &[
     #[cfg(target_arch = "x86_64")] libc::SYS_epoll_wait,
 ];
 
-pub(super) fn confine(job: &Job) -> Result<(), Box<dyn Error>> {
+pub(super) fn confine(launch: &Launch) -> Result<(), Box<dyn Error>> {
     // QuickJS stops a script first, and can then name its line.
-    lower(Resource::Cpu, job.cpu_seconds + 1)?;
-    lower(Resource::Data, 2 * job.memory_bytes as u64 + SPARE_BYTES)?;
+    lower(Resource::Cpu, launch.cpu_seconds + 1)?;
+    lower(Resource::Data, 2 * launch.memory_bytes as u64 + SPARE_BYTES)?;
     lower(Resource::Core, 0)?;
     // It fails only for a process that is nicer already.
     let _ = process::setpriority_process(None, NICENESS);

@@ -18,7 +18,7 @@ use rquickjs::context::EvalOptions;
 use rquickjs::{Context, Ctx, Error, Function, Object, Persistent, Runtime, Value};
 
 use super::console::{LONGEST_LINE, MAX_LINES};
-use super::pipe::{self, Ending, Job, Message, Reply};
+use super::pipe::{self, Ending, Launch, Message, Reply};
 use toolsmith_engine::json::string_end;
 
 /// The name that a stack trace has for the script.
@@ -27,10 +27,10 @@ pub(super) const FILE_NAME: &str = "script";
 const STACK_BYTES: usize = if cfg!(windows) { 512 << 10 } else { 4 << 20 };
 
 pub(super) fn main() -> ! {
-    let Ok(job) = pipe::read_line(&mut io::stdin().lock(), usize::MAX) else {
+    let Ok(launch) = pipe::read_line(&mut io::stdin().lock(), usize::MAX) else {
         std::process::exit(2)
     };
-    let Err(why) = run(&job);
+    let Err(why) = run(&launch);
     end(Ending::Unavailable(why))
 }
 
@@ -40,7 +40,7 @@ fn end(ending: Ending) -> ! {
 }
 
 /// Returns only if the script cannot be started.
-fn run(job: &Job) -> Result<Infallible, String> {
+fn run(launch: &Launch) -> Result<Infallible, String> {
     let (sender, replies) = mpsc::sync_channel(0);
     let read_replies = move || {
         let mut input = io::stdin().lock();
@@ -52,15 +52,16 @@ fn run(job: &Job) -> Result<Infallible, String> {
     };
     std::thread::Builder::new().spawn(read_replies).map_err(|error| error.to_string())?;
 
-    let clock = Rc::new(CpuClock::new(Duration::from_secs(job.cpu_seconds)));
-    let (context, host) = prepare(job, &clock).map_err(|error| error.to_string())?;
-    let confined = confine::confine(job).map_err(|error| format!("it cannot be confined: {error}"));
-    if job.must_be_confined {
+    let clock = Rc::new(CpuClock::new(Duration::from_secs(launch.cpu_seconds)));
+    let (context, host) = prepare(launch, &clock).map_err(|error| error.to_string())?;
+    let confined =
+        confine::confine(launch).map_err(|error| format!("it cannot be confined: {error}"));
+    if launch.must_be_confined {
         confined.and_then(|()| prove_confinement())?;
     }
     context.with(|ctx| {
         let host = host.restore(&ctx).map_err(|error| error.to_string())?;
-        let thrown = match drive(&ctx, &host, job, &replies, &clock) {
+        let thrown = match drive(&ctx, &host, launch, &replies, &clock) {
             Ok(()) => std::process::exit(0),
             Err(Error::Exception) => ctx.catch(),
             Err(Error::Allocation) => end(Ending::OutOfMemory { stack: String::new() }),
@@ -100,7 +101,7 @@ fn threw(message: String) -> Ending {
 
 /// An interpreter with the script's functions, and the object through which it is driven.
 fn prepare(
-    job: &Job,
+    launch: &Launch,
     clock: &Rc<CpuClock>,
 ) -> rquickjs::Result<(Context, Persistent<Object<'static>>)> {
     let runtime = Runtime::new()?;
@@ -110,8 +111,12 @@ fn prepare(
         let send = Function::new(ctx.clone(), |line: String| {
             let _ = io::stdout().write_all((line + "\n").as_bytes());
         })?;
+        let send_text = Function::new(ctx.clone(), |text: String| {
+            let _ = pipe::write_text(&mut io::stdout(), &text);
+        })?;
         let install: Function = ctx.eval(include_str!("prelude.js"))?;
-        let host: Object = install.call((send, job.calls_at_once, MAX_LINES, LONGEST_LINE))?;
+        let host: Object =
+            install.call((send, send_text, launch.calls_at_once, MAX_LINES, LONGEST_LINE))?;
         let on_rejection: Function = host.get("onRejection")?;
         Ok::<_, Error>((Persistent::save(&ctx, host), Persistent::save(&ctx, on_rejection)))
     })?;
@@ -124,7 +129,7 @@ fn prepare(
     )));
     let clock = Rc::clone(clock);
     runtime.set_interrupt_handler(Some(Box::new(move || clock.is_spent())));
-    runtime.set_memory_limit(job.memory_bytes);
+    runtime.set_memory_limit(launch.memory_bytes);
     Ok((context, host))
 }
 
@@ -132,16 +137,16 @@ fn prepare(
 fn drive<'js>(
     ctx: &Ctx<'js>,
     host: &Object<'js>,
-    job: &Job,
+    launch: &Launch,
     replies: &Receiver<Reply>,
     clock: &CpuClock,
 ) -> rquickjs::Result<()> {
     let mut options = EvalOptions::default();
     options.filename = Some(FILE_NAME.to_owned());
     // The script starts on the first line, so that its lines keep their numbers.
-    let source = format!("(async function () {{ {}\n}})", job.script);
+    let source = format!("(async function () {{ {}\n}})", launch.script);
     let script: Value = ctx.eval_with_options(source, options)?;
-    host.get::<_, Function>("start")?.call::<_, ()>((script,))?;
+    host.get::<_, Function>("start")?.call::<_, ()>((script, launch.input.as_deref()))?;
 
     let (turn, deliver): (Function, Function) = (host.get("turn")?, host.get("deliver")?);
     loop {

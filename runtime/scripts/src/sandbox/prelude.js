@@ -6,6 +6,7 @@
  * @typedef {object} Call
  * @property {string} name
  * @property {string} line What asks the server for it.
+ * @property {string} [text] What follows that line: a new file's content.
  * @property {Error} error Made where the script called, so that it has that line.
  * @property {unknown[]} records
  * @property {(value: unknown) => void} resolve
@@ -15,11 +16,12 @@
 // oxlint-disable-next-line no-unused-expressions -- the file's value is this function
 (/**
  * @param {(line: string) => void} send
+ * @param {(text: string) => void} sendText
  * @param {number} callsAtOnce
  * @param {number} mostLines
  * @param {number} longestLine
  */
-function install(send, callsAtOnce, mostLines, longestLine) {
+function install(send, sendText, callsAtOnce, mostLines, longestLine) {
   const { parse, stringify } = JSON;
   /** @type {(text: string) => unknown} */
   const rawJSON = Reflect.get(JSON, "rawJSON");
@@ -159,7 +161,9 @@ function install(send, callsAtOnce, mostLines, longestLine) {
 
   function sendWaiting() {
     while (sent < asked && calls.size - (asked - sent) < callsAtOnce) {
-      send(/** @type {Call} */ (calls.get(sent++)).line);
+      const { line, text } = /** @type {Call} */ (calls.get(sent++));
+      send(line);
+      if (text !== undefined) sendText(text);
     }
   }
 
@@ -171,6 +175,43 @@ function install(send, callsAtOnce, mostLines, longestLine) {
       const head = stringify({ id: asked, name, every_page: everyPage, left_out: leftOut }, shown);
       const line = `{"call":${head.slice(0, -1)},"arguments":${text}}}`;
       calls.set(asked++, { name, line, error: new Error(), records: [], resolve, reject });
+      sendWaiting();
+    });
+  }
+
+  /** @type {(path: unknown, form?: unknown) => Promise<unknown>} */
+  function readFile(path, form = "text") {
+    return new Promise((resolve, reject) => {
+      if (typeof path !== "string") throw new TypeError("the first argument is a file's path");
+      if (form !== "text" && form !== "json" && form !== "base64") {
+        throw new TypeError("the second argument is 'text', 'json' or 'base64'");
+      }
+      const line = stringify({ read_file: { id: asked, path, form } }, shown);
+      calls.set(asked++, { name: "readFile", line, error: new Error(), records: [], resolve, reject });
+      sendWaiting();
+    });
+  }
+
+  /** The bytes that a value stands for in a file, unless it is text or JSON. @type {(value: unknown, form: unknown) => Uint8Array | undefined} */
+  function bytesOf(value, form) {
+    if (form === "base64") {
+      if (typeof value !== "string") throw new TypeError("base64 must be a string");
+      return Uint8Array.fromBase64(value.replaceAll("-", "+").replaceAll("_", "/"));
+    }
+    if (!/^(text|json|utf-?8)$/i.test(String(form))) throw new TypeError("the third argument can only be 'base64'");
+    if (value instanceof ArrayBuffer) return new Uint8Array(value);
+    return value instanceof Uint8Array ? value : undefined;
+  }
+
+  /** @type {(path: unknown, value: unknown, form?: unknown) => Promise<unknown>} */
+  function writeFile(path, value, form = "text") {
+    return new Promise((resolve, reject) => {
+      if (typeof path !== "string") throw new TypeError("the first argument is a file's path");
+      if (value === undefined) throw new TypeError("the file's content is undefined");
+      const base64 = bytesOf(value, form)?.toBase64();
+      const text = base64 ?? (typeof value === "string" ? value.toWellFormed() : stringify(value, shown));
+      const line = stringify({ write_file: { id: asked, path, is_base64: base64 !== undefined } }, shown);
+      calls.set(asked++, { name: "writeFile", line, text, error: new Error(), records: [], resolve, reject });
       sendWaiting();
     });
   }
@@ -233,7 +274,7 @@ function install(send, callsAtOnce, mostLines, longestLine) {
     }
     const text = printed(body);
     const call = tool ? { tool, status, code, body: text.length > 2000 ? `${text.slice(0, 2000)}…` : body } : null;
-    const hides = /^(all|call|sleep) is not initialized$/.test(message);
+    const hides = /^(all|call|sleep|readFile|writeFile) is not initialized$/.test(message);
     const hint = hides ? ". Rename the variable: it hides the function of that name." : "";
     const said = preface + (tool ? message : error == null ? `It threw ${error}.` : printed(error)) + hint;
     const threw = { message: said.slice(0, 4000), stack: String(stack), call, unsent: asked - sent };
@@ -273,6 +314,8 @@ function install(send, callsAtOnce, mostLines, longestLine) {
     call: ask.bind(null, false),
     all: ask.bind(null, true),
     sleep,
+    readFile,
+    writeFile,
     // What models expect of any JavaScript. `atob` alone would garble a file that is not ASCII.
     setTimeout: (/** @type {() => void} */ then, /** @type {unknown} */ ms) => void sleep(ms).then(then),
     TextDecoder: class {
@@ -293,8 +336,9 @@ function install(send, callsAtOnce, mostLines, longestLine) {
     deliver,
     fail,
     turn,
-    /** @param {() => Promise<unknown>} script */
-    start(script) {
+    /** @type {(script: () => Promise<unknown>, input?: string) => void} */
+    start(script, input) {
+      if (input) Object.assign(globalThis, { input: parse(input, exactNumber) });
       script().then(
         (value) => (outcome = { value }),
         (error) => (outcome = { error }),

@@ -4,9 +4,9 @@
 use std::convert::Infallible;
 use std::time::Duration;
 
-use crate::pipe::Job;
+use crate::pipe::Launch;
 
-pub(super) fn confine(_: &Job) -> Result<(), Infallible> {
+pub(super) fn confine(_: &Launch) -> Result<(), Infallible> {
     Ok(())
 }
 

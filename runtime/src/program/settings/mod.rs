@@ -153,7 +153,7 @@ each_limit!(settings! {
     /// Whether values outside an enum, a bound or a pattern are sent all the same
     #[arg(long, env = "TOOLSMITH_RELAXED", value_name = "BOOL", help_heading = "Tools")]
     pub relaxed: Option<bool>,
-    /// A folder to share with the user, for uploads by path and large downloads; not beyond loopback
+    /// A folder to share with the user, for files that calls and scripts send or save; not beyond loopback
     #[arg(long, env = "TOOLSMITH_FILES", value_name = "DIR", help_heading = "Tools")]
     pub files: Option<PathBuf>,
 

@@ -37,7 +37,7 @@ async fn each_limit_stops_a_script_and_is_named() {
     }
     assert_eq!(api.count("/status"), 20);
     assert_has(
-        &message(&read(&server.client(), "let a;\nfor (;;) a = Math.abs(1)").await),
+        &message(&read(&server.client(), "let a;\n(() => { for (;;) a = Math.abs(1) })()").await),
         "Line 2",
     );
 }

@@ -1,5 +1,7 @@
 //! The tools that run JavaScript.
 
+mod files;
+mod jobs;
 mod language;
 mod limits;
 mod pages;

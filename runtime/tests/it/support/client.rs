@@ -136,6 +136,12 @@ impl Reply {
         serde_json::from_str(self.text(0)).unwrap()
     }
 
+    /// The server's note, which follows the answer.
+    #[track_caller]
+    pub(crate) fn note(&self) -> Value {
+        serde_json::from_str(self.text(1)).unwrap()
+    }
+
     /// The JSON in the first block of a failure.
     #[track_caller]
     pub(crate) fn refusal(&self) -> Value {

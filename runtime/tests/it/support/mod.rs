@@ -1,6 +1,7 @@
 //! The server under test, a client for it, and the servers that it calls.
 
 mod client;
+mod desk;
 mod issuer;
 pub(crate) mod large_shop;
 mod mock;
@@ -11,6 +12,7 @@ mod socket;
 use std::time::Duration;
 
 pub(crate) use client::{Client, Reply};
+pub(crate) use desk::Desk;
 pub(crate) use issuer::{Issuer, Key, RESOURCE, jwt, now};
 pub(crate) use mock::{Mock, Seen, endless, json_reply, typed};
 pub(crate) use secure::{Authority, Identity, TlsListener};

@@ -17,6 +17,7 @@ mod whole;
 use hmac::Hmac;
 use serde_json::Value;
 use sha2::Sha256;
+use url::Url;
 
 use super::Call;
 pub use crate::continuation::Change;
@@ -32,12 +33,12 @@ use toolsmith_tables::{FIELDS, Paging, Slot};
 pub use whole::{Rest, Seen, page_of};
 
 /// The most bytes that a step may add to a call's arguments. A model must copy them.
-const LONGEST_STEP: usize = 12 << 10;
+pub(super) const LONGEST_STEP: usize = 12 << 10;
 
 /// The rule of a tool whose document says nothing about pages.
 static UNDECLARED: Paging = Paging::EMPTY;
 
-/// A backend that can turn a next URL into its tool's own request.
+/// A backend that can turn the URLs in an answer into calls.
 pub trait Links: Send + Sync {
     /// How the request for `url` differs from the one for these arguments. An error completes the
     /// sentence "The API's next URL …".
@@ -48,6 +49,18 @@ pub trait Links: Send + Sync {
         arguments: &Arguments,
         url: &str,
     ) -> Result<Followed, String>;
+
+    /// The caller's read whose request is `url`, with its arguments. The URL is from the answer to
+    /// these `arguments`.
+    fn read_at(
+        &self,
+        context: &Context,
+        arguments: &Arguments,
+        url: &str,
+    ) -> Option<(Tool, Arguments)>;
+
+    /// The URL of the request for these arguments.
+    fn url_of(&self, context: &Context, arguments: &Arguments) -> Option<Url>;
 }
 
 pub(crate) const NO_LINKS: &str = "is not a request that this tool can make";

@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use super::page::{Keys, is_empty_envelope, records_of};
 use super::{CHANGED, INCOMPLETE};
 use crate::json::{self, Raw};
-use crate::{Arguments, Content, Output, Tool};
+use crate::{Arguments, Content, Output, PENDING, Tool};
 
 /// What follows a page.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -26,6 +26,10 @@ pub type Seen = HashSet<String>;
 /// a JSON list, and what follows them. The error says that the answer holds no list.
 pub fn page_of(tool: &Tool, output: &Output, seen: &mut Seen) -> Result<(String, Rest), String> {
     let no_list = || format!("The answer of {} holds no list of records.", tool.name());
+    if output.note.get(PENDING).is_some() {
+        let why = "The API has only accepted the request, and has no records yet.";
+        return Ok(("[]".into(), Rest::Unknown(why.into())));
+    }
     let text = json::compact(output.as_text().ok_or_else(no_list)?).map_err(|_| no_list())?;
     let (records, is_record) = records_of(Raw(&text), tool.definition());
     let pages = tool.definition().paging.is_some();

@@ -1,19 +1,23 @@
 //! A tool: what a model is shown, who may call it, and what answers it.
 
+mod job;
 mod pins;
 mod renamed;
 
 use std::sync::{Arc, OnceLock};
 
 use serde_json::{Map, Value, json};
+use url::Url;
 
+use super::files::ToolFiles;
 use crate::arguments::Checker;
 use crate::files::{Folder, show_file_forms};
 use crate::paging::{self, Links};
-use crate::{Answer, Arguments, Backend, Output, Refusal, Scrubber, Strictness, blocking};
+use crate::{Answer, Arguments, Backend, Context, Output, Refusal, Scrubber, Strictness, blocking};
+pub use job::JobTool;
 pub use pins::FillPins;
 use toolsmith_tables::{
-    Access, Column, Definition, EFFECT_META, Effect, Json, Paging, Text, loose, resume_name,
+    Access, Body, Column, Definition, EFFECT_META, Effect, Json, Paging, Text, loose, resume_name,
 };
 
 /// One tool of a [`Catalog`](crate::Catalog). Clones share it, and it may be in many catalogs.
@@ -33,8 +37,12 @@ pub(crate) struct ToolParts {
     /// Set if it only calls another tool. That inner call is then the one that is counted and
     /// logged.
     pub forwards: bool,
-    /// Where its file arguments may lie, and its large bytes are saved.
-    pub folder: Option<Folder>,
+    /// Its request's body, which a file may stand in for.
+    body: Option<Body>,
+    /// Set if the server shares a folder.
+    pub files: Option<Arc<ToolFiles>>,
+    /// Set if it is a job.
+    job_tools: Option<Arc<[JobTool]>>,
     /// Tells the REST backend which of its operations the tool stands for.
     pub operation: Option<OperationId>,
     /// Turns a next URL into a call, if its backend can.
@@ -106,7 +114,9 @@ impl Tool {
             error_template: Json::EMPTY,
             forwards: false,
             operation: None,
-            folder: None,
+            body: None,
+            files: None,
+            job_tools: None,
             links: None,
             pinned_fields: None,
             checker: OnceLock::new(),
@@ -163,7 +173,14 @@ impl Tool {
     /// The same tool for every caller, whatever scopes its document asks for.
     #[must_use]
     pub fn open_to_all(self) -> Self {
-        self.modified(|parts| parts.access = Access::EMPTY)
+        let tool = self.with_job_tools(|declared| declared.tool.clone().open_to_all());
+        tool.modified(|parts| parts.access = Access::EMPTY)
+    }
+
+    /// Whether it asks nothing of its caller.
+    pub(super) fn is_open(&self) -> bool {
+        self.parts.access.is_open()
+            && self.job_tools().into_iter().flatten().all(|declared| declared.tool.is_open())
     }
 
     /// The same tool, answered by another backend.
@@ -201,23 +218,52 @@ impl Tool {
         self.modified(|parts| parts.error_template = template.clone())
     }
 
-    /// Sets where its file arguments may lie, and its large bytes are saved.
+    /// Says which of its arguments make up its request's body. It must come before the folder.
+    #[must_use]
+    pub fn with_body(self, body: Option<Body>) -> Self {
+        self.modified(|parts| parts.body = body)
+    }
+
+    /// Sets where its file arguments may lie, and its answers are saved.
     #[must_use]
     pub fn with_folder(self, folder: Option<Folder>) -> Self {
-        self.modified(|parts| parts.folder = folder)
+        let files = folder
+            .map(|folder| ToolFiles::new(folder, self.definition(), self.parts.body.as_ref()));
+        self.modified(|parts| parts.files = files.map(Arc::new))
+    }
+
+    pub(crate) fn folder(&self) -> Option<&Folder> {
+        self.parts.files.as_ref().map(|files| &files.folder)
+    }
+
+    /// Whether a call with these arguments saves its answer in a file.
+    pub fn saves(&self, arguments: &Arguments) -> bool {
+        self.parts.files.as_ref().is_some_and(|files| files.is_saved(arguments))
     }
 
     /// Fails unless each of these is one of the tool's arguments, with a value that it takes.
     pub fn check_pins(&self, pins: &Map<String, Value>) -> Result<(), Refusal> {
-        pins::check(self, pins)
+        match self.job_tools() {
+            Some(_) => job::check_pins(self, pins),
+            None => pins::check(self, pins),
+        }
     }
 
     /// The same tool with these arguments fixed: they leave its schema, every call sends them, and
     /// a call that sets one is refused. `secrets` are those of their values that no result may hold.
     /// `fill` runs for each call, so callers with different values can share the tool.
+    /// A job's pins also bind every call that it makes.
     #[must_use]
     pub fn pinned(self, pins: Map<String, Value>, fill: FillPins, secrets: &Scrubber) -> Self {
-        pins::apply(self, pins, fill, secrets)
+        match self.job_tools() {
+            Some(_) => job::pinned(self, &pins, fill, secrets),
+            None => pins::apply(self, pins, fill, secrets),
+        }
+    }
+
+    /// The URL of the request for these arguments, if it is an operation and can send them.
+    pub fn url_of(&self, context: &Context, arguments: &Arguments) -> Option<Url> {
+        self.parts.links.as_ref()?.url_of(context, arguments)
     }
 
     /// The schema that `tools/list` shows, without the arguments that the server adds.
@@ -252,8 +298,13 @@ impl Tool {
     }
 
     /// Whether it is one of the server's tools that run scripts.
-    pub(super) fn runs_scripts(&self) -> bool {
+    pub(super) fn is_script_tool(&self) -> bool {
         self.name() == toolsmith_tables::script_tool_name(self.effect())
+    }
+
+    /// Whether a call of it runs a script: the caller's, or a job's.
+    pub fn runs_a_script(&self) -> bool {
+        self.is_script_tool() || self.job_tools().is_some()
     }
 
     /// The result of a refusal, in this tool's shape.
@@ -263,7 +314,7 @@ impl Tool {
 
     /// Takes an answer through the phases that every answer needs, and shapes nothing.
     pub(super) fn read(&self, answer: Answer) -> Output {
-        let mut decoded = answer.decode(&self.parts.error_template);
+        let mut decoded = answer.decode(&self.parts.error_template, false);
         decoded.scrub();
         decoded.interpret_status(self.definition(), &self.parts.error_template)
     }
@@ -273,14 +324,20 @@ impl Tool {
         self.checker().takes_text(argument)
     }
 
+    /// Whether this argument takes a list, and no string.
+    pub fn needs_list(&self, argument: &str) -> bool {
+        self.checker().needs_list(argument)
+    }
+
     /// Why its input schema does not compile, if it does not.
     pub fn schema_fault(&self) -> Option<String> {
         self.checker().fault().map(ToString::to_string)
     }
 
     /// The arguments as they would be sent, or what a model should change. It may read files.
-    pub fn validate(&self, arguments: Arguments) -> Result<Arguments, Refusal> {
-        self.checker().check(arguments, self.parts.folder.as_ref())
+    pub fn validate(&self, mut arguments: Arguments) -> Result<Arguments, Refusal> {
+        let files = self.parts.files.as_ref().map(|files| files.open(self, &mut arguments));
+        self.checker().check(arguments, files.transpose()?.as_ref().map(|files| &files.folder))
     }
 
     /// Its name.
@@ -321,7 +378,10 @@ impl Tool {
         let mut shown = self.parts.definition.to_json();
         // A base64 argument of a read is a cursor or a key, so no file is offered for it.
         if self.effect() != Effect::Read && self.parts.strictness != Strictness::Foreign {
-            show_file_forms(&mut shown, self.parts.folder.is_some());
+            show_file_forms(&mut shown, self.folder().is_some());
+        }
+        if let Some(files) = &self.parts.files {
+            files.show(self, &mut shown["inputSchema"]);
         }
         shown
     }
@@ -339,7 +399,16 @@ impl Tool {
 
     /// Like `validate`, but on another thread if the arguments are large or may name files.
     pub(crate) async fn check(&self, arguments: Arguments) -> Result<Arguments, Refusal> {
-        let folder = self.parts.folder.clone().filter(|_| self.checker().takes_files());
+        self.check_with(arguments, self.folder()).await
+    }
+
+    /// [`check`](Self::check), within the limit of this `folder`.
+    pub(super) async fn check_with(
+        &self,
+        arguments: Arguments,
+        folder: Option<&Folder>,
+    ) -> Result<Arguments, Refusal> {
+        let folder = folder.filter(|_| self.checker().takes_files()).cloned();
         if arguments.size() < blocking::LARGE && folder.is_none() {
             return self.checker().check(arguments, None);
         }

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use serde_json::{Map, Value};
+use url::Url;
 
 use crate::json::Raw;
 use crate::paging::{Followed, INCOMPLETE, Links, NO_LINKS};
@@ -69,6 +70,30 @@ pub(super) fn apply(
     })
 }
 
+/// Like [`apply`], for a tool that a job calls. The job was written for the tool as it is, so the
+/// arguments stay in its schema, and a call may give each the pin's own value.
+pub(super) fn bind(
+    tool: Tool,
+    pins: Map<String, Value>,
+    fill: FillPins,
+    secrets: &Scrubber,
+) -> Tool {
+    let own = tool.definition().enforced_schema().parse().unwrap_or_default();
+    let names = Vec::from_iter(pins.keys().cloned());
+    let pinned = apply(tool, pins, fill, secrets);
+    let mut schema = pinned.definition().enforced_schema().parse().unwrap_or_default();
+    for name in &names {
+        schema["properties"][name] = own["properties"][name].clone();
+    }
+    pinned.with_schema(&schema, None)
+}
+
+/// Whether this JSON text is the pin's value. The check may have converted either, as `"5"` to 5.
+fn is_same(given: &str, pin: &Value) -> bool {
+    given.trim_matches('"') == pin.to_string().trim_matches('"')
+        || given.parse::<Value>().is_ok_and(|given| given == *pin)
+}
+
 /// Takes the pins out of a schema. The JSON parser has bounded the depth of this recursion.
 fn remove_arguments(schema: &mut Value, pins: &Map<String, Value>) {
     let Some(members) = schema.as_object_mut() else { return };
@@ -101,10 +126,16 @@ fn with_pins(given: &Arguments, pins: &Map<String, Value>) -> Arguments {
 
 impl Pinned {
     /// A schema may admit arguments that it does not name, and some APIs read names in any case.
-    fn refuse_overrides(&self, given: &Arguments) -> Result<(), Refusal> {
-        for (name, _) in given.iter().filter(|(name, _)| !self.free.iter().any(|free| free == name))
+    fn refuse_overrides(
+        &self,
+        given: &Arguments,
+        pins: &Map<String, Value>,
+    ) -> Result<(), Refusal> {
+        for (name, value) in
+            given.iter().filter(|(name, _)| !self.free.iter().any(|free| free == name))
         {
-            if self.pins.keys().any(|pin| pin.to_uppercase() == name.to_uppercase()) {
+            let is_repeat = pins.get(name).is_some_and(|pin| is_same(value, pin));
+            if !is_repeat && pins.keys().any(|pin| pin.to_uppercase() == name.to_uppercase()) {
                 return Err(Refusal::invalid(format!("`{name}` cannot be set: leave it out.")));
             }
         }
@@ -137,11 +168,7 @@ impl Pinned {
             let mut moves_a_pin = false;
             for (name, pin) in pins {
                 let Some(given) = call.remove(name) else { continue };
-                // The check may have converted the pin, as `"5"` to 5.
-                let pin = pin.to_string();
-                moves_a_pin |= given.trim_matches('"') != pin.trim_matches('"')
-                    && given.parse::<Value>().ok() != pin.parse().ok()
-                    && !given.contains(REDACTED);
+                moves_a_pin |= !is_same(&given, pin) && !given.contains(REDACTED);
                 is_changed = true;
             }
             if moves_a_pin {
@@ -171,6 +198,21 @@ impl Links for Pinned {
         followed.changes.retain(|change| !self.pins.contains_key(&change.path[0]));
         Ok(followed)
     }
+
+    fn read_at(
+        &self,
+        context: &Context,
+        given: &Arguments,
+        url: &str,
+    ) -> Option<(Tool, Arguments)> {
+        let pins = (self.fill)(&self.pins, context.caller()).ok()?;
+        self.original.parts.links.as_ref()?.read_at(context, &with_pins(given, &pins), url)
+    }
+
+    fn url_of(&self, context: &Context, given: &Arguments) -> Option<Url> {
+        let pins = (self.fill)(&self.pins, context.caller()).ok()?;
+        self.original.url_of(context, &with_pins(given, &pins))
+    }
 }
 
 impl Backend for Pinned {
@@ -181,8 +223,8 @@ impl Backend for Pinned {
         given: &'a Arguments,
     ) -> Answering<'a> {
         Box::pin(async {
-            self.refuse_overrides(given)?;
             let pins = (self.fill)(&self.pins, context.caller())?;
+            self.refuse_overrides(given, &pins)?;
             let answered = match self.original.check(with_pins(given, &pins)).await {
                 Ok(all) => self.original.parts.backend.call(context, &self.original, &all).await,
                 Err(refusal) => Err(refusal),
