@@ -32,7 +32,7 @@ pub(crate) struct Hub {
     pub(crate) indexes: SearchIndexes,
     pub(crate) calls: Quota,
     pub(crate) installs: Quota,
-    pub(crate) runtimes: Runtimes,
+    pub(crate) runtimes: Arc<Runtimes>,
 }
 
 impl Hub {
@@ -51,14 +51,16 @@ impl Hub {
         settings.calls_in_flight = Some(ALL_CALLS);
         settings.confirm_key = Some(store.vault.sealing_key.clone());
         settings.scripts_running = Some(limits.workspace_scripts.into());
+        let runtimes = Arc::new(Runtimes::new(settings)?);
         let connectors = Connectors::new(
             store.clone(),
             outbound.clone(),
+            Arc::clone(&runtimes),
             &public_url,
             limits.workspace_sessions,
         );
         Ok(Self {
-            runtimes: Runtimes::new(settings)?,
+            runtimes,
             catalogs: Catalogs::new(store.clone(), Arc::clone(&connectors)),
             connectors,
             indexes: SearchIndexes::new(),

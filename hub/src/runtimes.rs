@@ -3,7 +3,7 @@
 
 use std::sync::Arc;
 
-use toolsmith_runtime::{Endpoint, Engine, MetaTool, Scripts, Settings, StartError, script_tools};
+use toolsmith_runtime::{Endpoint, Engine, MetaTool, Sandbox, Settings, StartError};
 
 use crate::error::{Error, Result};
 use crate::quota::PerWorkspace;
@@ -17,6 +17,8 @@ pub(crate) struct Runtimes {
 /// What serves the agents of one workspace.
 pub(crate) struct Runtime {
     pub(crate) endpoint: Endpoint,
+    /// Runs its scripts and its apps' jobs.
+    pub(crate) sandbox: Sandbox,
     pub(crate) script_tools: Vec<MetaTool>,
 }
 
@@ -38,9 +40,11 @@ impl Runtimes {
     }
 
     fn make(&self) -> Result<Runtime, StartError> {
+        let sandbox = Sandbox::new(&self.engine)?;
         Ok(Runtime {
             endpoint: Endpoint::new(&self.engine, &self.settings)?,
-            script_tools: script_tools(&self.engine, Scripts::On)?,
+            script_tools: sandbox.script_tools(),
+            sandbox,
         })
     }
 }

@@ -1,15 +1,15 @@
 //! Puts a profile's catalog together from shared parts. Only a tool that is pinned or known by another
 //! name is made anew.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
 
-use toolsmith_runtime::{Catalog, MetaTool, Tool, ToolIndex};
+use toolsmith_runtime::{Catalog, JobTool, MetaTool, Tool, ToolIndex};
 
 use super::{ROW_BYTES, SEARCH_NAMES, pins};
 use crate::connectors::Tools;
 use crate::error::{Error, Result};
-use crate::store::{ConnectionStatus, Naming, Profile, ServedTool, Subject};
+use crate::store::{ConnectionStatus, Naming, Pins, Profile, ServedTool, Subject};
 
 /// About what a catalog with no tools takes.
 const EMPTY_CATALOG_BYTES: usize = 16 << 10;
@@ -24,6 +24,19 @@ pub(super) type Sources = BTreeMap<String, Source>;
 pub(super) struct Source {
     pub(super) revision: i64,
     pub(super) tools: Tools,
+    /// The agent's pins on its tools, by their names. They are read only if it has jobs.
+    pub(super) pins: HashMap<String, Pins>,
+}
+
+impl Source {
+    /// A tool as the job of this name calls it. Its name there tells the activity whose call it is.
+    fn within_job(&self, job: &str, declared: &JobTool) -> Tool {
+        let tool = declared.tool.clone().named(&format!("{job}/{}", declared.name));
+        match self.pins.get(declared.name.as_str()) {
+            Some(pins) => pins::apply_within_job(tool, pins),
+            None => tool,
+        }
+    }
 }
 
 pub(super) struct Grant {
@@ -136,6 +149,7 @@ impl Assembly {
             };
             let Some(tool) = tool else { continue };
             size += if pins.is_some() || grant.own_name.is_some() { tool.size() } else { 0 };
+            let tool = tool.with_job_tools(|declared| source.within_job(grant.name(), declared));
             tools.push((tool.named(grant.name()), served));
         }
 
@@ -158,7 +172,19 @@ impl Assembly {
     }
 
     pub(super) fn grant(&self, name: &str) -> Option<(Subject, Option<&'static str>)> {
-        let grant = &self.grants[self.grants.binary_search_by(|one| one.name().cmp(name)).ok()?];
+        let find =
+            |name| self.grants.get(self.grants.binary_search_by(|one| one.name().cmp(name)).ok()?);
+        let Some(grant) = find(name) else {
+            let (job, _) = name.split_once('/')?;
+            self.catalog
+                .tool(job)?
+                .job_tools()?
+                .iter()
+                .find(|called| called.tool.name() == name)?;
+            let ServedTool { connector_id, connector_name, .. } = &*find(job)?.tool;
+            let subject = Subject::default().connector(connector_id, connector_name);
+            return Some((subject.tool_named(name), None));
+        };
         let ServedTool { id, connector_id, connector_name, .. } = &*grant.tool;
         let subject = Subject::default().connector(connector_id, connector_name).tool(id, name);
         Some((subject, grant.obstacle()))

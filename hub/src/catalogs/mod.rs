@@ -9,7 +9,7 @@ mod assembly;
 pub(crate) mod pins;
 mod search;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -20,7 +20,9 @@ use crate::cache::Cache;
 use crate::connectors::Connectors;
 use crate::error::{Error, Result};
 use crate::secrets::keys;
-use crate::store::{Agent, AgentIdentity, Named, Profile, Reader, ServedTool, Store, Subject};
+use crate::store::{
+    Agent, AgentIdentity, Named, Pins, Profile, Reader, ServedTool, Store, Subject,
+};
 use assembly::{Assembly, ConnectorIndex, Source, Sources};
 pub(crate) use search::{MOST_MATCHES, SearchIndexes};
 
@@ -153,7 +155,11 @@ impl Catalogs {
             if !sources.contains_key(id) {
                 let (workspace_id, revision) = (read.workspace_id(), *connector_revision);
                 let tools = self.connectors.tools(workspace_id, *kind, id, revision).await?;
-                sources.insert(id.clone(), Source { revision, tools });
+                let pins = match tools.iter().any(|tool| tool.job_tools().is_some()) {
+                    true => pins_by_name(read, profile, id, revision).await?,
+                    false => HashMap::new(),
+                };
+                sources.insert(id.clone(), Source { revision, tools, pins });
             }
         }
         self.drop_outdated(&sources).await?;
@@ -187,6 +193,22 @@ impl Catalogs {
         }
         Ok(())
     }
+}
+
+/// The profile's pins on a connector's tools, which bind the calls of that connector's jobs.
+async fn pins_by_name(
+    read: &Reader,
+    profile: &Profile,
+    connector_id: &str,
+    revision: i64,
+) -> Result<HashMap<String, Pins>> {
+    let installed = read.installed(connector_id).await?;
+    // Under another revision's names, a pin could miss its tool.
+    if read.connector_revision(connector_id).await? != Some(revision) {
+        return Err(Error::conflict("The connector was changed meanwhile"));
+    }
+    let pinned = |Named { id, name }| Some((name, profile.settings.get(&id)?.pins.clone()));
+    Ok(installed.into_iter().filter_map(pinned).collect())
 }
 
 async fn keyed_profile(read: &Reader, agent: &Agent) -> Result<Arc<KeyedProfile>> {

@@ -23,9 +23,18 @@ impl HoldsSecrets for Pins {
 
 /// A pin whose argument the tool has lost is kept but not sent: a person has approved that loss.
 pub(super) fn apply(tool: Tool, pins: &Pins) -> Tool {
+    // A job's pin may be on an argument that only the tools that it calls have.
+    if tool.job_tools().is_some() {
+        return tool.pinned(pins.clone(), fill_for_call, &pins.scrubber());
+    }
     let (mut values, shown) = (pins.clone(), tool.to_json());
     values.retain(|name, _| shown["inputSchema"]["properties"].get(name).is_some());
     tool.pinned(values, fill_for_call, &pins.scrubber())
+}
+
+/// Applies the agent's pins on a tool to the calls that one of its jobs makes of it.
+pub(super) fn apply_within_job(tool: Tool, pins: &Pins) -> Tool {
+    tool.pinned_within_job(pins, fill_for_call, &pins.scrubber())
 }
 
 fn fill_for_call(pins: &Pins, caller: &Caller) -> Result<Pins, Refusal> {

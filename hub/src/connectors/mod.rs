@@ -20,6 +20,7 @@ use url::Url;
 use crate::cache::Cache;
 use crate::error::{Error, Result};
 use crate::outbound::Outbound;
+use crate::runtimes::Runtimes;
 use crate::secrets::HoldsSecrets;
 use crate::store::{AgentIdentity, Kind, Settings, Store, StoredConnector};
 pub(crate) use auth::Auth;
@@ -76,6 +77,7 @@ pub(crate) use with_kind;
 pub(crate) struct Connectors {
     store: Store,
     pub(crate) outbound: Outbound,
+    runtimes: Arc<Runtimes>,
     /// Where an issuer sends a person back to.
     pub(crate) redirect_uri: String,
     pub(crate) lowering: app::Lowering,
@@ -89,12 +91,14 @@ impl Connectors {
     pub(crate) fn new(
         store: Store,
         outbound: Outbound,
+        runtimes: Arc<Runtimes>,
         public_url: &str,
         workspace_sessions: u32,
     ) -> Arc<Self> {
         Arc::new(Self {
             store,
             outbound,
+            runtimes,
             redirect_uri: format!("{public_url}{CALLBACK_PATH}"),
             lowering: app::Lowering::default(),
             sessions: mcp::Sessions::new(workspace_sessions),

@@ -175,9 +175,9 @@ impl Admin {
         before: Option<Model>,
     ) -> Result<AppView> {
         let model = self.hub.connectors.lowering.lower(&app, Arc::clone(&document)).await?;
-        let (outbound, built) = (self.hub.outbound.clone(), app.clone());
+        let (shared, built) = (Arc::clone(&self.hub.connectors), app.clone());
         let prepared = tokio::task::spawn_blocking(move || {
-            let (entries, tools) = app::build(&outbound, &built, &model)?;
+            let (entries, tools) = app::build(&shared, &built, &model)?;
             let compared = match before.map(|before| toolsmith::tool_differences(&before, &model)) {
                 Some(found) => Compared::Documents(found.map_err(Error::internal)?),
                 None => Compared::Definitions,

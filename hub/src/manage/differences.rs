@@ -7,7 +7,7 @@ use toolsmith::{Model, ToolDifference};
 
 use crate::definition::Definition;
 use crate::error::{Error, Result};
-use crate::store::{Baseline, Difference, NewEntry, StoredEntry};
+use crate::store::{Baseline, Difference, NewEntry, StoredEntry, job_calls};
 
 /// By the name that each tool is reported under.
 pub(super) type Differences = HashMap<String, Vec<Difference>>;
@@ -64,7 +64,7 @@ pub(super) fn baseline(entry: &StoredEntry) -> Baseline {
 /// Adds where the request and its arguments now go, which definitions do not say.
 pub(super) fn add_moves(found: &mut Vec<Difference>, old: &Baseline, new: &NewEntry) {
     let mut moves = Vec::new();
-    if old.route != new.route {
+    if old.route != new.route && job_calls(&old.route).and(job_calls(&new.route)).is_none() {
         let (method, path) = &old.endpoint;
         let message = match path.is_empty() {
             true => "now has another method or path".to_owned(),

@@ -74,7 +74,7 @@ pub(super) async fn install<C: Connector>(
     let ids: Vec<_> = pairs.iter().map(|pair| pair.id.clone()).collect();
     let before = change.holders_by_entry(&ids).await?;
     let snapshot = Snapshot::of_connector(change, &connector.id).await?;
-    let review = Review::of(change, &ids, is_upgrade).await?;
+    let review = Review::of(change, &stored, &ids, is_upgrade).await?;
 
     write(change, &connector.id, &pairs).await?;
     match_rules(change, &connector.id).await?;

@@ -6,7 +6,7 @@ use super::grants::{Cause, Snapshot};
 use super::{Admin, differences};
 use crate::error::{Error, Result};
 use crate::store::{Baseline, Change, ChangeStatus, Hold, NewEntry, NewHold, Page, Paging};
-use crate::store::{StoredEntry, Subject, ToolChange, new_id};
+use crate::store::{StoredEntry, Subject, ToolChange, job_calls, new_id};
 
 impl Admin {
     pub(crate) async fn tool_changes(
@@ -64,6 +64,8 @@ pub(super) struct Review {
     granted: HashSet<String>,
     /// The arguments that some agent has pinned.
     pinned: HashMap<String, BTreeSet<String>>,
+    /// The ids of each job and of each tool that it calls. A job's grant and pins count for those.
+    job_tools: Vec<(String, String)>,
     /// Whether this is only a later version's reading of the same tools.
     is_upgrade: bool,
 }
@@ -71,16 +73,22 @@ pub(super) struct Review {
 impl Review {
     pub(super) async fn of(
         change: &Change,
+        stored: &[StoredEntry],
         entry_ids: &[String],
         is_upgrade: bool,
     ) -> Result<Self> {
         let holds = change.holds(entry_ids).await?.into_iter();
         let holds = holds.map(|hold| (hold.entry_id.clone(), hold)).collect();
         let mut pinned = HashMap::<_, BTreeSet<_>>::new();
-        for (id, argument) in change.pinned_arguments(entry_ids).await? {
-            pinned.entry(id).or_default().insert(argument);
+        let job_tools = job_tools(stored);
+        for (id, argument) in change.pinned_arguments(&with_jobs(entry_ids, &job_tools)).await? {
+            let called = job_tools.iter().filter(|(job, _)| *job == id).map(|(_, tool)| tool);
+            for id in called.chain([&id]) {
+                pinned.entry(id.clone()).or_default().insert(argument.clone());
+            }
         }
-        Ok(Self { holds, granted: change.granted_entries(entry_ids).await?, pinned, is_upgrade })
+        let granted = granted(change, entry_ids, &job_tools).await?;
+        Ok(Self { holds, granted, pinned, job_tools, is_upgrade })
     }
 
     /// Holds or releases each of these tools, once toolsets' rules have been matched again. Answers
@@ -92,7 +100,7 @@ impl Review {
         tools: &[(&StoredEntry, &NewEntry)],
     ) -> Result<HashMap<String, String>> {
         let ids: Vec<_> = tools.iter().map(|(old, _)| old.id.clone()).collect();
-        let still_granted = change.granted_entries(&ids).await?;
+        let still_granted = granted(change, &ids, &self.job_tools).await?;
         let (mut holds, mut subjects, mut awaiting) = (Vec::new(), Vec::new(), HashMap::new());
         let (mut reverted, mut superseded) = (Vec::new(), Vec::new());
         for (old, new) in tools {
@@ -144,13 +152,58 @@ impl Review {
     }
 }
 
+fn job_tools(stored: &[StoredEntry]) -> Vec<(String, String)> {
+    let installed = || stored.iter().filter(|entry| entry.in_catalog);
+    let mut pairs = Vec::new();
+    for job in installed() {
+        for (name, _) in job_calls(&job.route).unwrap_or_default() {
+            let tool = installed().find(|tool| tool.definition.name == name);
+            pairs.extend(tool.map(|tool| (job.id.clone(), tool.id.clone())));
+        }
+    }
+    pairs
+}
+
+fn with_jobs(ids: &[String], job_tools: &[(String, String)]) -> Vec<String> {
+    let all: BTreeSet<_> = ids.iter().chain(job_tools.iter().map(|(job, _)| job)).collect();
+    all.into_iter().cloned().collect()
+}
+
+/// Those of these entries that some agent has, or reaches through a job.
+async fn granted(
+    change: &Change,
+    ids: &[String],
+    job_tools: &[(String, String)],
+) -> Result<HashSet<String>> {
+    let mut granted = change.granted_entries(&with_jobs(ids, job_tools)).await?;
+    for (job, tool) in job_tools {
+        if granted.contains(job) {
+            granted.insert(tool.clone());
+        }
+    }
+    Ok(granted)
+}
+
+/// Why a job may not call this tool so often, if it was allowed only those `calls`.
+fn beyond(calls: &[(&str, u64)], (name, most): (&str, u64)) -> Option<String> {
+    match calls.iter().find(|(allowed, _)| *allowed == name) {
+        None => Some(format!("It now calls {name}")),
+        Some((_, was)) if most > *was => {
+            Some(format!("It may now call {name} {most} times instead of {was}"))
+        }
+        Some(_) => None,
+    }
+}
+
 fn reasons(allowed: &Baseline, new: &NewEntry, pinned: Option<&BTreeSet<String>>) -> Vec<String> {
     let mut reasons = Vec::new();
     if new.effect > allowed.effect {
         let (old, new) = (allowed.effect.as_str(), new.effect.as_str());
         reasons.push(format!("It was a {old}, and is now a {new}"));
     }
-    if new.route != allowed.route {
+    if let Some((before, after)) = job_calls(&allowed.route).zip(job_calls(&new.route)) {
+        reasons.extend(after.into_iter().filter_map(|call| beyond(&before, call)));
+    } else if new.route != allowed.route {
         reasons.push("Its method or its path has changed".to_owned());
     }
     for name in pinned.into_iter().flatten().filter(|name| allowed.arguments.contains(name)) {

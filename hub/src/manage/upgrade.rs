@@ -121,7 +121,7 @@ impl Upgrade for App {
             app.settings.gallery_config.get_or_insert(copy);
         }
         let model = hub.connectors.lowering.lower(&app, document.into()).await;
-        let entries = model.and_then(|model| Ok(app::build(&hub.outbound, &app, &model)?.0));
+        let entries = model.and_then(|model| Ok(app::build(&hub.connectors, &app, &model)?.0));
 
         let change = begin(hub, workspace_id).await?;
         if change.connector::<Self>(id).await?.revision != app.revision {

@@ -175,9 +175,11 @@ impl Reader {
         let select = format!(
             "SELECT e.id, e.name, e.description, e.parameters, k.kind, e.effect, e.service,
                 e.connector_id, k.name AS connector_name,
-                EXISTS (SELECT 1 FROM tool_changes h WHERE h.entry_id = e.id AND {AWAITS_APPROVAL}) AS held,
+                EXISTS (SELECT 1 FROM tool_changes h WHERE h.entry_id = e.id AND {AWAITS_APPROVAL})
+                    OR {} AS held,
                 (SELECT MAX(u.at) FROM last_uses u WHERE u.entry_id = e.id) AS last_used_at
              FROM entries e JOIN connectors k ON k.id = e.connector_id {} ORDER BY e.id LIMIT {rows}",
+            super::jobs::calls_a_held_tool!(),
             only.clause()
         );
         let mut entries: Vec<Entry> = self.db.all(&select, &only.values()).await?;

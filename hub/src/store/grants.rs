@@ -26,8 +26,11 @@ pub(super) const KNOWN_AS: &str = "COALESCE(n.name, e.name)";
 pub(super) const STATUS: &str = "COALESCE(s.status, 'active')";
 pub(super) const IS_CONNECTED: &str =
     "EXISTS (SELECT 1 FROM connections c WHERE c.agent_id = a.id AND c.entry_id = e.id)";
-pub(super) const IS_HELD: &str =
-    "EXISTS (SELECT 1 FROM tool_changes h WHERE h.entry_id = e.id AND h.status = 'held')";
+pub(super) const IS_HELD: &str = concat!(
+    "(EXISTS (SELECT 1 FROM tool_changes h WHERE h.entry_id = e.id AND h.status = 'held') OR ",
+    super::jobs::calls_a_held_tool!(),
+    ")"
+);
 pub(super) const LAST_USE: &str =
     "(SELECT u.at FROM last_uses u WHERE u.agent_id = a.id AND u.entry_id = e.id)";
 

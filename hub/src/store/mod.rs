@@ -14,6 +14,7 @@ mod entries;
 mod grants;
 mod holders;
 mod holdings;
+mod jobs;
 mod keys;
 mod location;
 mod oauth;
@@ -51,6 +52,7 @@ pub(crate) use entries::{Entry, EntryFilter, NewEntry, Placement, Places, Stored
 pub(crate) use grants::{ActiveTool, Grant, GrantFilter};
 pub(crate) use holders::{AgentLoss, Holder, Holders, MOST_NAMED};
 pub(crate) use holdings::{GrantedTool, Grantee, Holdings, Naming};
+pub(crate) use jobs::{job_calls, job_route};
 pub(crate) use keys::{Key, Role, issue_workspace_key};
 pub(crate) use location::{Location, LocationFlags};
 pub(crate) use oauth::Tokens;

@@ -6,17 +6,39 @@ use serde::{Deserialize, Serialize};
 use toolsmith_runtime::Effect;
 
 use super::cell::serialized;
+use super::jobs::calls;
 use super::sql::{Conditions, cells};
 use super::{Change, Named, Page, Paging, Places, Reader, now};
 use crate::definition::Definition;
 use crate::error::{Error, Result};
 
+/// SQL: some agent has the entry with this alias.
+macro_rules! is_granted {
+    ($entry:literal) => {
+        concat!(
+            "(EXISTS (SELECT 1 FROM connections c WHERE c.entry_id = ",
+            $entry,
+            ".id)
+                OR EXISTS (SELECT 1 FROM toolset_entries m
+                    JOIN agent_toolsets t ON t.toolset_id = m.toolset_id WHERE m.entry_id = ",
+            $entry,
+            ".id))"
+        )
+    };
+}
+
 /// Whether approving the change `h` of the entry `e` would give some agent a tool back. A hold that
 /// fails this stays stored, so that it applies again once the tool is back or is granted.
-pub(super) const AWAITS_APPROVAL: &str = "(h.status = 'held' AND e.in_catalog
-    AND (EXISTS (SELECT 1 FROM connections c WHERE c.entry_id = e.id)
-        OR EXISTS (SELECT 1 FROM toolset_entries m
-            JOIN agent_toolsets t ON t.toolset_id = m.toolset_id WHERE m.entry_id = e.id)))";
+/// An agent that has a job gets that job back.
+pub(super) const AWAITS_APPROVAL: &str = concat!(
+    "(h.status = 'held' AND e.in_catalog AND (",
+    is_granted!("e"),
+    " OR EXISTS (SELECT 1 FROM entries job WHERE ",
+    calls!("job", "e"),
+    " AND ",
+    is_granted!("job"),
+    ")))"
+);
 
 #[derive(Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]

@@ -17,6 +17,7 @@ mod grants;
 mod guard;
 mod holds;
 mod issuers;
+mod jobs;
 mod model;
 mod moving;
 mod oauth;

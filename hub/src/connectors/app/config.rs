@@ -13,7 +13,7 @@ use crate::text::cut;
 
 /// The keys that shape tools and requests. The others name files or hosts, or say how a server is
 /// reached and who may call it, all of which the hub decides.
-const KEYS: [&str; 11] = [
+const KEYS: [&str; 12] = [
     "credential",
     "pins",
     "headers",
@@ -25,6 +25,7 @@ const KEYS: [&str; 11] = [
     "idempotency_key",
     "output_schemas",
     "error_template",
+    "jobs",
 ];
 
 pub(super) const SET_BY_GALLERY: &str =
@@ -89,8 +90,10 @@ impl Config {
         if self.0.is_empty() {
             return Ok(offered);
         }
-        let mut merged = operators.clone();
-        merge("config", &mut merged.0, &self.0)?;
+        let (mut merged, mut own) = (operators.clone(), self.0.clone());
+        // A job that names a missing tool is an error, so jobs too come once the tools are chosen.
+        let jobs = [merged.0.remove("jobs"), own.remove("jobs")];
+        merge("config", &mut merged.0, &own)?;
         // A pin that no tool has is an error, so the tools are chosen before any is applied.
         let pins = merged.0.remove("pins");
         let chosen = merged.read(document)?;
@@ -109,9 +112,10 @@ impl Config {
                 Some(own) => kept_pins.extend(pins_of(own)),
             }
         }
-        if beyond.is_empty() && pins.is_none() {
+        if beyond.is_empty() && pins.is_none() && jobs == [None, None] {
             return Ok(chosen);
         }
+        merged.0.insert("jobs".to_owned(), merged_jobs(jobs, &offered, &chosen)?.into());
         drop(chosen);
         if let Some(mut pins) = pins {
             let needless: HashSet<_> = dropped.into_values().flat_map(pins_of).collect();
@@ -134,6 +138,27 @@ impl Config {
             }
         }
     }
+}
+
+/// The operator's jobs whose tools are all `chosen` under the same names, and then the workspace's.
+fn merged_jobs(
+    [operators, own]: [Option<Value>; 2],
+    offered: &Model,
+    chosen: &Model,
+) -> Result<Vec<Value>> {
+    let label_in =
+        |model: &Model, name: &str| model.api.position(name).map(|at| label(&model.api.tools[at]));
+    let is_kept = |name: &str| label_in(chosen, name) == label_in(offered, name);
+    let can_run = |job: &Value| {
+        let mut rows = offered.api.jobs.iter().filter(|row| job["name"] == *row.definition.name);
+        rows.all(|row| row.tools().all(|(name, _)| is_kept(name)))
+    };
+    let list = |jobs: Option<Value>| match jobs {
+        None => Ok(Vec::new()),
+        Some(Value::Array(jobs)) => Ok(jobs),
+        Some(_) => Err(Error::invalid_field("config.jobs", "must be a list")),
+    };
+    Ok(list(operators)?.into_iter().filter(can_run).chain(list(own)?).collect())
 }
 
 /// What a config calls the row's operation.

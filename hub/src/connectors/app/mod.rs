@@ -19,7 +19,9 @@ use crate::error::{Error, Result};
 use crate::outbound::Outbound;
 use crate::quota::PerWorkspace;
 use crate::secrets::{HoldsSecrets, Place, Visitor, visit_url};
-use crate::store::{Kind, NewEntry, Places, Reader, Settings, StoredConnector, route};
+use crate::store::{
+    Kind, NewEntry, Places, Reader, Settings, StoredConnector, job_calls, job_route, route,
+};
 pub(crate) use config::Config;
 
 /// A large document takes a core and much memory while it is lowered.
@@ -74,13 +76,16 @@ impl Connector for App {
     }
 
     fn identity(route: &str) -> Option<&str> {
-        Some(route)
+        // Another job that calls the same tools may do anything else with them.
+        job_calls(route).is_none().then_some(route)
     }
 
     async fn tools(shared: &Arc<Connectors>, app: &StoredConnector<Self>) -> Result<Tools> {
         let document = document(&shared.store.read(&app.workspace_id), app).await?;
         let model = shared.lowering.lower(app, document).await?;
-        Ok(Tools::new(&app.name, operations(&shared.outbound, &app.settings, &model)?))
+        let operations = operations(&shared.outbound, &app.settings, &model)?;
+        let jobs = jobs(shared, app, &model, &operations)?;
+        Ok(Tools::new(&app.name, operations.into_iter().chain(jobs)))
     }
 }
 
@@ -155,11 +160,19 @@ pub(crate) async fn document(read: &Reader, app: &StoredConnector<App>) -> Resul
 /// The app's entries with its tools. It takes a while for a large model, so it is not for an async
 /// task.
 pub(crate) fn build(
-    outbound: &Outbound,
+    shared: &Connectors,
     app: &StoredConnector<App>,
     model: &Model,
 ) -> Result<(Vec<NewEntry>, Tools)> {
-    let tools = operations(outbound, &app.settings, model)?;
+    let tools = operations(&shared.outbound, &app.settings, model)?;
+    let jobs = jobs(shared, app, model, &tools)?;
+    let job_entry = |job: &Tool| {
+        let declared = job.job_tools().into_iter().flatten();
+        Ok(NewEntry {
+            route: job_route(declared.map(|tool| (tool.name.as_str(), tool.most_calls))),
+            ..NewEntry::new(serde_json::from_value(job.to_json())?, job.service())
+        })
+    };
     let entry = |(tool, row): (&Tool, &tables::Tool)| {
         let (method, path) = tool.method_and_path().unwrap_or_default();
         Ok(NewEntry {
@@ -170,8 +183,28 @@ pub(crate) fn build(
             ..NewEntry::new(serde_json::from_value(tool.to_json())?, tool.service())
         })
     };
-    let entries = tools.iter().zip(model.api.tools.iter()).map(entry).collect::<Result<_>>()?;
-    Ok((entries, Tools::new(&app.name, tools)))
+    let entries = tools.iter().zip(model.api.tools.iter()).map(entry);
+    let entries = entries.chain(jobs.iter().map(job_entry)).collect::<Result<_>>()?;
+    Ok((entries, Tools::new(&app.name, tools.into_iter().chain(jobs))))
+}
+
+/// The config's saved jobs, which run in the workspace's own slots. Each holds the `operations` that
+/// it calls, so its agent needs none of them.
+fn jobs(
+    shared: &Connectors,
+    app: &StoredConnector<App>,
+    model: &Model,
+    operations: &[Tool],
+) -> Result<Vec<Tool>> {
+    let (api, runtime) = (&model.api, shared.runtimes.of(&app.workspace_id)?);
+    let operation = |name: &str| operations.get(api.position(name)?).cloned();
+    let job = |row| {
+        let job = runtime.sandbox.job(row, operation).map_err(Error::internal)?;
+        let why = "this system cannot confine a script, so the hub runs no jobs";
+        let job = job.ok_or_else(|| Error::invalid_field("config.jobs", why))?;
+        Ok(job.with_error_template(&api.error_template))
+    };
+    api.jobs.iter().map(job).collect()
 }
 
 /// A tool for each operation, as the app's generated server would have it.
