@@ -56,8 +56,8 @@ async fn a_saved_page_is_whole_and_says_that_the_list_goes_on() {
     assert_eq!((&note["next"]["cursor"], note["next"].get("_save")), (&json!("b"), None));
     assert_eq!(
         note["saved"],
-        "`fields` was not applied: the file has every field. The file holds only this page of the \
-         list. Add a new `_save` to `next`."
+        "`fields` was not applied: the file has every field. The file holds one page, and the \
+         list may go on. Give the next call a new `_save`."
     );
 }
 

@@ -133,9 +133,10 @@ pub(super) fn name_in_next(call: &mut Call) {
     }
     if output.is_saved && (output.note.next.is_some() || output.note.get(INCOMPLETE).is_some()) {
         let name = own.save.as_deref().unwrap_or(SAVE);
-        let advice = output.note.next.as_ref().map(|_| format!(" Add a new `{name}` to `next`."));
+        let advice =
+            output.note.next.as_ref().map(|_| format!(" Give the next call a new `{name}`."));
         let advice = advice.unwrap_or_default();
-        output.note.say(SAVED, format!("The file holds only this page of the list.{advice}"));
+        output.note.say(SAVED, format!("The file holds one page, and the list may go on.{advice}"));
     }
 }
 
