@@ -73,8 +73,9 @@ impl Admin {
         found.map(|grant| self.shown_grant(grant)).ok_or_else(no_such_tool)
     }
 
-    fn shown_grant(&self, grant: Grant) -> Grant {
-        Grant { pins: self.shown(&grant.pins), ..grant }
+    fn shown_grant(&self, mut grant: Grant) -> Grant {
+        grant.pins = self.shown(&grant.pins);
+        grant
     }
 
     /// A tool that a toolset gives keeps its status, and its pins unless others are given.
