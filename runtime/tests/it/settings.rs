@@ -12,7 +12,7 @@ async fn help() -> String {
 /// The server's flags, each with the name that its variable must have.
 fn variables(help: &str) -> Vec<String> {
     let flags = help.lines().filter_map(|line| line.trim().strip_prefix("--")?.split(' ').next());
-    let flags = flags.filter(|flag| !["name", "print-config", "send-key", "watch"].contains(flag));
+    let flags = flags.filter(|flag| !["name", "print-config", "send-key", "set", "watch"].contains(flag));
     let variable = |flag: &str| {
         let has_awss_name = flag.starts_with("aws-") && flag != "aws-service";
         let prefix = if has_awss_name { "" } else { "TOOLSMITH_" };

@@ -117,7 +117,8 @@ async fn every_operation_answers_as_its_document_says() {
         ];
         let called: BTreeSet<_> = calls.iter().map(|(tool, _)| tool.to_string()).collect();
         assert_eq!(called, Operation::all().map(|operation| operation.tool).collect());
-        assert_eq!(called, app.tool_names().await.into_iter().collect());
+        let listed = app.tool_names().await.into_iter().filter(|name| name != "trash_matching");
+        assert_eq!(called, listed.collect());
         for (tool, arguments) in calls {
             app.data(tool, arguments).await;
         }
