@@ -1,15 +1,25 @@
 //! Checks pins before they are stored.
 
-use toolsmith_runtime::{Tool, template};
+use toolsmith_runtime::{Tool, tables, template};
 
 use super::Admin;
 use crate::catalogs::pins::filled;
+use crate::definition::Parameter;
 use crate::error::{Error, Result};
 use crate::secrets::HoldsSecrets;
 use crate::store::{AgentIdentity, Pins};
 use crate::text::cut;
 
 impl Admin {
+    /// The entry's arguments, without the one that only shapes its answer.
+    pub(crate) async fn pinnable_parameters(&self, id: &str) -> Result<Vec<Parameter>> {
+        let mut parameters = self.entry(id).await?.entry.parameters;
+        if self.tool_to_pin(id).await?.definition().shaping.is_some() {
+            parameters.retain(|parameter| parameter.name != tables::FIELDS);
+        }
+        Ok(parameters)
+    }
+
     /// The entry as the engine runs it, which alone knows the arguments that are the engine's own.
     /// This may read an app's document, so it comes before a change begins.
     pub(super) async fn tool_to_pin(&self, id: &str) -> Result<Tool> {

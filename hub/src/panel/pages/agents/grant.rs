@@ -86,7 +86,7 @@ pub(crate) async fn page(
 
 async fn parameters(visit: &Visit, grant: &Grant) -> Result<Vec<Parameter>> {
     Ok(if grant.tool_exists {
-        visit.admin.entry(&grant.tool_id).await?.entry.parameters
+        visit.admin.pinnable_parameters(&grant.tool_id).await?
     } else {
         Vec::new()
     })
