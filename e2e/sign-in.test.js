@@ -97,11 +97,17 @@ test("two people sign in with tokens that they paste", PATIENCE, async (t) => {
   const url = await serveSigningIn(t, DOCUMENT, [...API, ...document.flags, "--sign-in", "key"]);
   const { alice, bob } = await signBothIn(t, url, document, async (person, who) => {
     const { sha1 } = await gitea.ask("POST", `/users/${who}/tokens`, { name: "pasted", scopes: ["all"] }, basic(who));
+    // Gitea takes a request with any of these for anonymous, and some of its reads are public.
+    for (const text of ["not my key", "Basic x"]) {
+      await person.fill({ "Your API key": text });
+      await person.press("Sign in");
+      await person.sees("Paste the key alone.");
+    }
     await person.fill({ "Your API key": sha1.slice(1) });
     await person.press("Sign in");
     await person.sees("The API does not accept this key.");
     if (who === "alice") await person.audit("key");
-    await person.fill({ "Your API key": sha1 });
+    await person.fill({ "Your API key": who === "alice" ? sha1 : `token ${sha1}` });
     await person.field("Your API key").press("Enter");
   });
 

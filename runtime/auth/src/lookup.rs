@@ -9,8 +9,8 @@ use serde_json::Value;
 
 use super::cache::{AuthCache, CACHE_SECONDS, Verified};
 use toolsmith_engine::{Authenticator, Caller, Credential, Denied, Pending, Principal};
-use toolsmith_rest::RestApi;
-use toolsmith_tables::{CallerKind, Lookup, Text, template};
+use toolsmith_rest::{Failure, Fetched, RestApi};
+use toolsmith_tables::{CallerKind, Lookup, Operation, Text, template};
 
 /// Some APIs refuse a key with a 200 in which one of these is `false`.
 const SUCCESS_FIELDS: [&str; 5] = ["ok", "success", "active", "valid", "authenticated"];
@@ -68,18 +68,23 @@ pub struct KeyLookup {
 /// Why a lookup names no caller.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Rejection {
-    /// The API answered 401, or said in its answer that it refuses the key.
+    /// The API answered 401.
     Unauthorized,
     /// The API answered 403.
     Forbidden,
-    /// The API did not say.
+    /// The API answered with success, and named nobody. Some APIs refuse a key so, and also report
+    /// an outage so.
+    Nobody,
+    /// The API is up, but its answer is none that a lookup can read.
+    Unexpected,
+    /// The API is down, or too busy.
     Unavailable,
 }
 
 impl From<Rejection> for Denied {
     fn from(rejection: Rejection) -> Self {
         match rejection {
-            Rejection::Unavailable => Self::Unavailable(
+            Rejection::Unexpected | Rejection::Unavailable => Self::Unavailable(
                 "The API could not say whose key this is. Try again shortly.".into(),
             ),
             _ => Self::Unauthorized("The API does not accept this key.".into()),
@@ -95,30 +100,51 @@ impl KeyLookup {
 
     /// [`find`](Self::find), for one who must tell a 403 from a 401.
     pub async fn ask(&self, credential: &Credential) -> Result<(Principal, Duration), Rejection> {
-        let unavailable = |why: &dyn std::fmt::Debug| {
-            tracing::warn!(target: toolsmith_engine::LOG_TARGET, ?why, "the key lookup failed");
-            Rejection::Unavailable
-        };
         let asked =
             self.rest.get(&self.config.path, "application/json", Some(credential), self.timeout);
-        let answer = asked.await.map_err(|why| unavailable(&why))?;
-        match answer.status.as_u16() {
-            200..300 => {}
-            401 => return Err(Rejection::Unauthorized),
-            403 => return Err(Rejection::Forbidden),
-            _ => return Err(unavailable(&answer.status)),
-        }
-        let identity = serde_json::from_slice(&answer.body)
-            .map_err(|_| unavailable(&"its answer is not JSON"))?;
-        let subject = subject_of(&self.config, &identity).ok_or(Rejection::Unauthorized)?;
+        let identity =
+            identity_in(asked.await).map_err(|(rejection, why)| logged(rejection, &why))?;
+        let subject = subject_of(&self.config, &identity).ok_or(Rejection::Nobody)?;
         // The subject goes to the logs, and some APIs name a key by the key.
         let caller =
             Caller::new(credential.scrubber().text(&subject)).holding(Some(credential.clone()));
-        let caller =
-            with_rights(caller, &self.config, &identity).map_err(|why| unavailable(&why))?;
+        let caller = with_rights(caller, &self.config, &identity)
+            .map_err(|why| logged(Rejection::Unavailable, &why))?;
         let life = Duration::from_secs(self.config.cache_seconds.unwrap_or(CACHE_SECONDS));
         Ok((Principal::with_account(caller, credential.digest()), life))
     }
+
+    /// Asks with no credential at all. If that succeeds, so may any key that the API cannot read.
+    pub async fn ask_anonymously(&self) -> Result<(), Rejection> {
+        let (path, accept) = (self.config.path.clone(), "application/json".into());
+        let operation = Operation { path, accept, ..Operation::EMPTY.method("GET") };
+        let identity = identity_in(self.rest.read(&operation, None, self.timeout).await);
+        let identity = identity.map_err(|(rejection, _)| rejection)?;
+        subject_of(&self.config, &identity).map(drop).ok_or(Rejection::Nobody)
+    }
+}
+
+/// The JSON of a successful answer, or else the rejection with its cause.
+fn identity_in(answer: Result<Fetched, Failure>) -> Result<Value, (Rejection, String)> {
+    let answer = answer.map_err(|why| (Rejection::Unavailable, format!("{why:?}")))?;
+    let rejection = match answer.status.as_u16() {
+        200..300 => {
+            let not_json = |_| (Rejection::Unexpected, "its answer is not JSON".into());
+            return serde_json::from_slice(&answer.body).map_err(not_json);
+        }
+        401 => Rejection::Unauthorized,
+        403 => Rejection::Forbidden,
+        408 | 429 | 500.. => Rejection::Unavailable,
+        _ => Rejection::Unexpected,
+    };
+    Err((rejection, answer.status.as_str().into()))
+}
+
+fn logged(rejection: Rejection, why: &str) -> Rejection {
+    if matches!(rejection, Rejection::Unexpected | Rejection::Unavailable) {
+        tracing::warn!(target: toolsmith_engine::LOG_TARGET, why, "the key lookup failed");
+    }
+    rejection
 }
 
 /// Whose key it is, which is empty if the config does not ask. `None` if the answer is a refusal, as

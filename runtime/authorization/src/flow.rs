@@ -115,7 +115,7 @@ impl Flows {
     }
 
     /// Makes sure that a flow has its effect only once: of all calls for it, one succeeds. This
-    /// writes to the store, so call it only when the person is known.
+    /// writes to the store, so call it only when the person is known, or within a throttled attempt.
     pub async fn spend<T>(&self, flow: &Flow<T>) -> Result<(), Problem> {
         let name = spent_name(&flow.state);
         let value = self.storage_key.seal(&name, b"")?;
@@ -124,6 +124,12 @@ impl Flows {
         let entry = Entry { name: &name, value: &value, expires_at, person: None };
         let is_first = self.store.swap(None, entry).await.map_err(Denied::from)?;
         is_first.then_some(()).ok_or_else(Problem::stale)
+    }
+
+    /// Ends a flow that was denied or has failed, so that its `state` never works again, and gives
+    /// `response`. This writes to the store, so call it within an [`Attempt`](crate::Attempt).
+    pub async fn close<T>(&self, flow: &Flow<T>, response: Response) -> Response {
+        flow.end(self.spend(flow).await.map_or_else(Problem::into_response, |()| response))
     }
 
     fn flow<T>(&self, state: String, payload: T) -> Flow<T> {

@@ -8,7 +8,7 @@
 //! | An MCP request has no token | Host | 401, with `Bearer` and [`AuthorizationServer::challenge`] |
 //! | Discovery, registration and the consent page | This package | [`AuthorizationServer::respond`] |
 //! | The person has allowed the client | Host | [`Host::identify`] gets a [`Flow`], and sends the browser on with [`Flow::redirect`] |
-//! | The browser comes back | Host | [`Flows::resume`], its own check of the person, then [`AuthorizationServer::grant`] or [`deny`](AuthorizationServer::deny) |
+//! | The browser comes back | Host | [`Flows::resume`], its own check of the person, then [`AuthorizationServer::grant`] or, by [`Flows::close`], [`deny`](AuthorizationServer::deny) or a failure |
 //! | The client redeems its code, refreshes and revokes | This package | `respond`, which asks [`Host::review`] before each refresh |
 //! | An MCP request has a token | Host | [`is_token`], then [`SignIns::verify`] |
 //!
@@ -59,9 +59,17 @@
 //!     async fn callback(&self, request: &Parts) -> Result<Response, Problem> {
 //!         let query = Params::of_query(request)?;
 //!         let flow = self.server.flows().resume::<Consent>(CONSENT, request, &query).await?;
-//!         let Some(code) = self.provider.code(&query)? else { return Ok(self.server.deny(&flow)) };
 //!         let attempt = self.server.throttle().attempt(request)?;
-//!         let tokens = self.provider.exchange(code, &flow).await?;
+//!         let failed = |why: Problem| self.server.flows().close(&flow, why.into_response());
+//!         let tokens = match self.provider.code(&query) {
+//!             Ok(Some(code)) => self.provider.exchange(code, &flow).await.map_err(Problem::from),
+//!             Ok(None) => return Ok(self.server.flows().close(&flow, self.server.deny(&flow)).await),
+//!             Err(why) => Err(why),
+//!         };
+//!         let tokens = match tokens {
+//!             Ok(tokens) => tokens,
+//!             Err(why) => return Ok(failed(why).await),
+//!         };
 //!         attempt.succeeded();
 //!         // Check `tokens.id_token` against `flow.nonce`, and whether the person may use
 //!         // `flow.payload.resource`.
@@ -73,10 +81,10 @@
 //!
 //! # What is kept, and where
 //!
-//! A stranger can make the server store nothing. A registered client's id holds its own signed
-//! metadata. An authorization request travels encrypted, first in the consent form and then in a
-//! cookie, so any replica can go on with it. The first record is written once a person is
-//! identified.
+//! A registered client's id holds its own signed metadata. An authorization request travels
+//! encrypted, first in the consent form and then in a cookie, so any replica can go on with it. So
+//! a stranger can store only the mark of a flow that has failed, for half an hour, and at the rate
+//! that the [`Throttle`] allows.
 //!
 //! No token is stored. Each holds a random handle and a signature, and its sign-in is stored under
 //! the handle's hash. So a made-up token is refused without a read, and deleting one record ends a
@@ -88,6 +96,9 @@
 //! | To | Do |
 //! |---|---|
 //! | Route | Give `respond` the [`paths`](AuthorizationServer::paths), and every path below [`RESOURCE_METADATA_PATH`]. Add no CORS headers to a response for which [`is_page`] holds |
+//! | Throttle by address | Put the peer's `SocketAddr` among the request's extensions, for when no proxy gives `X-Forwarded-For` |
+//! | Share a callback among providers | [`Provider::requiring_issuer`], for each whose metadata has `authorization_response_iss_parameter_supported` |
+//! | Bound one person's sign-ins | [`AuthorizationServer::grant_to`] |
 //! | Sit behind a path prefix | Put it in [`Config::public_url`], and strip it before `respond`. The proxy must also pass on `/.well-known/oauth-*`, which clients ask for at the root |
 //! | Limit a caller to what the person allowed | `Caller::effects` with [`Access::effects`] |
 //! | List a person's sign-ins | Index [`Entry::person`] in the store, and give each row to [`SignIns::decode`] |
@@ -103,6 +114,7 @@ mod flow;
 mod key;
 mod pages;
 mod provider;
+mod roster;
 mod server;
 mod sign_ins;
 mod store;
@@ -112,7 +124,7 @@ mod web;
 
 pub use flow::{Flow, Flows, flow_purpose};
 pub use key::{Key, now, random_text};
-pub use pages::{Problem, is_page, page};
+pub use pages::{Problem, page};
 pub use provider::{GrantError, Provider, ProviderConfig, Tokens};
 pub use server::{
     AuthorizationServer, CALLBACK_PATH, CONSENT, Config, Host, RESOURCE_METADATA_PATH, Resource,
@@ -121,6 +133,7 @@ pub use sign_ins::{Access, Consent, Identity, SignIn, SignIns};
 pub use store::{Entry, Store, StoreError};
 pub use throttle::{Attempt, Throttle};
 pub use token::is_token;
+pub use toolsmith_rest::is_page;
 pub use web::{Params, check_same_origin};
 
 /// A whole HTTP response.

@@ -17,6 +17,7 @@ use crate::web::{Params, with_query};
 
 /// Two requests fit within a sign-in's renewal.
 const TIMEOUT: Duration = Duration::from_secs(8);
+const MADE_UP: &str = "made-up-by-toolsmith-to-check-its-client";
 const OWN_PARAMETERS: [&str; 7] = [
     "response_type",
     "client_id",
@@ -58,6 +59,7 @@ pub struct Provider {
     config: Arc<ProviderConfig>,
     /// Whether it last took the client's secret as HTTP Basic, and not in the form.
     takes_basic: Arc<AtomicBool>,
+    requires_issuer: bool,
 }
 
 /// What a provider granted.
@@ -136,7 +138,14 @@ impl Provider {
             )));
         }
         config.authorization_url = authorization_url.into();
-        Ok(Self { config: Arc::new(config), takes_basic: Arc::default() })
+        Ok(Self { config: Arc::new(config), takes_basic: Arc::default(), requires_issuer: false })
+    }
+
+    /// Refuses a callback that does not name [`ProviderConfig::issuer`] as `iss`. RFC 9207 asks
+    /// this for a provider whose metadata has `authorization_response_iss_parameter_supported`.
+    #[must_use]
+    pub fn requiring_issuer(self) -> Self {
+        Self { requires_issuer: true, ..self }
     }
 
     /// Its config, with the URLs in their normal form.
@@ -171,6 +180,8 @@ impl Provider {
         let issuer = self.config.issuer.as_deref();
         if query.all("iss").any(|given| issuer.is_some_and(|issuer| issuer != given)) {
             return Err(failure("the answer came from another issuer"));
+        } else if self.requires_issuer && issuer.and(query.get("iss")).is_none() {
+            return Err(failure("the answer does not name its issuer"));
         }
         match (query.get("error"), query.get("code")) {
             (Some("access_denied"), _) => Ok(None),
@@ -197,17 +208,48 @@ impl Provider {
         self.request(&[("grant_type", "refresh_token"), ("refresh_token", refresh_token)]).await
     }
 
+    /// Whether the token URL is seen to accept our secret: it refuses a made-up refresh token in
+    /// one way with that secret, and in another with a made-up one. `false` means that it cannot be
+    /// told. This spends nothing.
+    pub async fn accepts_secret(&self) -> Result<bool, GrantError> {
+        let form = [("grant_type", "refresh_token"), ("refresh_token", MADE_UP)];
+        let (as_basic, made_up) = (self.takes_basic.load(Ordering::Relaxed), MADE_UP.into());
+        let mut outcomes = Vec::new();
+        for as_basic in [as_basic, !as_basic] {
+            let (status, ours) = self.post(&form, self.secret(), as_basic).await?;
+            if let Err(error @ GrantError::Unavailable(_)) = tokens(status, &ours) {
+                outcomes.push(Err(error));
+                continue;
+            }
+            let (other_status, other) = self.post(&form, Some(&made_up), as_basic).await?;
+            let is_refused_otherwise = match other_status.as_u16() {
+                401 | 403 if other_status != status => true,
+                200 | 400 | 401 | 422 => other["error"] != ours["error"],
+                _ => false,
+            };
+            if is_refused_otherwise {
+                return Ok(true);
+            }
+            outcomes.push(Ok(false));
+        }
+        outcomes.into_iter().reduce(Result::or).unwrap_or(Ok(false))
+    }
+
+    fn secret(&self) -> Option<&Secret> {
+        self.config.client_secret.as_ref()
+    }
+
     /// Providers take the secret either in the form or as HTTP Basic, and few say which.
     async fn request(&self, form: &[(&str, &str)]) -> Result<Tokens, GrantError> {
         let as_basic = self.takes_basic.load(Ordering::Relaxed);
-        let (status, body) = self.post(form, as_basic).await?;
+        let (status, body) = self.post(form, self.secret(), as_basic).await?;
         let first = tokens(status, &body);
         let may_be_the_secret = matches!(status.as_u16(), 200 | 400 | 401 | 403 | 422)
             && !matches!(first, Ok(_) | Err(GrantError::InvalidGrant));
         if !may_be_the_secret || self.config.client_secret.is_none() {
             return first;
         }
-        let (status, body) = self.post(form, !as_basic).await?;
+        let (status, body) = self.post(form, self.secret(), !as_basic).await?;
         let second = tokens(status, &body);
         if second.is_ok() {
             self.takes_basic.store(!as_basic, Ordering::Relaxed);
@@ -218,11 +260,11 @@ impl Provider {
     async fn post(
         &self,
         form: &[(&str, &str)],
+        secret: Option<&Secret>,
         as_basic: bool,
     ) -> Result<(StatusCode, Value), GrantError> {
-        let ProviderConfig { client, client_id, client_secret, token_url, .. } = &*self.config;
+        let ProviderConfig { client, client_id, token_url, .. } = &*self.config;
         let mut form = form.to_vec();
-        let secret = client_secret.as_ref();
         let basic = secret.filter(|_| as_basic).and_then(|secret| grant::basic(client_id, secret));
         if basic.is_none() {
             form.push(("client_id", client_id));
@@ -231,6 +273,14 @@ impl Provider {
         let asked = grant::ask(client, token_url, Some(&form), basic.as_ref(), TIMEOUT).await;
         asked.map_err(|failure| GrantError::Unavailable(format!("at the token URL, {failure}")))
     }
+}
+
+/// Whether an error's code is OAuth's for a dead grant, or says so in words of its own, as
+/// `bad_refresh_token` does.
+fn names_dead_grant(code: &str) -> bool {
+    let says = |word| code.split('_').any(|one| one == word);
+    code == "invalid_grant"
+        || says("refresh") && ["bad", "invalid", "expired", "revoked"].into_iter().any(says)
 }
 
 fn tokens(status: StatusCode, body: &Value) -> Result<Tokens, GrantError> {
@@ -246,11 +296,12 @@ fn tokens(status: StatusCode, body: &Value) -> Result<Tokens, GrantError> {
             expires_at: life.map(|life| now().saturating_add(life.as_secs())),
         });
     }
-    let is_outage = status.is_server_error() || matches!(status.as_u16(), 408 | 429);
+    // Any other status is an outage, or a gateway's.
+    let is_refusal = matches!(status.as_u16(), 200 | 400 | 401 | 403 | 422);
     let unavailable =
         |why: String| GrantError::Unavailable(format!("the token URL answered {why}"));
-    Err(match body["error"].as_str().filter(|_| !is_outage).map(error_code) {
-        Some("invalid_grant") => GrantError::InvalidGrant,
+    Err(match body["error"].as_str().filter(|_| is_refusal).map(error_code) {
+        Some(error) if names_dead_grant(error) => GrantError::InvalidGrant,
         Some(error @ ("invalid_client" | "server_error" | "temporarily_unavailable")) => {
             unavailable(format!("`{error}`"))
         }
@@ -266,7 +317,7 @@ mod tests {
     use super::*;
 
     #[test]
-    fn must_refuse_a_callback_that_names_another_issuer() {
+    fn must_refuse_a_callback_that_names_another_issuer_or_lacks_one_that_is_advertised() {
         let provider = Provider::new(ProviderConfig {
             authorization_url: "https://id.example/authorize".into(),
             token_url: "https://id.example/token".into(),
@@ -289,6 +340,9 @@ mod tests {
         ] {
             let params = Params::of_form(query.as_bytes()).unwrap();
             assert_eq!(provider.code(&params).is_ok(), is_taken, "{query}");
+            let is_taken = is_taken && query.contains("iss=");
+            let strict = provider.clone().requiring_issuer();
+            assert_eq!(strict.code(&params).is_ok(), is_taken, "{query}");
         }
     }
 
@@ -303,7 +357,9 @@ mod tests {
         for (status, body, expected) in [
             (200, json!({"access_token": "a"}), "granted"),
             (400, json!({"error": "invalid_grant"}), "over"),
-            (200, json!({"error": "bad_refresh_token"}), "bad_refresh_token"),
+            (200, json!({"error": "bad_refresh_token"}), "over"),
+            (200, json!({"error": "incorrect_client_credentials"}), "incorrect_client_credentials"),
+            (404, json!({"error": "Not Found"}), "unavailable"),
             (400, json!({"error": "No such token: r3fr3sh"}), "an unknown error"),
             (401, json!({"error": "invalid_client"}), "unavailable"),
             (403, json!({"error": "blocked"}), "unavailable"),

@@ -17,7 +17,7 @@ use crate::token::{Kind, Token};
 const CODE_SECONDS: u64 = 120;
 const IDLE_SECONDS: u64 = 30 * 24 * 3600;
 /// How often a swap is tried while other requests change the same record.
-const MOST_SWAPS: usize = 8;
+pub(crate) const MOST_SWAPS: usize = 8;
 /// A renewal must end within its lease, which outlasts a replica that was killed while it held one.
 const LONGEST_RENEWAL: Duration = Duration::from_secs(17);
 const LEASE_SECONDS: u64 = 20;
@@ -161,7 +161,8 @@ impl SignIns {
         let (this, seen) = (self.clone(), seen.clone());
         let task = tokio::spawn(async move {
             let (lease, give_up) = (format!("lease:{}", seen.id), Instant::now() + LONGEST_WAIT);
-            while !this.take_lease(&lease).await? {
+            let ours = this.storage_key.seal(&lease, b"")?;
+            while !this.set_lease(&lease, None, &ours, now() + LEASE_SECONDS).await? {
                 sleep(POLL_INTERVAL).await;
                 let current = this.get(&seen.id).await?;
                 if current.identity.data != seen.identity.data {
@@ -171,16 +172,22 @@ impl SignIns {
                 }
             }
             let outcome = this.renew_alone(&seen, renew).await;
-            // A lease that cannot be given back expires.
-            let _ = this.store.remove(&lease).await;
+            // It may be another's by now. One that cannot be given back expires.
+            let _ =
+                this.set_lease(&lease, Some(&ours), &this.storage_key.seal(&lease, b"")?, 0).await;
             outcome
         });
         task.await.map_err(|_| busy())?
     }
 
-    async fn take_lease(&self, name: &str) -> Result<bool, Denied> {
-        let (value, expires_at) = (self.storage_key.seal(name, b"")?, now() + LEASE_SECONDS);
-        Ok(self.store.swap(None, Entry { name, value: &value, expires_at, person: None }).await?)
+    async fn set_lease(
+        &self,
+        name: &str,
+        old: Option<&[u8]>,
+        value: &[u8],
+        expires_at: u64,
+    ) -> Result<bool, Denied> {
+        Ok(self.store.swap(old, Entry { name, value, expires_at, person: None }).await?)
     }
 
     async fn renew_alone<F: Future<Output = Result<String, Denied>>>(
@@ -213,19 +220,19 @@ impl SignIns {
         self.update(&seen.id, save).await
     }
 
-    /// Stores a new sign-in, and gives its authorization code.
+    /// Stores a new sign-in, and gives its id and its authorization code.
     pub(crate) async fn create(
         &self,
         consent: Consent,
         identity: Identity,
-    ) -> Result<String, Denied> {
+    ) -> Result<(String, String), Denied> {
         let time = now();
         let code = Token::expiring(random()?, time + CODE_SECONDS, Vec::new());
         let (id, consent) = (code.sign_in(), Consent { state: None, ..consent });
         let sign_in =
             SignIn { id, consent, identity, created_at: time, refreshed_at: time, generation: 0 };
         let is_saved = self.save(&sign_in, None).await?;
-        is_saved.then(|| code.encode(Kind::Code, &self.signing_key)).ok_or_else(busy)
+        is_saved.then(|| (sign_in.id, code.encode(Kind::Code, &self.signing_key))).ok_or_else(busy)
     }
 
     /// Applies `change` atomically, and gives the outcome. `change` says whether it changed anything,
@@ -270,6 +277,6 @@ impl SignIns {
     }
 }
 
-fn busy() -> Denied {
+pub(crate) fn busy() -> Denied {
     Denied::Unavailable("The sign-in is being renewed. Try again shortly.".into())
 }

@@ -42,7 +42,7 @@ pub struct Entry<'a> {
     pub name: &'a str,
     /// Its sealed content.
     pub value: &'a [u8],
-    /// In seconds since 1970.
+    /// In seconds since 1970. With a time in the past, the swap deletes the record.
     pub expires_at: u64,
     /// For a sign-in, its [`Identity::person`](crate::Identity::person). It never changes. A store
     /// that lists no sign-ins ignores it.

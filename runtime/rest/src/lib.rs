@@ -9,6 +9,7 @@ mod collisions;
 mod config;
 mod credentials;
 mod encode;
+mod page;
 mod servers;
 
 pub use backend::RestApi;
@@ -19,6 +20,7 @@ pub use client::{
 pub use config::{AwsConfig, ClientCredentials, RestConfig, header_name};
 pub use credentials::{TokenSource, grant};
 pub use encode::{encode, is_framing};
+pub use page::is_page;
 pub use servers::{base_url, http_url, is_loopback, secure_url};
 
 toolsmith_tables::package_source!();

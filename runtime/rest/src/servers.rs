@@ -100,6 +100,11 @@ impl Servers {
         api.tools.first().map_or("", |tool| self.of(&tool.operation))
     }
 
+    pub(crate) fn all(&self) -> impl Iterator<Item = &str> {
+        let all = [&self.default].into_iter().chain(self.others.iter().map(|(_, url)| url));
+        all.map(String::as_str).filter(|url| !url.is_empty())
+    }
+
     pub(crate) fn of(&self, operation: &Operation) -> &str {
         self.others
             .iter()

@@ -12,8 +12,17 @@ use crate::method::Method;
 pub(crate) const KEY_PATH: &str = "/oauth/key";
 const LONGEST: usize = 8192;
 
-/// The credential in the page's form, as it is stored, or what is wrong with it.
-pub(crate) fn read(method: &Method, form: &Params) -> Result<(String, Credential), &'static str> {
+/// What a person has typed.
+pub(crate) struct Given {
+    /// The credential, as it is stored.
+    pub text: String,
+    pub credential: Credential,
+    /// The user whose password it is, or may be taken for.
+    pub user: Option<String>,
+}
+
+/// The credential in the page's form, or what is wrong with it.
+pub(crate) fn read(method: &Method, form: &Params) -> Result<Given, &'static str> {
     let field = |name| form.get(name).unwrap_or_default();
     let (user, password, key) = (field("username").trim(), field("password"), field("key").trim());
     if [user, password, key]
@@ -27,13 +36,30 @@ pub(crate) fn read(method: &Method, form: &Params) -> Result<(String, Credential
             return Err("Give a user name, with no colon in it.");
         }
         true => format!("Basic {}", STANDARD.encode(format!("{user}:{password}"))),
-        false => key.to_owned(),
+        false => bare(key, &method.prefix)?.to_owned(),
     };
     let credential = Credential::from_key(&text).ok_or("Paste your key.")?;
     if [credential.secret(), user, password].into_iter().any(is_token) {
         return Err("That is a token of this server. Give your own credential for the API.");
     }
-    Ok((text, credential))
+    // An operation that takes Basic is sent a key with a colon as a user and a password.
+    let user =
+        if method.is_basic { Some(user) } else { text.split_once(':').map(|(user, _)| user) };
+    Ok(Given { user: user.map(str::to_lowercase), text, credential })
+}
+
+/// The key without the scheme that people paste with it. It goes out under the API's own scheme
+/// alone, since an API takes a request with any other for anonymous, or for a password.
+fn bare<'k>(key: &'k str, prefix: &str) -> Result<&'k str, &'static str> {
+    let after = |scheme: &str| {
+        let (start, rest) = key.split_at_checked(scheme.len())?;
+        (scheme.contains(' ') && start.eq_ignore_ascii_case(scheme)).then_some(rest.trim_start())
+    };
+    let key = [prefix, "Bearer ", "token "].into_iter().find_map(after).unwrap_or(key);
+    if key.contains(char::is_whitespace) {
+        return Err("Paste the key alone. It has no space in it.");
+    }
+    Ok(key)
 }
 
 /// `fault` says why the last attempt failed. What was typed is never shown again, but for the user.

@@ -46,6 +46,15 @@ impl Lookup {
         }
     }
 
+    /// Whether a request with no credential passes. An app reads each credential itself, so it is
+    /// not asked.
+    pub(crate) async fn ask_anonymously(&self) -> Result<(), Rejection> {
+        match self {
+            Self::Api(lookup) => lookup.ask_anonymously().await,
+            Self::App(..) => Err(Rejection::Unauthorized),
+        }
+    }
+
     pub(crate) fn authenticator(&self) -> Arc<dyn Authenticator> {
         match self {
             Self::Api(lookup) => Arc::new(KeyAuthenticator::new(lookup.clone())),

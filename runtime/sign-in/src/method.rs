@@ -1,6 +1,9 @@
 //! `[auth.sign_in]`, checked: how people prove who they are to the API.
 
-use toolsmith_authorization::{CALLBACK_PATH, GrantError, Provider, ProviderConfig, Resource};
+use std::collections::BTreeSet;
+
+use serde::{Deserialize, Serialize};
+use toolsmith_authorization::{CALLBACK_PATH, Provider, ProviderConfig, Resource};
 use toolsmith_engine::{Secret, StartError};
 use toolsmith_rest::{Client, RestApi, secure_url};
 use toolsmith_tables::{Api, Carrier, CodeGrant, SignIn, SignInWith, Text};
@@ -18,6 +21,8 @@ pub struct MethodConfig<'a> {
     pub sign_in: SignIn,
     /// The secret of the server's client at the API's OAuth server.
     pub client_secret: Option<Secret>,
+    /// The issuer that this OAuth server must name at the callback, if it is known.
+    pub issuer: Option<String>,
     /// The server's public URL, with no trailing slash.
     pub public_url: String,
     /// The MCP endpoint's public URL, with no trailing slash.
@@ -38,12 +43,40 @@ pub struct Method {
     /// Without one, people paste a key.
     pub(crate) provider: Option<Provider>,
     pub(crate) is_basic: bool,
+    /// What goes before a key where the API takes it.
+    pub(crate) prefix: String,
     pub(crate) trial: Trial,
-    /// The origins that get a person's credential. It is never sent to any other, even if the
-    /// settings change.
-    pub(crate) destination: String,
+    pub(crate) destination: Destination,
     pub(crate) client: Client,
     pub(crate) client_hosts: Vec<String>,
+}
+
+/// The origins that get a person's credential. It is never sent to any other, even if the settings
+/// or the document change. Its JSON is stored with each sign-in.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct Destination {
+    /// The first tool's origin, and then the token URL's if there is one.
+    #[serde(rename = "destination")]
+    main: String,
+    /// The origins of the API's other servers.
+    #[serde(default)]
+    other_origins: BTreeSet<String>,
+}
+
+impl Destination {
+    fn new(api: &Api, rest: &RestApi, token_url: Option<&str>) -> Self {
+        let origin = |url: &str| Url::parse(url).ok().map(|url| url.origin().ascii_serialization());
+        let first = origin(rest.base_url(api));
+        let others = rest.base_urls().filter_map(origin).filter(|one| Some(one) != first.as_ref());
+        let other_origins = others.collect();
+        let main: Vec<_> = first.into_iter().chain(token_url.and_then(origin)).collect();
+        Self { main: main.join(" "), other_origins }
+    }
+
+    /// Whether a credential that was given for these origins may go to those of `present`.
+    pub(crate) fn covers(&self, present: &Self) -> bool {
+        self.main == present.main && self.other_origins.is_superset(&present.other_origins)
+    }
 }
 
 /// What `toolsmith doctor` says of a sign-in.
@@ -68,7 +101,7 @@ impl Method {
             )));
         }
         let (provider, scopes) = match sign_in.with {
-            SignInWith::Key if config.client_secret.is_some() || has_oauth_settings(sign_in) => {
+            SignInWith::Key if has_oauth_settings(&config) => {
                 return Err(StartError::new(
                     "signing in with `key` takes no client, URL or scope: remove them, or use `oauth`",
                 ));
@@ -84,11 +117,7 @@ impl Method {
             ));
         }
         let urls = provider.as_ref().map(Provider::config);
-        let parse = |url: &str| Url::parse(url).ok();
-        let destinations = [Some(rest.base_url(api)), urls.map(|urls| urls.token_url.as_str())];
-        let origins = destinations.into_iter().flatten().filter_map(parse);
-        let origins: Vec<_> = origins.map(|url| url.origin().ascii_serialization()).collect();
-        let provider_host = urls.and_then(|urls| parse(&urls.authorization_url));
+        let provider_host = urls.and_then(|urls| Url::parse(&urls.authorization_url).ok());
         Ok(Self {
             resource: Resource {
                 url: config.resource.clone(),
@@ -97,7 +126,8 @@ impl Method {
                 provider_scopes: scopes,
             },
             is_basic: api.credential.carrier == Carrier::Basic,
-            destination: origins.join(" "),
+            prefix: api.credential.prefix.to_string(),
+            destination: Destination::new(api, rest, urls.map(|urls| urls.token_url.as_str())),
             client_hosts: sign_in.client_hosts.iter().map(client_host).collect::<Result<_, _>>()?,
             provider,
             trial,
@@ -116,7 +146,7 @@ impl Method {
                     None
                 }
                 Err(Verdict::Untestable) => Some((
-                    "nothing that was tried refuses a made-up key, so a wrong key cannot be told from a good one".into(),
+                    "nothing that was tried refuses both a made-up key and a request with none, so a wrong key cannot be told from a good one".into(),
                     "name a path that answers only to a good key in `[auth.lookup]`",
                 )),
                 Err(_) => Some((
@@ -132,23 +162,29 @@ impl Method {
         facts.extend(
             (!config.scope.is_empty()).then(|| format!("It is asked for: {}", config.scope)),
         );
-        let fault = match provider.refresh("made-up-by-toolsmith-doctor").await {
-            Err(GrantError::Unavailable(why)) => Some((
-                why,
-                "check --sign-in-token-url, --sign-in-client-id and TOOLSMITH_SIGN_IN_CLIENT_SECRET",
-            )),
-            _ => {
-                facts.push(format!("The token URL answers: {}", config.token_url));
+        let remedy =
+            "check --sign-in-token-url, --sign-in-client-id and TOOLSMITH_SIGN_IN_CLIENT_SECRET";
+        let fault = match provider.accepts_secret().await {
+            Ok(true) => {
+                facts.push(format!("The token URL accepts the client: {}", config.token_url));
                 None
             }
+            Ok(false) => Some((
+                "the token URL answers the client's secret as it does a made-up one, so the secret \
+                 is wrong, or only a real sign-in can tell"
+                    .into(),
+                remedy,
+            )),
+            Err(why) => Some((why.to_string(), remedy)),
         };
         Examination { facts, fault }
     }
 }
 
-fn has_oauth_settings(sign_in: &SignIn) -> bool {
+fn has_oauth_settings(config: &MethodConfig<'_>) -> bool {
+    let MethodConfig { sign_in, client_secret, issuer, .. } = config;
     let bare = SignIn { client_hosts: sign_in.client_hosts.clone(), ..SignIn::EMPTY };
-    *sign_in != bare
+    *sign_in != bare || client_secret.is_some() || issuer.is_some()
 }
 
 fn client_host(name: &str) -> Result<String, StartError> {
@@ -185,7 +221,7 @@ fn provider(config: &MethodConfig<'_>) -> Result<(Provider, Vec<String>), StartE
             &documented.token_url,
             "`token_url` (--sign-in-token-url)",
         )?,
-        issuer: None,
+        issuer: config.issuer.clone(),
         client_id: client_id.to_owned(),
         client_secret: Some(secret),
         redirect_uri: format!("{}{CALLBACK_PATH}", config.public_url),
@@ -194,5 +230,5 @@ fn provider(config: &MethodConfig<'_>) -> Result<(Provider, Vec<String>), StartE
         pkce: !sign_in.omits_pkce,
         client: config.client.clone(),
     })?;
-    Ok((provider, scopes))
+    Ok((if config.issuer.is_some() { provider.requiring_issuer() } else { provider }, scopes))
 }

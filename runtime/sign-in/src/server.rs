@@ -7,14 +7,14 @@ use std::time::Duration;
 use http::request::Parts;
 use http::{Request, StatusCode, header};
 use toolsmith_authorization::{
-    AuthorizationServer, CALLBACK_PATH, CONSENT, Config, Consent, Flow, Host, Params, Problem,
-    Provider, RESOURCE_METADATA_PATH, Resource, Response, SignIn, Throttle, check_same_origin,
-    is_token,
+    AuthorizationServer, CALLBACK_PATH, CONSENT, Config, Consent, Flow, Host, Identity, Params,
+    Problem, Provider, RESOURCE_METADATA_PATH, Resource, Response, SignIn, Throttle,
+    check_same_origin, is_token,
 };
 use toolsmith_engine::{Authenticator, Credential, Denied, Pending, Principal, StartError};
 use toolsmith_rest::{Client, is_public};
 
-use crate::key_page::{self, KEY_PATH};
+use crate::key_page::{self, Given, KEY_PATH};
 use crate::method::Method;
 use crate::sessions::{Held, Sessions};
 use crate::storage::Storage;
@@ -22,6 +22,9 @@ use crate::trial::{Trial, Verdict};
 
 /// After its first 20, one user's password can be guessed this seldom, from wherever.
 const GUESS_INTERVAL: Duration = Duration::from_secs(30);
+/// After its first 200, one address can sign in this seldom. An office may share an address.
+const GRANT_INTERVAL: Duration = Duration::from_secs(30);
+const GRANT_BURST: u32 = 200;
 
 /// Lets in the people who have signed in, and serves the routes by which they do.
 pub struct SignInServer {
@@ -31,6 +34,7 @@ pub struct SignInServer {
     /// With a lookup, a plain key works too.
     keys: Option<Arc<dyn Authenticator>>,
     guesses: Throttle,
+    grants: Throttle,
     public_client: Client,
     paths: Vec<String>,
     challenge: String,
@@ -58,7 +62,8 @@ impl SignInServer {
                 Trial::Lookup(lookup) => Some(lookup.authenticator()),
                 Trial::Reads(_) => None,
             },
-            guesses: Throttle::new(GUESS_INTERVAL),
+            guesses: Throttle::new(GUESS_INTERVAL).for_each_alone(),
+            grants: Throttle::new(GRANT_INTERVAL).with_burst(GRANT_BURST),
             public_client: Client::restricted(is_public),
             challenge: authorization.challenge(&method.resource.url),
             paths,
@@ -75,14 +80,34 @@ impl SignInServer {
     async fn callback(&self, provider: &Provider, request: &Parts) -> Result<Response, Problem> {
         let query = Params::of_query(request)?;
         let flow = self.resume(request, &query).await?;
-        let Some(code) = provider.code(&query)? else { return Ok(self.authorization.deny(&flow)) };
         let attempt = self.authorization.throttle().attempt(request)?;
-        let tokens = match provider.exchange(code, &flow).await {
-            Ok(tokens) => tokens,
-            Err(error) => return Ok(flow.end(Problem::from(error).into_response())),
+        let close = |response| self.authorization.flows().close(&flow, response);
+        let tokens = match provider.code(&query) {
+            Ok(Some(code)) => provider.exchange(code, &flow).await.map_err(Problem::from),
+            Ok(None) => return Ok(close(self.authorization.deny(&flow)).await),
+            Err(problem) => Err(problem),
         };
+        let tokens = match tokens {
+            Ok(tokens) => tokens,
+            Err(problem) => return Ok(close(problem.into_response()).await),
+        };
+        let subject = self.method.trial.subject(&tokens.access_token).await;
+        let identity = Held::identity_of_tokens(&self.method, tokens);
+        let granted = self.grant(request, &flow, subject.as_deref(), identity).await?;
         attempt.succeeded();
-        self.authorization.grant(&flow, Held::identity_of_tokens(&self.method, tokens)).await
+        Ok(granted)
+    }
+
+    /// Anybody may have an account at the API, so sign-ins that succeed are bounded too.
+    async fn grant(
+        &self,
+        request: &Parts,
+        flow: &Flow<Consent>,
+        holder: Option<&str>,
+        identity: Identity,
+    ) -> Result<Response, Problem> {
+        self.grants.attempt(request)?;
+        self.authorization.grant_to(holder, flow, identity).await
     }
 
     /// Shows the key page, or takes its form.
@@ -95,36 +120,47 @@ impl SignInServer {
         let form = Params::of_form(body)?;
         let flow = self.resume(request, &form).await?;
         if form.get("decision") == Some("deny") {
-            return Ok(self.authorization.deny(&flow));
+            self.authorization.throttle().attempt(request)?;
+            let denial = self.authorization.deny(&flow);
+            return Ok(self.authorization.flows().close(&flow, denial).await);
         }
-        match self.try_key(request, &form).await {
-            Ok(key) => {
-                self.authorization.grant(&flow, Held::identity_of_key(&self.method, key)).await
-            }
-            Err((status, why)) => {
-                Ok(key_page::show(&self.method, &flow, form.get("username"), Some((status, &why))))
-            }
-        }
+        let again = |status, why: &str| {
+            Ok(key_page::show(&self.method, &flow, form.get("username"), Some((status, why))))
+        };
+        let given = match key_page::read(&self.method, &form) {
+            Ok(given) => given,
+            Err(why) => return again(StatusCode::BAD_REQUEST, why),
+        };
+        let attempt = match self.authorization.throttle().attempt(request) {
+            Ok(attempt) => attempt,
+            Err(throttled) => return again(throttled.status, &throttled.detail),
+        };
+        let holder = match self.try_key(&given).await {
+            Ok(subject) => subject.unwrap_or_else(|| given.text.clone()),
+            Err((status, why)) => return again(status, &why),
+        };
+        let identity = Held::identity_of_key(&self.method, given.text);
+        let granted = self.grant(request, &flow, Some(&holder), identity).await?;
+        attempt.succeeded();
+        Ok(granted)
     }
 
-    /// The form's credential if the API accepts it, or else the page's status and reason.
-    async fn try_key(
-        &self,
-        request: &Parts,
-        form: &Params,
-    ) -> Result<String, (StatusCode, String)> {
-        let read = key_page::read(&self.method, form);
-        let (text, credential) = read.map_err(|why| (StatusCode::BAD_REQUEST, why.to_owned()))?;
-        let throttled = |problem: Problem| (problem.status, problem.detail);
-        let attempt = self.authorization.throttle().attempt(request).map_err(throttled)?;
-        let user = form.get("username").map(|user| user.trim().to_lowercase());
-        let guess =
-            user.map(|user| self.guesses.attempt_by(&user)).transpose().map_err(throttled)?;
-        let (status, why) = match self.method.trial.verdict(&credential).await {
-            Verdict::Accepted => {
-                [attempt].into_iter().chain(guess).for_each(|one| one.succeeded());
-                return Ok(text);
-            }
+    /// The credential's subject, if it has one, or else the page's status and reason.
+    async fn try_key(&self, given: &Given) -> Result<Option<String>, (StatusCode, String)> {
+        let guess = given.user.as_ref().map(|user| self.guesses.attempt_by(user)).transpose();
+        let guess = guess.map_err(|throttled| (throttled.status, throttled.detail))?;
+        let outcome = self.method.trial.accept(&given.credential).await;
+        // Only a refusal tells the guesser anything.
+        if let Some(guess) = guess
+            && !matches!(outcome, Err(Verdict::Unauthorized | Verdict::Forbidden))
+        {
+            guess.succeeded();
+        }
+        let verdict = match outcome {
+            Ok(subject) => return Ok(subject),
+            Err(verdict) => verdict,
+        };
+        let (status, why) = match verdict {
             Verdict::Unauthorized if self.method.is_basic => {
                 (StatusCode::BAD_REQUEST, "The API does not accept this user name and password.")
             }

@@ -1,6 +1,7 @@
 //! From one of our access tokens to a caller who holds a live credential for the API.
 
-use std::sync::{Arc, Weak};
+use std::collections::HashMap;
+use std::sync::{Arc, Mutex, PoisonError, Weak};
 use std::time::{Duration, Instant};
 
 use serde::{Deserialize, Serialize};
@@ -12,31 +13,48 @@ use toolsmith_engine::{
     Reauthenticator, Refusal,
 };
 
-use crate::method::Method;
+use crate::method::{Destination, Method};
 use crate::trial::{Trial, Verdict};
 
 /// How long a token's check holds, from when it began. Revoking must take effect on every replica
 /// within 5 seconds.
 const CACHE_LIFE: Duration = Duration::from_secs(3);
+/// Requests join a check that is under way. So one that took this long reads the record again.
+const SLOW_CHECK: Duration = Duration::from_secs(1);
+/// How long a request waits for the refresh of a token that has expired.
+const REFRESH_WAIT: Duration = Duration::from_secs(2);
+/// Until the API answers 401, a sign-in's refresh is tried this seldom.
+const REFRESH_INTERVAL: Duration = Duration::from_secs(30);
 /// The API's token is refreshed a fifth of its life before its end, and at most this long before.
 const EARLIEST_REFRESH_SECONDS: u64 = 300;
+/// For a failure that may be an outage, and may be the credential's end.
+const WAY_BACK: &str = "Try again shortly. If it goes on, sign in again from your application.";
 
 /// A person's credential for the API. Its JSON is a sign-in's stored data, which later versions
 /// must read.
 #[derive(Serialize, Deserialize)]
 pub(crate) struct Held {
     /// The method's, when the person signed in.
-    destination: String,
+    #[serde(flatten)]
+    destination: Destination,
     /// A key, a token, or a whole `Authorization` value.
     credential: String,
     refresh_token: Option<String>,
     refresh_at: Option<u64>,
+    expires_at: Option<u64>,
 }
 
 impl Held {
     pub(crate) fn identity_of_key(method: &Method, key: String) -> Identity {
         let destination = method.destination.clone();
-        Self { destination, credential: key, refresh_token: None, refresh_at: None }.identity(None)
+        Self {
+            destination,
+            credential: key,
+            refresh_token: None,
+            refresh_at: None,
+            expires_at: None,
+        }
+        .identity(None)
     }
 
     pub(crate) fn identity_of_tokens(method: &Method, tokens: Tokens) -> Identity {
@@ -45,13 +63,14 @@ impl Held {
         Self::of_tokens(method.destination.clone(), tokens).identity(ends_at)
     }
 
-    fn of_tokens(destination: String, tokens: Tokens) -> Self {
+    fn of_tokens(destination: Destination, tokens: Tokens) -> Self {
         let early = |end: u64| end - EARLIEST_REFRESH_SECONDS.min(end.saturating_sub(now()) / 5);
         Self {
             destination,
             credential: tokens.access_token,
             refresh_token: tokens.refresh_token,
             refresh_at: tokens.expires_at.map(early),
+            expires_at: tokens.expires_at,
         }
     }
 
@@ -66,7 +85,7 @@ impl Held {
 
     pub(crate) fn of(sign_in: &SignIn, method: &Method) -> Result<Self, Denied> {
         let held = serde_json::from_str::<Self>(&sign_in.identity.data).ok();
-        held.filter(|held| held.destination == method.destination).ok_or_else(|| {
+        held.filter(|held| held.destination.covers(&method.destination)).ok_or_else(|| {
             Denied::Unauthorized("The server now uses another API or method. Sign in again.".into())
         })
     }
@@ -88,6 +107,8 @@ pub(crate) struct Sessions {
     tokens: AuthCache,
     /// By the people's credentials, for as long as the lookup's own setting says.
     lookups: AuthCache,
+    /// When each sign-in's refresh was last begun, if that was lately.
+    refreshes: Mutex<HashMap<String, Instant>>,
 }
 
 impl Sessions {
@@ -97,6 +118,7 @@ impl Sessions {
             sign_ins,
             tokens: AuthCache::default(),
             lookups: AuthCache::default(),
+            refreshes: Mutex::default(),
         })
     }
 
@@ -111,16 +133,14 @@ impl Sessions {
     }
 
     async fn verify(self: &Arc<Self>, token: &Credential) -> Verified {
-        let started = Instant::now();
+        let mut started = Instant::now();
         let access = self.sign_ins.verify(token.secret(), &self.method.resource.url).await?;
         let mut sign_in = access.sign_in;
-        if Held::of(&sign_in, &self.method)?.refresh_at.is_some_and(|due| due <= now()) {
-            match self.refresh(&sign_in, false).await {
-                Ok(refreshed) => sign_in = refreshed.unwrap_or(sign_in),
-                Err(ended @ Denied::Unauthorized(_)) => return Err(ended),
-                // The old token may still work, and listing tools does not need it.
-                Err(_) => {}
-            }
+        let Held { refresh_at, expires_at, .. } = Held::of(&sign_in, &self.method)?;
+        let has_come = |time: Option<u64>| time.is_some_and(|time| time <= now());
+        if has_come(refresh_at) {
+            let wait = if has_come(expires_at) { REFRESH_WAIT } else { Duration::ZERO };
+            sign_in = self.refresh_aside(&sign_in, wait).await?.unwrap_or(sign_in);
         }
         let caller = match self.caller(&sign_in).await {
             Err(Denied::Unauthorized(_)) => {
@@ -128,8 +148,17 @@ impl Sessions {
                 // The sign-in is not over, so a 401 would only make the client refresh in vain.
                 self.caller(&sign_in).await.map_err(|why| Denied::Unavailable(why.to_string()))?
             }
-            found => found?,
+            Err(unclear) => {
+                // The lookup may have refused the token in a way of its own.
+                sign_in = self.refresh_aside(&sign_in, REFRESH_WAIT).await?.ok_or(unclear)?;
+                self.caller(&sign_in).await.map_err(|why| Denied::Unavailable(why.to_string()))?
+            }
+            Ok(caller) => caller,
         };
+        if started.elapsed() > SLOW_CHECK {
+            started = Instant::now();
+            self.sign_ins.verify(token.secret(), &self.method.resource.url).await?;
+        }
         // Rates follow the person where that is known, and never a token that is refreshed.
         let account = match (caller.subject(), caller.held_credential()) {
             (_, Some(key)) if self.method.provider.is_none() => key.digest(),
@@ -159,6 +188,9 @@ impl Sessions {
                 Rejection::Forbidden => {
                     Denied::Unavailable("The API forbids your credential for now.".into())
                 }
+                Rejection::Nobody => Denied::Unavailable(format!(
+                    "The API does not say whose your credential is. {WAY_BACK}"
+                )),
                 other => other.into(),
             })
         };
@@ -172,15 +204,37 @@ impl Sessions {
             return Ok(Some(refreshed));
         }
         let credential = Held::of(sign_in, &self.method)?.credential()?;
-        match self.method.trial.verdict(&credential).await {
-            Verdict::Unauthorized => {}
+        match self.method.trial.refusal(&credential).await {
+            Some(Verdict::Unauthorized) => {}
             // Nothing can confirm the 401, and only a new sign-in could replace the token.
-            Verdict::Untestable if self.method.provider.is_some() => {}
+            Some(Verdict::Untestable) if self.method.provider.is_some() => {}
             _ => return Ok(None),
         }
         self.sign_ins.end(&sign_in.id).await?;
         tracing::info!(target: LOG_TARGET, "the API refused a person's credential, so the sign-in has ended");
         Err(refused())
+    }
+
+    /// Begins a refresh, unless one was begun lately, and gives its outcome if that comes within
+    /// `wait`. It goes on by itself after that. Its failure is none of the request's: the old token
+    /// may still work, and listing tools does not need it.
+    async fn refresh_aside(
+        &self,
+        sign_in: &SignIn,
+        wait: Duration,
+    ) -> Result<Option<SignIn>, Denied> {
+        {
+            let mut begun = self.refreshes.lock().unwrap_or_else(PoisonError::into_inner);
+            if begun.get(&sign_in.id).is_some_and(|at| at.elapsed() < REFRESH_INTERVAL) {
+                return Ok(None);
+            }
+            begun.retain(|_, at| at.elapsed() < REFRESH_INTERVAL);
+            begun.insert(sign_in.id.clone(), Instant::now());
+        }
+        match tokio::time::timeout(wait, self.refresh(sign_in, false)).await {
+            Ok(outcome @ (Ok(_) | Err(Denied::Unauthorized(_)))) => outcome,
+            _ => Ok(None),
+        }
     }
 
     /// Refreshes the API's token. `None` if there is no refresh token.
@@ -197,7 +251,7 @@ impl Sessions {
 async fn refreshed(
     provider: Provider,
     refresh_token: String,
-    destination: String,
+    destination: Destination,
     had_401: bool,
 ) -> Result<String, Denied> {
     let error = match provider.refresh(&refresh_token).await {
@@ -208,14 +262,18 @@ async fn refreshed(
         Err(error) => error,
     };
     tracing::warn!(target: LOG_TARGET, why = %error, "a person's token could not be refreshed");
-    Err(match error {
-        GrantError::InvalidGrant => refused(),
-        // APIs have errors of their own for a dead grant, which count once the API itself agrees.
-        GrantError::Refused(_) if had_401 => refused(),
-        _ => {
-            Denied::Unavailable(format!("Your token for the API could not be refreshed: {error}."))
+    let is_over = match &error {
+        GrantError::InvalidGrant => true,
+        // Some APIs give one of these for a dead grant, and others for a wrong secret.
+        GrantError::Refused(code)
+            if matches!(&**code, "unauthorized_client" | "invalid_request") =>
+        {
+            had_401 && provider.accepts_secret().await == Ok(true)
         }
-    })
+        _ => false,
+    };
+    let why = format!("Your token for the API could not be refreshed: {error}. {WAY_BACK}");
+    Err(if is_over { refused() } else { Denied::Unavailable(why) })
 }
 
 /// What a caller keeps of its sign-in, for the time after its request was authenticated.

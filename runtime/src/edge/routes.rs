@@ -12,11 +12,12 @@ use bytes::Bytes;
 use http::request::Parts;
 use http::{Method, StatusCode, header};
 
-use super::endpoint::Identity;
+use super::endpoint::{Identity, peer_of};
 use super::post::wants_events;
 use super::response::{error_response, json_response, with_header};
 use super::{Server, ServerParts, hosts};
 use toolsmith_engine::{StartError, media_type};
+use toolsmith_rest::is_page;
 use toolsmith_tables::{Blob, List};
 
 const DOCUMENT_PATH: &str = "/openapi.json";
@@ -131,8 +132,7 @@ impl Server {
             Route::Index => Box::pin(self.index(request)).await,
         };
         // OAuth forbids CORS at the pages on which people sign in.
-        let is_page = || response.headers().contains_key(header::X_FRAME_OPTIONS);
-        if matches!(route, Route::Auth) && is_page() {
+        if matches!(route, Route::Auth) && is_page(&response) {
             response
         } else {
             cors.add_headers(response)
@@ -144,7 +144,12 @@ impl Server {
             Ok(received) => received,
             Err(response) => return response,
         };
-        let request = http::Request::from_parts(request.clone(), body.into());
+        let peer = peer_of(request);
+        let mut request = http::Request::from_parts(request.clone(), body.into());
+        // An authenticator need not know axum, so it gets the address as a plain `SocketAddr`.
+        if let Some(peer) = peer {
+            request.extensions_mut().insert(peer);
+        }
         self.0.gate.authenticator.respond(request).await.map(Body::from)
     }
 

@@ -70,7 +70,8 @@ impl NewTool {
         // The API never judges an added tool's caller, so nothing else would keep anyone out.
         if !knows_callers && (self.scopes.is_some() || self.callers.is_some()) {
             return fail(
-                "is only for some callers, but neither `[auth]` nor the app says who is calling",
+                "is only for some callers, but neither `[auth]` nor the app says who is calling (a \
+                 sign-in needs `[auth.lookup]` for that)",
             );
         }
         let security = self

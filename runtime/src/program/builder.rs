@@ -214,10 +214,9 @@ impl Builder {
             }
         }
         catalog = catalog.tools(tools);
-        let knows_callers = self.authenticator.is_some()
-            || api.lookup.is_some()
-            || api.oauth.is_some()
-            || self.settings.sign_in.is_on(api);
+        // A sign-in alone says nothing of a person's rights.
+        let knows_callers =
+            self.authenticator.is_some() || api.lookup.is_some() || api.oauth.is_some();
         for (new, handler) in self.added.drain(..) {
             let tool = new.into_tool(backend(handler), knows_callers)?;
             let tool = tool.with_error_template(&api.error_template);

@@ -71,6 +71,7 @@ pub(super) fn method(
         api,
         sign_in,
         client_secret: settings.sign_in.secret()?,
+        issuer: settings.sign_in.sign_in_issuer.clone(),
         public_url: public_url.to_owned(),
         resource,
         rest: rest.clone(),

@@ -20,17 +20,25 @@ const TIMEOUT: Duration = Duration::from_secs(5);
 const MOST_KEPT: u64 = 1000;
 const USUAL_SECONDS: u64 = 300;
 const LONGEST_SECONDS: u64 = 3600;
+/// During a flood, a document that was good is fetched this seldom, and is kept this long at least.
+const REFETCH_INTERVAL: Duration = Duration::from_secs(10);
 
 /// Fetches documents, and keeps the valid ones for a while.
 #[derive(Debug)]
 pub(crate) struct Documents {
     kept: Cache<String, (Metadata, Instant)>,
     fetches: Throttle,
+    /// By the ids in `kept`, for when strangers have used up `fetches`.
+    refetches: Throttle,
 }
 
 impl Documents {
     pub(crate) fn new() -> Self {
-        Self { kept: Cache::new(MOST_KEPT), fetches: Throttle::new(Duration::from_secs(1)) }
+        Self {
+            kept: Cache::new(MOST_KEPT),
+            fetches: Throttle::new(Duration::from_secs(1)),
+            refetches: Throttle::new(REFETCH_INTERVAL).for_each_alone(),
+        }
     }
 
     /// The host of a client's id, if the id is a URL that may be fetched.
@@ -56,11 +64,22 @@ impl Documents {
         client: &Client,
         request: &Parts,
     ) -> Result<Metadata, Problem> {
-        match self.kept.get(id).await {
+        let was_good = match self.kept.get(id).await {
             Some((metadata, until)) if Instant::now() < until => return Ok(metadata),
-            // A fetch counts even if it succeeds, since a stranger chooses where it goes.
-            _ => self.fetches.attempt(request)?,
+            stale => stale.is_some(),
         };
+        // A fetch counts even if it succeeds, since a stranger chooses where it goes.
+        let least = match self.fetches.attempt(request) {
+            Ok(_) => Duration::ZERO,
+            Err(_) if was_good => self.refetches.attempt_by(id).map(|_| REFETCH_INTERVAL)?,
+            Err(throttled) => return Err(throttled),
+        };
+        let (metadata, life) = Self::fetch(id, client).await?;
+        self.kept.insert(id.to_owned(), (metadata.clone(), Instant::now() + life.max(least))).await;
+        Ok(metadata)
+    }
+
+    async fn fetch(id: &str, client: &Client) -> Result<(Metadata, Duration), Problem> {
         let accept =
             HeaderMap::from_iter([(header::ACCEPT, HeaderValue::from_static("application/json"))]);
         let fetched = client.get_without_redirects(id, accept, MOST_BYTES, TIMEOUT).await;
@@ -76,9 +95,7 @@ impl Documents {
             return Err(unusable(&format!("was answered with {}", fetched.status)));
         }
         let metadata = read(id, &fetched.body).map_err(unusable)?;
-        let until = Instant::now() + Duration::from_secs(fresh_seconds(&fetched.headers));
-        self.kept.insert(id.to_owned(), (metadata.clone(), until)).await;
-        Ok(metadata)
+        Ok((metadata, Duration::from_secs(fresh_seconds(&fetched.headers))))
     }
 }
 

@@ -40,11 +40,6 @@ fn for_browser(status: StatusCode, body: String) -> Response {
     response
 }
 
-/// Whether a response is a page or a redirect of this package's. No other origin may read one.
-pub fn is_page<B>(response: &http::Response<B>) -> bool {
-    response.headers().contains_key(header::X_FRAME_OPTIONS)
-}
-
 /// A page that cannot be framed or cached, with `content` on a card. `style.css`, beside this
 /// function's source, has the classes that the content can use.
 pub fn page(status: StatusCode, title: &str, content: Markup) -> Response {

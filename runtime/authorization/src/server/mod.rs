@@ -219,9 +219,24 @@ impl AuthorizationServer {
         flow: &Flow<Consent>,
         identity: Identity,
     ) -> Result<Response, Problem> {
+        self.grant_to(None, flow, identity).await
+    }
+
+    /// [`grant`](Self::grant), where one `holder` has at most 100 sign-ins: the idlest ends to make
+    /// room. It names a person or a credential, and is stored only as a keyed hash.
+    pub async fn grant_to(
+        &self,
+        holder: Option<&str>,
+        flow: &Flow<Consent>,
+        identity: Identity,
+    ) -> Result<Response, Problem> {
         let consent = &flow.payload;
         self.flows.spend(flow).await?;
-        let code = self.sign_ins.create(consent.clone(), identity).await?;
+        let (id, code) = self.sign_ins.create(consent.clone(), identity).await?;
+        if let Some(holder) = holder {
+            // If this fails, nobody gets the code, and its record expires with it.
+            self.sign_ins.enrol(holder, &id).await?;
+        }
         tracing::info!(target: LOG_TARGET, message = "signed in",
             client = consent.client_name,
             redirect = consent.redirect_host(),
@@ -231,7 +246,7 @@ impl AuthorizationServer {
         Ok(flow.end(redirect(&url)))
     }
 
-    /// Sends the browser to the client with `access_denied`.
+    /// Sends the browser to the client with `access_denied`. Give this to [`Flows::close`].
     pub fn deny(&self, flow: &Flow<Consent>) -> Response {
         flow.end(self.denial(&flow.payload))
     }

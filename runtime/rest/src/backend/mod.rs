@@ -125,6 +125,11 @@ impl RestApi {
         self.0.servers.first(api)
     }
 
+    /// Every base URL that a caller's credential may be sent to.
+    pub fn base_urls(&self) -> impl Iterator<Item = &str> {
+        self.0.servers.all()
+    }
+
     /// Where an OAuth URL that the document names is. One at the API's server moves with it.
     pub fn locate(&self, api: &Api, named: &str) -> Option<url::Url> {
         self.0.servers.locate(api, named).map(|(url, _)| url)
@@ -183,20 +188,30 @@ impl RestApi {
         if self.0.credentials.place.carrier == Carrier::Parameters {
             operation.credential = Some(CredentialPlace::EMPTY);
         }
-        self.read(&operation, credential, timeout).await
+        self.fetch(&operation, credential, credential.is_none(), timeout).await
     }
 
-    /// [`get`](Self::get), for one of the API's operations that is a read and needs no argument.
+    /// Sends one of the API's reads that needs no argument, and follows no redirect. The request
+    /// has the fixed headers even with no credential, so show its answer to nobody.
     pub async fn read(
         &self,
         operation: &Operation,
         credential: Option<&Credential>,
         timeout: Duration,
     ) -> Result<Fetched, Failure> {
+        self.fetch(operation, credential, false, timeout).await
+    }
+
+    async fn fetch(
+        &self,
+        operation: &Operation,
+        credential: Option<&Credential>,
+        is_for_stranger: bool,
+        timeout: Duration,
+    ) -> Result<Fetched, Failure> {
         let api = &*self.0;
         let plan = api.credentials.plan(operation, credential);
-        let fixed_headers =
-            if credential.is_some() { &api.fixed_headers } else { &HeaderMap::new() };
+        let fixed_headers = if is_for_stranger { &HeaderMap::new() } else { &api.fixed_headers };
         let inputs = Inputs {
             arguments: &Arguments::new(),
             pins: &api.pins,
@@ -209,7 +224,7 @@ impl RestApi {
         let mut request =
             encode::request(operation, api.servers.of(operation), HeaderMap::new(), inputs)
                 .map_err(|_| Failure::Unreachable("the request cannot be made"))?;
-        if credential.is_none() {
+        if is_for_stranger {
             return api.client.fetch(request, RedirectPolicy::SameOrigin, timeout).await;
         }
         plan.apply(&mut request);

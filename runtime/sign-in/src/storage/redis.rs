@@ -12,11 +12,13 @@ use toolsmith_engine::{Pending, Secret, StartError};
 const TIMEOUT: Duration = Duration::from_secs(2);
 
 /// Sets the value to ARGV[2] for ARGV[3] seconds if it is ARGV[1], where empty stands for absent.
+/// For 0 seconds, it is deleted.
 /// No two values are equal, so finding the new one means that this very swap was sent twice.
 const SWAP: &str = "
 local present = redis.call('GET', KEYS[1]) or ''
 if present == ARGV[2] then return 1 end
 if present ~= ARGV[1] then return 0 end
+if ARGV[3] == '0' then redis.call('DEL', KEYS[1]) return 1 end
 redis.call('SET', KEYS[1], ARGV[2], 'EX', ARGV[3])
 return 1";
 
@@ -83,7 +85,7 @@ impl Store for Redis {
         new: Entry<'a>,
     ) -> Pending<'a, Result<bool, StoreError>> {
         Box::pin(async move {
-            let (mut command, seconds) = (cmd("EVAL"), new.expires_at.saturating_sub(now()).max(1));
+            let (mut command, seconds) = (cmd("EVAL"), new.expires_at.saturating_sub(now()));
             command.arg(SWAP).arg(1).arg(self.key(new.name));
             self.run(command.arg(old.unwrap_or_default()).arg(new.value).arg(seconds)).await
         })

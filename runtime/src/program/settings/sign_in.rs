@@ -48,6 +48,10 @@ pub struct SignInSettings {
     #[arg(long, env = "TOOLSMITH_SIGN_IN_TOKEN_URL", value_name = "URL")]
     #[arg(help_heading = "Signing in")]
     pub sign_in_token_url: Option<String>,
+    /// The issuer that the API's OAuth server must name as `iss` when it sends a person back
+    #[arg(long, env = "TOOLSMITH_SIGN_IN_ISSUER", value_name = "URL")]
+    #[arg(help_heading = "Signing in")]
+    pub sign_in_issuer: Option<String>,
     /// A scope to ask the API for [default: those that the tools need]
     #[arg(long, env = "TOOLSMITH_SIGN_IN_SCOPE", value_name = "SCOPE", value_delimiter = ',')]
     #[arg(help_heading = "Signing in")]
@@ -70,6 +74,34 @@ impl SignInSettings {
         Secret::given("sign-in-client-secret", secret, file)
     }
 
+    fn first_given(&self) -> Option<&'static str> {
+        // With no `..`, a new setting cannot be left out.
+        let Self {
+            sign_in: _,
+            data,
+            sign_in_client_id: id,
+            sign_in_client_secret: secret,
+            sign_in_client_secret_file: secret_file,
+            sign_in_authorization_url: authorization_url,
+            sign_in_token_url: token_url,
+            sign_in_issuer: issuer,
+            sign_in_scope: scopes,
+            sign_in_client_host: hosts,
+        } = self;
+        let flags = [
+            ("--data", data.is_some()),
+            ("--sign-in-client-id", id.is_some()),
+            ("--sign-in-client-secret", secret.is_some()),
+            ("--sign-in-client-secret-file", secret_file.is_some()),
+            ("--sign-in-authorization-url", authorization_url.is_some()),
+            ("--sign-in-token-url", token_url.is_some()),
+            ("--sign-in-issuer", issuer.is_some()),
+            ("--sign-in-scope", !scopes.is_empty()),
+            ("--sign-in-client-host", !hosts.is_empty()),
+        ];
+        flags.into_iter().find_map(|(flag, is_given)| is_given.then_some(flag))
+    }
+
     /// The config with these settings over it, if people sign in.
     pub(in crate::program) fn over(&self, api: &Api) -> Result<Option<SignIn>, StartError> {
         let config = match (api.sign_in.clone(), self.sign_in) {
@@ -79,12 +111,11 @@ impl SignInSettings {
             }
             (Some(config), _) => config,
             (None, Some(with)) => SignIn { with, ..SignIn::EMPTY },
-            // Whoever gave these believes that the server asks who is calling.
-            (None, None) if self.data.is_some() || self.sign_in_client_id.is_some() => {
-                let why = "--data and --sign-in-client-id need --sign-in, or `[auth.sign_in]`";
-                return Err(StartError::new(why));
+            // Whoever gave one of these believes that the server asks who is calling.
+            (None, None) => {
+                let needs = |flag| format!("{flag} needs --sign-in, or `[auth.sign_in]`");
+                return self.first_given().map(needs).map(StartError::new).map_or(Ok(None), Err);
             }
-            (None, None) => return Ok(None),
         };
         let or = |flag: &Option<String>, config: Text| flag.as_deref().map_or(config, Text::from);
         Ok(Some(SignIn {

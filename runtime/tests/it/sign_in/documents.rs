@@ -3,7 +3,7 @@
 use axum::response::IntoResponse;
 
 use super::*;
-use crate::support::{Authority, assert_has};
+use crate::support::{Authority, assert_has, eventually};
 
 /// A host with a good document at `/client.json`, and a server that trusts its certificate.
 async fn publish(shop: &Shop) -> (Mock, Launch) {
@@ -84,4 +84,23 @@ async fn a_stranger_cannot_make_the_server_flood_a_host() {
         Person::of(&format!("{}/{number}.json", host.url)).ask(&server).await;
     }
     assert!(host.take().len() as u64 <= 21 + started.elapsed().as_secs());
+}
+
+#[tokio::test]
+async fn a_document_that_was_good_is_fetched_again_during_a_flood() {
+    let shop = Shop::start().await;
+    let (host, launch) = publish(&shop).await;
+    let good = document(&host, "/client.json").to_string();
+    host.on("/client.json", move |_| {
+        ([("cache-control", "no-store")], good.clone()).into_response()
+    });
+    let server = launch.args(&ALLOWED).start().await;
+    let ask =
+        async |path: &str| Person::of(&format!("{}{path}", host.url)).ask(&server).await.status;
+    assert_eq!(ask("/client.json").await, 200);
+    eventually("the limit", async || ask("/unknown.json").await == 429).await;
+    for _ in 0..30 {
+        assert_eq!(ask("/client.json").await, 200);
+    }
+    assert!((2..10).contains(&host.count("/client.json")));
 }

@@ -8,6 +8,7 @@ mod keys;
 mod oauth;
 mod replicas;
 mod start;
+mod trial;
 
 use std::collections::{BTreeMap, HashSet};
 use std::sync::{Arc, Mutex};
@@ -53,6 +54,9 @@ impl Shop {
         let live = Arc::clone(&self.live);
         self.mock.on("/token", move |seen| {
             let (form, mut live) = (seen.form(), live.lock().unwrap());
+            if form.get("client_secret").is_none_or(|secret| secret != "client-secret") {
+                return json_reply(401, &json!({"error": "invalid_client"}));
+            }
             let (token, seconds) = match form.get("refresh_token") {
                 None => (format!("{}-1", form["code"]), first_seconds),
                 Some(old) if live.remove(old) => {
@@ -169,6 +173,18 @@ impl Person {
 
     async fn give_key(&mut self, server: &Served, state: &str, key: &str) -> Reply {
         self.visit(post(server, "/oauth/key", &[("state", state), ("key", key)])).await
+    }
+
+    /// Gives a key in a new flow.
+    async fn try_key(server: &Served, key: &str) -> Reply {
+        let mut person = Self::new(server).await;
+        let state = person.consent(server, &["read"]).await;
+        person.give_key(server, &state, key).await
+    }
+
+    /// The same browser, for one who keeps its cookies whatever the server says.
+    fn copy(&self) -> Self {
+        Self { client_id: self.client_id.clone(), cookies: self.cookies.clone() }
     }
 
     async fn come_back(&mut self, server: &Served, query: &Pairs<'_>) -> Reply {

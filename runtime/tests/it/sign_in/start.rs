@@ -1,7 +1,9 @@
 //! The settings of a sign-in: what stops the start, `doctor` and `--print-config`.
 
+use toolsmith_runtime::{Call, CallerKind, Effect, NewTool, Refusal, Server, Settings};
+
 use super::*;
-use crate::support::assert_has;
+use crate::support::{LOOKUP, assert_has};
 
 const API: &str = "http://127.0.0.1:1";
 
@@ -14,7 +16,10 @@ async fn an_unsafe_or_incomplete_setting_stops_the_start() {
     let only_things = format!("{BY_KEY}[include]\noperations = ['things.get']");
     let cases = [
         (BY_KEY, "", "give --data DIR"),
-        ("", "--data d", "need --sign-in"),
+        ("", "--data d", "--data needs --sign-in"),
+        ("", "--sign-in-token-url https://id.example/t", "--sign-in-token-url needs --sign-in"),
+        ("", "--sign-in-scope read", "--sign-in-scope needs --sign-in"),
+        ("", "--sign-in-client-secret s", "--sign-in-client-secret needs --sign-in"),
         (BY_KEY, "--data d --listen 0.0.0.0:0", "needs `public_url`"),
         (BY_KEY, "--data d --public-url http://mcp.example", "must use https"),
         (BY_KEY, "--data d --api-key k", "remove --api-key"),
@@ -94,7 +99,7 @@ async fn doctor_prints_the_redirect_and_finds_a_refused_client_and_an_open_api()
     let oauth = [
         "--sign-in=oauth",
         "--sign-in-client-id=shop",
-        "--sign-in-client-secret=s",
+        "--sign-in-client-secret=client-secret",
         "--sign-in-authorization-url=https://id.example/a",
         &format!("--sign-in-token-url={token_url}"),
     ];
@@ -113,5 +118,35 @@ async fn doctor_prints_the_redirect_and_finds_a_refused_client_and_an_open_api()
     shop.answer("/token", 401, json!({"error": "invalid_client"}));
     shop.answer("/profile", 200, json!({}));
     expect(&oauth, 1, "finding: the token URL answered `invalid_client`").await;
+    shop.answer("/token", 404, json!({"error": "Not Found"}));
+    expect(&oauth, 1, "finding: the token URL answered 404").await;
+    shop.answer("/token", 200, json!({"error": "incorrect_client_credentials"}));
+    expect(&oauth, 1, "as it does a made-up one").await;
     expect(&["--sign-in=key"], 1, "a wrong key cannot be told from a good one").await;
+}
+
+#[tokio::test]
+async fn an_added_tool_for_some_callers_needs_more_than_a_sign_in() {
+    let build = |tool: &NewTool, more: &str| {
+        let folder = tempfile::tempdir().unwrap();
+        let source = folder.path().join("toolsmith.toml");
+        std::fs::write(folder.path().join("shop.yaml"), include_str!("../support/shop.yaml"))
+            .unwrap();
+        std::fs::write(&source, format!("spec = 'shop.yaml'\n{BY_KEY}{more}")).unwrap();
+        let mut settings = Settings::default();
+        settings.public_url = Some("https://mcp.example".into());
+        settings.sign_in.data = Some(folder.path().join("data"));
+        let builder = Server::builder(&toolsmith::read(&source, Some("shop")).unwrap().api);
+        let builder = builder.settings(settings).base_url(API);
+        builder
+            .add(tool.clone(), async |_: Value, _: Call| Err(Refusal::no_such_tool("audit")))
+            .build()
+            .map(drop)
+    };
+    let open = NewTool::new("audit", "Audits.", Effect::Read, json!({"type": "object"}));
+    build(&open, "").unwrap();
+    for closed in [open.clone().scopes(["admin"]), open.callers(CallerKind::Person)] {
+        assert_has(&build(&closed, "").unwrap_err().to_string(), "a sign-in needs `[auth.lookup]`");
+        build(&closed, LOOKUP).unwrap();
+    }
 }

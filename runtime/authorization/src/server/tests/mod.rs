@@ -44,7 +44,9 @@ impl Store for Memory {
     ) -> Pending<'a, Result<bool, StoreError>> {
         let mut records = self.0.lock().unwrap();
         let is_same = records.get(new.name).map(|(value, _)| &value[..]) == old;
-        if is_same {
+        if is_same && new.expires_at <= now() {
+            records.remove(new.name);
+        } else if is_same {
             records.insert(new.name.into(), (new.value.into(), new.expires_at));
         }
         Box::pin(async move { Ok(is_same) })
@@ -61,6 +63,7 @@ struct Site {
     store: Arc<Memory>,
     client: Client,
     review: Mutex<Result<(), Denied>>,
+    holder: Option<&'static str>,
 }
 
 impl Host for Site {
@@ -140,7 +143,13 @@ impl Site {
             storage_key,
         };
         let (client, review) = (Client::restricted(|_| false), Mutex::new(Ok(())));
-        Self { server: AuthorizationServer::new(config).unwrap(), store, client, review }
+        Self {
+            server: AuthorizationServer::new(config).unwrap(),
+            store,
+            client,
+            review,
+            holder: None,
+        }
     }
 
     async fn get(&self, target: &str) -> Response {
@@ -197,7 +206,7 @@ impl Site {
             self.server.flows().resume(CONSENT, &request, &Params::of_query(&request)?).await?;
         let identity =
             Identity { person: "ada".into(), data: "her-api-secret".into(), ends_at: None };
-        self.server.grant(&flow, identity).await
+        self.server.grant_to(self.holder, &flow, identity).await
     }
 
     async fn code(&self, client: &str) -> String {

@@ -262,3 +262,47 @@ async fn a_renewal_runs_once_among_racers_and_outlives_its_request() {
     }
     assert_eq!(RUNS.load(Ordering::Relaxed), 1);
 }
+
+#[tokio::test]
+async fn a_renewal_gives_back_its_own_lease_and_no_other() {
+    let site = Site::new();
+    let seen = site.verify(&site.sign_in(&site.client().await).await).await.unwrap().sign_in;
+    let (lease, sign_ins) = (format!("lease:{}", seen.id), site.server.sign_ins());
+    let seen = sign_ins.renew(&seen, |_| async { Ok("first".into()) }).await.unwrap();
+    assert_eq!(site.store.get(&lease).await.unwrap(), None);
+    let (store, name) = (Arc::clone(&site.store), lease.clone());
+    let overtaken = move |_| async move {
+        store.0.lock().unwrap().insert(name, (b"another's".into(), u64::MAX));
+        Ok("second".into())
+    };
+    sign_ins.renew(&seen, overtaken).await.unwrap();
+    assert_eq!(site.store.get(&lease).await.unwrap().unwrap(), b"another's");
+}
+
+#[tokio::test]
+async fn a_holders_sign_in_past_the_most_ends_the_idlest_and_one_that_has_ended_makes_room() {
+    let mut site = Site { holder: Some("bob"), ..Site::new() };
+    let client = site.client().await;
+    let of_bob = site.sign_in(&client).await;
+    site.holder = Some("ada");
+    let mut held = Vec::new();
+    for _ in 0..100 {
+        held.push(site.sign_in(&client).await);
+    }
+    let id = async |at: usize| site.verify(&held[at]).await.unwrap().sign_in.id;
+    let idle = |sign_in: &mut SignIn| {
+        sign_in.refreshed_at -= 3600;
+        true
+    };
+    site.server.sign_ins().update(&id(7).await, idle).await.unwrap();
+    site.server.sign_ins().end(&id(3).await).await.unwrap();
+    for expected in [&[3][..], &[3, 7]] {
+        held.push(site.sign_in(&client).await);
+        let mut ended = Vec::new();
+        for (at, tokens) in held.iter().enumerate() {
+            ended.extend(site.verify(tokens).await.is_err().then_some(at));
+        }
+        assert_eq!(ended, expected);
+    }
+    site.verify(&of_bob).await.unwrap();
+}
