@@ -7,7 +7,8 @@ use axum::http::{StatusCode, header};
 use axum::response::{IntoResponse, Response};
 use axum::{Extension, Json};
 use serde_json::json;
-use toolsmith_runtime::{Code, Refusal, Scrubber};
+use toolsmith_authorization::Problem;
+use toolsmith_runtime::{Code, Denied, Refusal, Scrubber};
 
 use crate::text::cut;
 
@@ -166,6 +167,42 @@ impl From<Error> for Refusal {
         };
         Self::new(code, error.to_string())
             .retryable(error.status == StatusCode::SERVICE_UNAVAILABLE)
+    }
+}
+
+impl From<Denied> for Error {
+    fn from(denied: Denied) -> Self {
+        match denied {
+            Denied::Unauthorized(why) => Self::unauthorized(why.trim_end_matches('.')),
+            outage => Self::unavailable(outage.to_string().trim_end_matches('.')),
+        }
+    }
+}
+
+/// Only a 401 ends a sign-in.
+impl From<Error> for Denied {
+    fn from(error: Error) -> Self {
+        match error.status {
+            StatusCode::UNAUTHORIZED => Self::Unauthorized(error.to_string()),
+            _ => Self::Unavailable(error.to_string()),
+        }
+    }
+}
+
+impl From<Problem> for Error {
+    fn from(problem: Problem) -> Self {
+        let code = if problem.status.is_server_error() { "UNAVAILABLE" } else { "INVALID_INPUT" };
+        Self::new(problem.status, code, problem.detail.trim_end_matches('.'))
+    }
+}
+
+impl From<Error> for Problem {
+    fn from(error: Error) -> Self {
+        let (status, title) = match error.status {
+            StatusCode::UNAUTHORIZED => (StatusCode::FORBIDDEN, "You cannot sign in"),
+            status => (status, "The sign-in failed"),
+        };
+        Self::new(status, title, format!("{error}."))
     }
 }
 

@@ -2,13 +2,14 @@
 
 use std::sync::Arc;
 
-use toolsmith_runtime::{Settings, StartError};
+use toolsmith_runtime::Settings;
 
 use crate::catalogs::{Catalogs, SearchIndexes, Served};
 use crate::connectors::Connectors;
 use crate::error::Result;
 use crate::gallery::Gallery;
 use crate::outbound::{LARGEST_ANSWER, Outbound};
+use crate::people::People;
 use crate::quota::{Limits, Quota};
 use crate::recorder::Recorder;
 use crate::runtimes::Runtimes;
@@ -26,6 +27,7 @@ pub(crate) struct Hub {
     pub(crate) outbound: Outbound,
     /// With no trailing slash.
     pub(crate) public_url: String,
+    pub(crate) people: People,
     pub(crate) gallery: Gallery,
     pub(crate) connectors: Arc<Connectors>,
     catalogs: Catalogs,
@@ -36,13 +38,13 @@ pub(crate) struct Hub {
 }
 
 impl Hub {
-    pub(crate) fn new(
+    pub(crate) async fn new(
         (store, recorder): (Store, Arc<Recorder>),
         outbound: Outbound,
         public_url: &str,
         gallery: Gallery,
         limits: Limits,
-    ) -> Result<Self, StartError> {
+    ) -> anyhow::Result<Self> {
         let public_url = public_url.trim_end_matches('/').to_owned();
         let mut settings = Settings::default();
         settings.public_url = Some(public_url.clone());
@@ -58,6 +60,7 @@ impl Hub {
             limits.workspace_sessions,
         );
         Ok(Self {
+            people: People::new(store.clone(), outbound.clone(), &public_url).await?,
             runtimes: Runtimes::new(settings)?,
             catalogs: Catalogs::new(store.clone(), Arc::clone(&connectors)),
             connectors,

@@ -18,6 +18,7 @@ mod manage;
 mod management;
 mod outbound;
 mod panel;
+mod people;
 mod quota;
 mod recorder;
 mod request;

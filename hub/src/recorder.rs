@@ -41,6 +41,7 @@ impl Recorder {
         tokio::spawn(async move {
             loop {
                 store.forget_activity(days_ago(days)).await.ok();
+                store.forget_sign_ins().await.ok();
                 tokio::time::sleep(FORGET_EVERY).await;
             }
         });

@@ -90,8 +90,8 @@ pub(crate) async fn run(options: Options) -> anyhow::Result<()> {
         tracing::warn!("without --public-url, MCP is served only to clients on this machine");
     }
     let public_url = options.public_url.map_or(format!("http://{address}"), String::from);
-    let hub =
-        Arc::new(Hub::new((store, recorder), outbound, &public_url, gallery, options.limits)?);
+    let hub = Hub::new((store, recorder), outbound, &public_url, gallery, options.limits);
+    let hub = Arc::new(hub.await?);
     manage::upgrade::run(&hub).await.context("cannot bring the database up to date")?;
     let router = router(&hub)?;
 

@@ -21,6 +21,7 @@ tags:
   - { name: servers, description: Remote MCP servers. }
   - { name: apis, description: Single HTTP endpoints as tools. }
   - { name: apps, description: Whole OpenAPI documents as tools. REST only. }
+  - { name: people, description: "The company's OpenID provider, and who has signed in with it." }
   - { name: keys, description: The workspace's keys. REST only. }
 
 paths:
@@ -145,6 +146,7 @@ paths:
               properties:
                 name: { $ref: "#/components/schemas/Name" }
                 scripts: { $ref: "#/components/schemas/Scripts" }
+                people: { $ref: "#/components/schemas/People" }
       responses:
         "201": { $ref: "#/components/responses/AgentWithKey" }
         default: { $ref: "#/components/responses/Error" }
@@ -161,7 +163,7 @@ paths:
     patch:
       operationId: update_agent
       tags: [agents]
-      summary: Rename, pause or resume an agent, or switch its scripts
+      summary: Rename, pause or resume an agent, or change its settings
       description: >-
         What is left out stays. A paused agent keeps its key and its tools, and every request of its
         gets 403.
@@ -176,6 +178,7 @@ paths:
                 name: { $ref: "#/components/schemas/Name" }
                 status: { $ref: "#/components/schemas/AgentStatus" }
                 scripts: { $ref: "#/components/schemas/Scripts" }
+                people: { $ref: "#/components/schemas/People" }
       responses:
         "200": { $ref: "#/components/responses/Agent" }
         default: { $ref: "#/components/responses/Error" }
@@ -684,8 +687,9 @@ paths:
         - { name: connectorId, in: query, schema: { type: string } }
         - { name: toolId, in: query, schema: { type: string } }
         - { name: kind, in: query, schema: { $ref: "#/components/schemas/ActivityKind" } }
-        - { name: actor, in: query, description: The kind of who did it., schema: { type: string, enum: [agent, key, hub] } }
-        - { name: actorId, in: query, description: The id of the workspace key or the agent that did it., schema: { type: string } }
+        - { name: actor, in: query, description: The kind of who did it., schema: { type: string, enum: [agent, person, key, hub] } }
+        - { name: actorId, in: query, description: "The id of the workspace key, the agent or the person that did it.", schema: { type: string } }
+        - { name: personId, in: query, description: "Only what this person did, even a deleted one.", schema: { type: string } }
         - { name: outcome, in: query, description: "As a row has it, or `failed` for any but `ok`.", schema: { type: string } }
         - { name: since, in: query, schema: { type: string, format: date-time } }
         - { name: until, in: query, schema: { type: string, format: date-time } }
@@ -1322,6 +1326,93 @@ paths:
         "200": { $ref: "#/components/responses/Deleted" }
         default: { $ref: "#/components/responses/Error" }
 
+  /sign-in:
+    get:
+      operationId: get_sign_in
+      tags: [people]
+      summary: Read the workspace's OpenID provider
+      description: 404 if there is none, with the redirect to register at one.
+      x-mcp: false
+      responses:
+        "200": { $ref: "#/components/responses/SignIn" }
+        default: { $ref: "#/components/responses/Error" }
+    put:
+      operationId: set_sign_in
+      tags: [people]
+      summary: Set the workspace's OpenID provider
+      description: >-
+        The issuer's discovery document is read first, and a failure stores nothing. Another issuer
+        ends every person's sign-ins. Keys go on working.
+      x-mcp: false
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: { $ref: "#/components/schemas/Provider" }
+      responses:
+        "200": { $ref: "#/components/responses/SignIn" }
+        default: { $ref: "#/components/responses/Error" }
+    delete:
+      operationId: delete_sign_in
+      tags: [people]
+      summary: Remove the workspace's OpenID provider
+      description: Every person's sign-ins end at once. Keys go on working.
+      x-mcp: false
+      responses:
+        "200": { $ref: "#/components/responses/Deleted" }
+        default: { $ref: "#/components/responses/Error" }
+  /people:
+    get:
+      operationId: list_people
+      tags: [people]
+      summary: List who has signed in
+      description: Each as the provider last described them. An agent's `people` says who may use it.
+      parameters:
+        - { name: name, in: query, description: A part of the name or of the email., schema: { type: string } }
+        - $ref: "#/components/parameters/limit"
+        - $ref: "#/components/parameters/cursor"
+      responses:
+        "200":
+          description: A page of people.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [data, meta]
+                properties:
+                  data: { type: array, items: { $ref: "#/components/schemas/Person" } }
+                  meta: { $ref: "#/components/schemas/Meta" }
+        default: { $ref: "#/components/responses/Error" }
+  /people/{personId}:
+    parameters:
+      - { name: personId, in: path, required: true, description: A person's `id`., schema: { type: string } }
+    get:
+      operationId: get_person
+      tags: [people]
+      summary: Read a person
+      x-mcp: false
+      responses:
+        "200":
+          description: The person.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [data]
+                properties:
+                  data: { $ref: "#/components/schemas/Person" }
+        default: { $ref: "#/components/responses/Error" }
+    delete:
+      operationId: delete_person
+      tags: [people]
+      summary: Delete a person
+      description: >-
+        Ends their tokens, sessions and credentials at once. They can sign in again for as long as
+        the provider and an agent's `people` let them.
+      responses:
+        "200": { $ref: "#/components/responses/Deleted" }
+        default: { $ref: "#/components/responses/Error" }
+
   /healthz:
     get:
       operationId: check_health
@@ -1431,6 +1522,22 @@ components:
             required: [data]
             properties:
               data: { $ref: "#/components/schemas/Agent" }
+    SignIn:
+      description: The provider.
+      content:
+        application/json:
+          schema:
+            type: object
+            required: [data]
+            properties:
+              data:
+                allOf:
+                  - $ref: "#/components/schemas/Provider"
+                  - type: object
+                    required: [scopes, authorizeParams, groupsClaim, admins, viewers, redirectUri, signInUrl]
+                    properties:
+                      redirectUri: { type: string, format: uri, description: To register at the provider. }
+                      signInUrl: { type: string, format: uri, description: To hand out. It leads to a person's own page. }
     AgentWithKey:
       description: The agent, with its key.
       content:
@@ -1608,21 +1715,33 @@ components:
             name: { type: string }
     Agent:
       type: object
-      required: [id, name, label, status, scripts, oldKeyUntil, mcpUrl, toolCount, toolsets, createdAt]
+      required: [id, name, label, status, scripts, people, oldKeyUntil, mcpUrl, toolCount, toolsets, createdAt]
       properties:
         id: { type: string }
         name: { type: string }
         status: { $ref: "#/components/schemas/AgentStatus" }
         scripts: { $ref: "#/components/schemas/Scripts" }
+        people: { $ref: "#/components/schemas/People" }
         label: { $ref: "#/components/schemas/Label" }
         oldKeyUntil: { type: [string, "null"], format: date-time, description: "When its previous key ends, while that still works." }
         toolCount: { type: integer, description: Those that it can call now. }
         toolsets: { $ref: "#/components/schemas/NamedList" }
-        mcpUrl: { type: string, format: uri, description: "Its own MCP server, which takes its key." }
+        mcpUrl: { type: string, format: uri, description: "Its own MCP server, which takes its key and signs its `people` in." }
         createdAt: { type: string, format: date-time }
     ConnectionStatus: { type: string, enum: [active, inactive] }
     AgentStatus: { type: string, enum: [active, paused] }
     Scripts: { type: boolean, description: Whether it may run scripts over its tools. Off for a new agent. }
+    People:
+      type: object
+      additionalProperties: false
+      description: Who may sign in at its `mcpUrl`, and use it as themselves. Nobody, for a new agent. It replaces both lists.
+      properties:
+        groups: { type: array, maxItems: 1000, items: { type: string } }
+        emails:
+          type: array
+          maxItems: 1000
+          items: { type: string }
+          description: Addresses, or domains as `*@example.com`. Only a verified email counts.
     Effect: { type: string, enum: [read, write, delete] }
     Days: { type: integer, minimum: 1, maximum: 366, default: 30 }
     LastUse: { type: [string, "null"], format: date-time }
@@ -1783,7 +1902,7 @@ components:
         id: { type: string }
         at: { type: string, format: date-time }
         kind: { $ref: "#/components/schemas/ActivityKind" }
-        actor: { type: string, enum: [agent, key, hub] }
+        actor: { type: string, enum: [agent, person, key, hub] }
         actorId: { type: [string, "null"] }
         actorName: { type: string }
         action: { type: string, description: "`call_tool`, `hold_tool`, `gain_tools`, `lose_tools`, or an operation's id." }
@@ -2031,6 +2150,39 @@ components:
         toolCount: { type: integer }
         baseUrl: { type: [string, "null"] }
 
+    Provider:
+      type: object
+      required: [issuer, clientId]
+      properties:
+        issuer: { type: string, format: uri, description: "It is https, or on loopback." }
+        clientId: { type: string }
+        clientSecret:
+          type: [string, "null"]
+          description: It reads as `[REDACTED]`, which keeps it if it is sent back with the same issuer.
+        scopes:
+          type: array
+          items: { type: string }
+          description: By default `openid`, `profile` and `email`, with `groups` and `offline_access` if the provider lists them.
+        authorizeParams:
+          type: object
+          additionalProperties: { type: string }
+          description: More parameters of the authorization request.
+        groupsClaim: { type: string, default: groups, description: "A claim's name, or a path such as `realm_access.roles`." }
+        admins: { type: array, items: { type: string }, description: The groups that are admins of the panel. }
+        viewers: { type: array, items: { type: string }, description: The groups that are its viewers. }
+    Person:
+      type: object
+      required: [id, name, email, emailVerified, groups, issuer, subject, createdAt, checkedAt]
+      properties:
+        id: { type: string, description: The personId. }
+        name: { type: string }
+        email: { type: [string, "null"] }
+        emailVerified: { type: boolean }
+        groups: { type: array, items: { type: string } }
+        issuer: { type: string }
+        subject: { type: string }
+        createdAt: { type: string, format: date-time }
+        checkedAt: { type: string, format: date-time, description: When the provider last said all this. }
     Role: { type: string, enum: [admin, viewer] }
     Key:
       type: object

@@ -3,18 +3,19 @@
 use std::fmt;
 use std::sync::Arc;
 
+use axum::http::StatusCode;
 use toolsmith_runtime::{Caller, Catalog, Code, Pending, Reauthenticator, Refusal};
 
+use super::admission::{self, Credential};
 use super::caller;
 use crate::error::Error;
 use crate::hub::Hub;
-use crate::store::{Actor, Admitted, AgentStatus};
+use crate::store::Admitted;
 
 pub(super) struct Recheck {
     pub(super) hub: Arc<Hub>,
     pub(super) agent_id: String,
-    pub(super) key: String,
-    pub(super) actor: Actor,
+    pub(super) credential: Credential,
     pub(super) had_scripts: bool,
 }
 
@@ -25,18 +26,23 @@ impl Reauthenticator for Recheck {
         // Its own code would leave a ledger unsure whether the call was sent.
         let unchecked = |error: Error| Refusal::new(Code::UpstreamUnreachable, error.to_string());
         Box::pin(async move {
-            let found = self.hub.store.agent_with_key(&self.agent_id, &self.key).await;
-            let Some(Admitted { agent, workspace }) = found.map_err(unchecked)? else {
-                return Err(ended("The agent's key no longer works"));
+            let found = self.credential.admit(&self.hub, &self.agent_id).await;
+            let (Admitted { agent, workspace }, who) = match (found, &self.credential) {
+                (Ok(found), _) => found,
+                (Err(error), _) if error.status() != StatusCode::UNAUTHORIZED => {
+                    return Err(unchecked(error));
+                }
+                (Err(_), Credential::Key(_)) => {
+                    return Err(ended("The agent's key no longer works"));
+                }
+                (Err(_), Credential::Token(_)) => return Err(ended("The sign-in has ended")),
             };
-            if agent.status == AgentStatus::Paused {
-                return Err(ended("The agent is paused"));
-            }
+            admission::check(&agent, &who).map_err(|refusal| ended(refusal.problem()))?;
             if self.had_scripts && !agent.scripts {
                 return Err(ended("Scripts were turned off for the agent"));
             }
             let served = self.hub.served(&agent, &workspace).await.map_err(unchecked)?;
-            let caller = caller(&self.hub, &served, self.actor.clone(), None);
+            let caller = caller(&self.hub, &served, who, None);
             Ok((caller, served.catalog.clone()))
         })
     }

@@ -5,20 +5,23 @@ use serde::{Deserialize, Serialize};
 
 use super::grants::{Cause, Snapshot};
 use super::keys::WithKey;
+use super::people::{audience_changes, checked_audience};
 use super::{Admin, Deleted, Versioned};
 use crate::error::{Error, Result};
 use crate::store::{Agent, AgentFilter, AgentStatus, Named, Page, Paging, Reader, time_text};
-use crate::store::{Directory, Version};
+use crate::store::{Audience, Directory, Version};
 use crate::text::{display_name, label};
 
 const LONGEST_GRACE_SECONDS: u32 = 30 * 24 * 3600;
 
-#[derive(Deserialize)]
+#[derive(Default, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub(crate) struct NewAgent {
     pub(crate) name: String,
     #[serde(default)]
     pub(crate) scripts: bool,
+    #[serde(default)]
+    pub(crate) people: Audience,
 }
 
 /// What is left out stays.
@@ -28,6 +31,7 @@ pub(crate) struct AgentChanges {
     pub(crate) name: Option<String>,
     pub(crate) status: Option<AgentStatus>,
     pub(crate) scripts: Option<bool>,
+    pub(crate) people: Option<Audience>,
 }
 
 #[derive(Default, Deserialize)]
@@ -75,9 +79,11 @@ impl Admin {
 
     pub(crate) async fn create_agent(&self, new: NewAgent) -> Result<WithKey<AgentView>> {
         let change = self.begin("create_agent").await?;
-        let (agent, key) = change.add_agent(display_name(&new.name)?, new.scripts).await?;
+        let (name, people) = (display_name(&new.name)?, checked_audience(&new.people)?);
+        let said = audience_changes(&Audience::default(), &people);
+        let (agent, key) = change.add_agent(name, new.scripts, people).await?;
         let holder = self.agent_view(&change, agent).await?;
-        change.commit(holder.agent.subject()).await?;
+        change.commit(holder.agent.subject().detail(said.join(", "))).await?;
         Ok(WithKey { holder, key })
     }
 
@@ -96,6 +102,10 @@ impl Admin {
         if let Some(scripts) = changes.scripts.filter(|scripts| *scripts != agent.scripts) {
             agent.scripts = scripts;
             said.push(if scripts { "scripts on" } else { "scripts off" }.to_owned());
+        }
+        if let Some(people) = changes.people {
+            let old = std::mem::replace(&mut agent.people, checked_audience(&people)?);
+            said.extend(audience_changes(&old, &agent.people));
         }
         change.update_agent(&agent).await?;
         let view = self.agent_view(&change, agent).await?;
@@ -148,7 +158,7 @@ impl Admin {
         let shared = read.shared_names(Directory::Agents).await?;
         let view = |agent: Agent| AgentView {
             label: label(&agent.name, &agent.id, shared.contains(&agent.name)),
-            mcp_url: format!("{}/agents/{}/mcp", self.hub.public_url, agent.id),
+            mcp_url: self.hub.people.mcp_url(&agent.id),
             tool_count: counts.get(&agent.id).copied().unwrap_or(0),
             toolsets: toolsets.remove(&agent.id).unwrap_or_default(),
             ended_grace_until: None,

@@ -14,6 +14,7 @@ mod gallery;
 mod grants;
 pub(crate) mod install;
 pub(crate) mod keys;
+pub(crate) mod people;
 mod pins;
 pub(crate) mod playground;
 pub(crate) mod servers;
@@ -30,6 +31,8 @@ use tokio::sync::OwnedSemaphorePermit;
 pub(crate) use crate::catalogs::MOST_MATCHES;
 use crate::error::{Error, Result};
 use crate::hub::Hub;
+use crate::people::Visitor;
+use crate::store::Person;
 use crate::store::{Activity, ActivityKind, Actor, ActorKind, AgentLoss, Change, Key, Named};
 use crate::store::{Directory, LastSave, MOST_NAMED, Precondition, Reader, Role, Subject, Version};
 use crate::text::label;
@@ -41,27 +44,36 @@ const NEEDS_WORKSPACE_KEY: &str =
 #[derive(Clone)]
 pub(crate) enum Principal {
     Key(Key),
+    /// In the panel, with the role that their groups give.
+    Person(Arc<Person>, Role),
 }
 
 impl Principal {
     pub(crate) fn id(&self) -> &str {
-        let Self::Key(key) = self;
-        &key.id
+        match self {
+            Self::Key(key) => &key.id,
+            Self::Person(person, _) => &person.id,
+        }
     }
 
     pub(crate) fn name(&self) -> &str {
-        let Self::Key(key) = self;
-        &key.name
+        match self {
+            Self::Key(key) => &key.name,
+            Self::Person(person, _) => &person.name,
+        }
     }
 
     fn role(&self) -> Role {
-        let Self::Key(key) = self;
-        key.role
+        match self {
+            Self::Key(Key { role, .. }) | Self::Person(_, role) => *role,
+        }
     }
 
     fn actor(&self) -> Actor {
-        let Self::Key(key) = self;
-        Actor::new(ActorKind::Key, &key.id, &key.name)
+        match self {
+            Self::Key(key) => Actor::new(ActorKind::Key, &key.id, &key.name),
+            Self::Person(person, _) => person.actor(),
+        }
     }
 }
 
@@ -114,6 +126,12 @@ impl Admin {
     pub(crate) async fn with_session(hub: &Arc<Hub>, secret: &str) -> Result<Option<Self>> {
         let key = hub.store.key_with_session(secret).await?;
         Ok(key.map(|(key, workspace)| Self::new(hub, workspace, Principal::Key(key))))
+    }
+
+    /// A person whose groups give them a role.
+    pub(crate) fn of_visitor(hub: &Arc<Hub>, visitor: Visitor) -> Option<Self> {
+        let Visitor { person, workspace, role } = visitor;
+        Some(Self::new(hub, workspace, Principal::Person(person, role?)))
     }
 
     /// From here on, a save of a version that this does not allow fails with 412.

@@ -105,7 +105,8 @@ impl Admin {
         }
         let served = self.hub.served(&agent, &self.workspace).await?;
         let permit = self.hub.calls.take(&self.workspace.id)?;
-        let caller = endpoint::caller(&self.hub, &served, self.actor(), Some(permit));
+        let caller =
+            endpoint::caller(&self.hub, &served, endpoint::Who::Trial(self.actor()), Some(permit));
         let (context, started) =
             (self.hub.runtimes.engine().context(&served.catalog, caller), Instant::now());
         let output = context.call(&call.name, arguments).await;

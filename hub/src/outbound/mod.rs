@@ -28,6 +28,8 @@ pub(crate) struct Outbound {
     pub(crate) timeout: Duration,
     /// It judges each address as it connects, uses no proxy, and stays within a request's origin.
     pub(crate) client: Client,
+    /// For an address that anyone may name. `--allow-private` does not open private hosts to it.
+    pub(crate) for_strangers: Client,
 }
 
 /// Why a request has no answer. No message quotes the URL, which may hold a secret.
@@ -48,11 +50,13 @@ const INVALID_URL: Unanswered =
 
 impl Outbound {
     pub(crate) fn new(guard: Guard, timeout: Duration) -> Self {
-        let judge = guard.clone();
-        let client = Client::restricted_by_host(move |host, address| {
-            judge.allows_name(host) || judge.check_address(address).is_ok()
-        });
-        Self { guard, timeout, client }
+        let judged_by = |judge: Guard| {
+            Client::restricted_by_host(move |host, address| {
+                judge.allows_name(host) || judge.check_address(address).is_ok()
+            })
+        };
+        let for_strangers = judged_by(Guard { allow_private: false, ..guard.clone() });
+        Self { client: judged_by(guard.clone()), for_strangers, guard, timeout }
     }
 
     /// The text of an OpenAPI document. The request has no credential, so it may be redirected

@@ -18,6 +18,11 @@ use crate::text::cut;
 
 const POLICY: &str = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' data:; \
     connect-src 'self'; form-action 'self'; base-uri 'self'; frame-ancestors 'none'";
+/// It has no `form-action`, to which Chrome would hold the redirect from a form to another site.
+pub(super) const PERSON_POLICY: HeaderValue = HeaderValue::from_static(
+    "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' data:; \
+     base-uri 'self'; frame-ancestors 'none'",
+);
 /// Marks a form that the panel's script sent.
 const FROM_SCRIPT: &str = "x-panel-script";
 /// Tells that script where the form led.
@@ -144,9 +149,11 @@ impl Browser {
     }
 }
 
-pub(super) fn guarded(response: Response) -> Response {
+/// A page that has a policy of its own keeps it.
+pub(super) fn guarded(mut response: Response) -> Response {
+    let policy = HeaderValue::from_static(POLICY);
+    response.headers_mut().entry(header::CONTENT_SECURITY_POLICY).or_insert(policy);
     let headers = [
-        (header::CONTENT_SECURITY_POLICY, POLICY),
         (header::CACHE_CONTROL, "no-store"),
         (header::X_CONTENT_TYPE_OPTIONS, "nosniff"),
         (header::X_FRAME_OPTIONS, "DENY"),

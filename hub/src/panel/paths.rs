@@ -30,6 +30,10 @@ paths! {
     SignOut() = "/sign-out";
     Asset(version, name) = "/assets/{version}/{name}";
 
+    Me(workspace) = "/me/{workspace}";
+    EnterPanel(workspace) = "/me/{workspace}/panel";
+    EndClient(workspace) = "/me/{workspace}/clients";
+
     Connectors() = "/connectors";
     NewConnector() = "/connectors/new";
     NewApp() = "/connectors/new/app";

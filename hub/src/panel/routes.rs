@@ -9,10 +9,10 @@ use axum_extra::routing::RouterExt;
 
 use super::pages::connectors::{self, apis, apps, servers};
 use super::pages::{
-    activity, agents, catalog, changes, entrance, export, granting, home, playground, settings,
+    activity, agents, catalog, changes, entrance, export, granting, home, me, playground, settings,
     toolsets,
 };
-use super::{assets, middleware};
+use super::{assets, middleware, personal};
 use crate::error::Error;
 use crate::hub::Hub;
 
@@ -26,14 +26,21 @@ pub(crate) fn router(hub: Arc<Hub>) -> Router {
         .with_state(Arc::clone(&hub))
         .merge(pages().layer(from_fn_with_state(Arc::clone(&hub), middleware::page)))
         .merge(forms().route_layer(from_fn_with_state(form_state, middleware::form)))
+        .merge(own_pages().route_layer(from_fn_with_state(Arc::clone(&hub), personal::page)))
         .method_not_allowed_fallback(async || Error::not_found("page"))
         .layer(from_fn_with_state(Arc::clone(&hub), middleware::finish))
         .typed_get(assets::serve);
     Router::new()
         .route("/", get(entrance::root))
         .route("/oauth/callback", get(entrance::after_remote_sign_in))
+        .route("/oauth/callback/{workspaceId}", get(personal::callback))
         .nest_service("/panel", panel)
         .with_state(hub)
+}
+
+/// The pages and the forms of any person, below `/me/{workspace}`.
+fn own_pages() -> Router {
+    Router::new().typed_get(me::page).typed_get(entrance::enter).typed_post(me::end_client)
 }
 
 /// What admins and viewers see.

@@ -10,6 +10,7 @@ use super::Browser;
 use crate::error::{Error, Result};
 use crate::hub::Hub;
 use crate::manage::Admin;
+use crate::people::Visitor;
 use crate::store::{Key, SESSION_LENGTH};
 
 const COOKIE: &str = "toolsmith_session";
@@ -28,9 +29,63 @@ where
 
     async fn from_request_parts(parts: &mut Parts, state: &S) -> Result<Option<Self>> {
         let Ok(browser) = Browser::from_request_parts(parts, state).await;
-        let Some(secret) = browser.cookie(COOKIE) else { return Ok(None) };
-        let admin = Admin::with_session(&Arc::from_ref(state), secret).await?;
-        Ok(admin.map(|admin| Self { admin }))
+        let hub = Arc::from_ref(state);
+        // A key comes first, so that no failure of a provider keeps its holder out.
+        if let Some(secret) = browser.cookie(COOKIE)
+            && let Some(admin) = Admin::with_session(&hub, secret).await?
+        {
+            return Ok(Some(Self { admin }));
+        }
+        let visitor = visitor(&hub, &browser, None).await?;
+        Ok(visitor.and_then(|visitor| Admin::of_visitor(&hub, visitor)).map(|admin| Self { admin }))
+    }
+}
+
+/// `__Host-` keeps a sibling domain from planting its own session, in which a person would then
+/// connect their accounts.
+fn person_cookie(hub: &Hub) -> &'static str {
+    if hub.public_url.starts_with("https:") {
+        "__Host-toolsmith_person"
+    } else {
+        "toolsmith_person"
+    }
+}
+
+/// The workspace's id and the secret in a person's cookie, whose session may have ended.
+pub(super) fn last_person<'a>(hub: &Hub, browser: &'a Browser) -> Option<(&'a str, &'a str)> {
+    browser.cookie(person_cookie(hub))?.split_once('.')
+}
+
+/// The person who is signed in, to this workspace or to any.
+pub(super) async fn visitor(
+    hub: &Hub,
+    browser: &Browser,
+    workspace_id: Option<&str>,
+) -> Result<Option<Visitor>> {
+    let is_wanted = |id: &str| workspace_id.is_none_or(|wanted| wanted == id);
+    let Some((_, secret)) = last_person(hub, browser).filter(|(id, _)| is_wanted(id)) else {
+        return Ok(None);
+    };
+    Ok(hub.people.visitor(secret).await?.filter(|visitor| is_wanted(&visitor.workspace.id)))
+}
+
+/// Puts a person's new session in place of the browser's last one.
+pub(super) async fn keep_person(
+    hub: &Hub,
+    browser: &Browser,
+    (workspace_id, secret): (&str, &str),
+    response: &mut Response,
+) -> Result<()> {
+    end_person(hub, browser).await?;
+    let value = format!("{workspace_id}.{secret}");
+    browser.set_cookie(response, person_cookie(hub), &value, SESSION_LENGTH.as_secs());
+    Ok(())
+}
+
+async fn end_person(hub: &Hub, browser: &Browser) -> Result<()> {
+    match last_person(hub, browser) {
+        Some((_, secret)) => hub.store.end_person_session(secret).await,
+        None => Ok(()),
     }
 }
 
@@ -57,6 +112,8 @@ pub(super) async fn close(
     mut response: Response,
 ) -> Result<Response> {
     end(hub, browser).await?;
+    // A person's cookie stays, to tell the sign-in page which workspace's provider to offer.
+    end_person(hub, browser).await?;
     browser.set_cookie(&mut response, COOKIE, "", 0);
     Ok(response)
 }

@@ -1,4 +1,4 @@
-//! The catalog, changes, activity and keys.
+//! The catalog, changes, activity, keys and people.
 
 use std::sync::Arc;
 
@@ -47,6 +47,18 @@ pub(super) fn routes() -> Vec<Route> {
         }),
         route("GET /activity", async |admin: Admin, Query(filter), Query(paging)| {
             page(admin.activity(&filter, &paging).await)
+        }),
+        route("GET /sign-in", async |admin: Admin| ok(admin.provider().await)),
+        route("PUT /sign-in", async |admin: Admin, Body(new)| ok(admin.set_provider(new).await)),
+        route("DELETE /sign-in", async |admin: Admin| ok(admin.delete_provider().await)),
+        route("GET /people", async |admin: Admin, Query(filter), Query(paging)| {
+            page(admin.people(&filter, &paging).await)
+        }),
+        route("GET /people/{personId}", async |admin: Admin, Path(id): Id| {
+            ok(admin.person(&id).await)
+        }),
+        route("DELETE /people/{personId}", async |admin: Admin, Path(id): Id| {
+            ok(admin.delete_person(&id).await)
         }),
         route("GET /keys", async |admin: Admin| ok(admin.keys().await)),
         route("POST /keys", async |admin: Admin, Body(new)| created(admin.create_key(new).await)),

@@ -29,6 +29,8 @@ pub(crate) enum ActorKind {
     Agent,
     /// Whoever holds a workspace key.
     Key,
+    /// Someone who signed in at the workspace's provider.
+    Person,
     Hub,
 }
 
@@ -112,6 +114,9 @@ pub(crate) struct Activity {
     pub(crate) agent_list: Option<String>,
     #[serde(skip_serializing)]
     pub(crate) tool_list: Option<String>,
+    /// Whether it is a call that shows that the agent needs the tool. It is not stored.
+    #[serde(skip)]
+    pub(crate) is_use: bool,
 }
 
 impl Activity {
@@ -146,6 +151,7 @@ impl Activity {
             duration_ms: 0,
             agent_list: None,
             tool_list: None,
+            is_use: false,
         }
     }
 
@@ -166,8 +172,9 @@ pub(crate) struct ActivityFilter {
     pub(crate) tool_id: Option<String>,
     pub(crate) kind: Option<ActivityKind>,
     pub(crate) actor: Option<ActorKind>,
-    /// The id of a workspace key or an agent.
+    /// The id of a workspace key, an agent or a person.
     pub(crate) actor_id: Option<String>,
+    pub(crate) person_id: Option<String>,
     /// As a row has it, or `failed` for any but `ok`.
     pub(crate) outcome: Option<String>,
     pub(crate) since: Option<Timestamp>,
@@ -238,7 +245,13 @@ pub(super) fn shared_conditions(
     filter: &ActivityFilter,
     paging: &Paging,
 ) -> Conditions {
-    let ids = [&filter.agent_id, &filter.connector_id, &filter.tool_id, &filter.actor_id];
+    let ids = [
+        &filter.agent_id,
+        &filter.connector_id,
+        &filter.tool_id,
+        &filter.actor_id,
+        &filter.person_id,
+    ];
     // With no statistics, SQLite would as soon walk the whole workspace's index as an agent's.
     let is_narrow = ids.iter().any(|id| id.is_some());
     let workspace = if is_narrow { "workspace_id || '' = ?" } else { "workspace_id = ?" };
@@ -253,6 +266,7 @@ pub(super) fn shared_conditions(
         .and("kind = ?", serialized(&filter.kind))
         .and("actor = ?", serialized(&filter.actor))
         .and("actor_id = ?", &filter.actor_id)
+        .and("actor = 'person' AND actor_id = ?", &filter.person_id)
         .and(outcome, &filter.outcome)
         .and("id >= ?", filter.since.map(id_at))
         .and("id < ?", filter.until.map(id_at))

@@ -4,13 +4,14 @@ use serde::{Deserialize, Deserializer, Serialize};
 
 use super::cell::serialized;
 use super::sql::Conditions;
-use super::{Change, Named, Page, Paging, Reader, Store, Subject, Version, new_id, now};
+use super::{Audience, Change, Named, Page, Paging, Reader, Store, Subject, Version, new_id, now};
 use crate::error::{Error, Result};
 use crate::secrets::keys;
 
 /// The columns of an [`Agent`] `a`.
-const COLUMNS: &str = "a.id, a.name, a.status, a.scripts, a.old_key_until, a.revision, a.version,
-    a.created_at";
+pub(super) const COLUMNS: &str =
+    "a.id, a.name, a.status, a.scripts, a.old_key_until, a.revision, a.version,
+    a.created_at, a.people";
 
 #[derive(Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -27,6 +28,7 @@ pub(crate) struct Agent {
     pub(crate) name: String,
     pub(crate) status: AgentStatus,
     pub(crate) scripts: bool,
+    pub(crate) people: Audience,
     /// When the key before the last rotation ends, while it still works.
     #[serde(deserialize_with = "unless_past")]
     pub(crate) old_key_until: Option<String>,
@@ -90,20 +92,26 @@ impl Agent {
 impl Store {
     /// The one read that every request of an agent makes.
     pub(crate) async fn agent_with_key(&self, id: &str, key: &str) -> Result<Option<Admitted>> {
-        let select = "SELECT a.name, a.status, a.scripts, a.revision, a.version, a.created_at, w.id, w.name
-            FROM agents a JOIN workspaces w ON w.id = a.workspace_id
-            WHERE a.id = $1 AND (a.key_digest = $2 OR a.old_key_digest = $2 AND a.old_key_until > $3)";
-        let found = self.readers.first(select, &[&id, &keys::digest(key), &now()]).await?;
-        let Some((name, status, scripts, revision, version, created_at, workspace_id, workspace)) =
-            found
-        else {
-            return Ok(None);
-        };
-        // No request of the agent's own shows the grace.
-        let (id, old_key_until) = (id.to_owned(), None);
-        let agent =
-            Agent { id, name, status, scripts, old_key_until, revision, version, created_at };
-        Ok(Some(Admitted { agent, workspace: Named { id: workspace_id, name: workspace } }))
+        let select = format!(
+            "SELECT w.id, w.name, {COLUMNS} FROM agents a JOIN workspaces w ON w.id = a.workspace_id
+             WHERE a.id = $1 AND (a.key_digest = $2 OR a.old_key_digest = $2 AND a.old_key_until > $3)"
+        );
+        let found = self.readers.joined(&select, &[&id, &keys::digest(key), &now()]).await?;
+        found
+            .map(|mut row| Ok(Admitted { workspace: row.take(2)?, agent: row.rest()? }))
+            .transpose()
+    }
+
+    /// The agent and its workspace's issuer, if there is one, for a caller who is yet to sign in.
+    pub(crate) async fn agent_with_issuer(&self, id: &str) -> Result<Option<(Admitted, String)>> {
+        let select = format!(
+            "SELECT v.issuer, w.id, w.name, {COLUMNS} FROM agents a
+             JOIN workspaces w ON w.id = a.workspace_id
+             JOIN providers v ON v.workspace_id = w.id WHERE a.id = $1"
+        );
+        let Some(mut row) = self.readers.joined(&select, &[&id]).await? else { return Ok(None) };
+        let (issuer,) = row.take(1)?;
+        Ok(Some((Admitted { workspace: row.take(2)?, agent: row.rest()? }, issuer)))
     }
 
     /// The workspaces' ids and the ids of the agents that the first version made.
@@ -131,6 +139,15 @@ impl Reader {
         Ok(paging.page(agents, |agent: &Agent| &agent.id))
     }
 
+    /// Those that some people may use, in the order of their names.
+    pub(crate) async fn agents_for_people(&self) -> Result<Vec<Agent>> {
+        let select = format!(
+            "SELECT {COLUMNS} FROM agents a WHERE workspace_id = $1 AND people NOT IN ('{{}}', $2)
+             ORDER BY LOWER(name), id"
+        );
+        self.db.all(&select, &[&self.workspace_id, &serialized(&Audience::default())]).await
+    }
+
     pub(crate) async fn agent(&self, id: &str) -> Result<Agent> {
         let select = format!("SELECT {COLUMNS} FROM agents a WHERE workspace_id = $1 AND id = $2");
         let found = self.db.first(&select, &[&self.workspace_id, &id]).await?;
@@ -140,14 +157,19 @@ impl Reader {
 
 impl Change {
     /// The agent and its key.
-    pub(crate) async fn add_agent(&self, name: String, scripts: bool) -> Result<(Agent, String)> {
+    pub(crate) async fn add_agent(
+        &self,
+        name: String,
+        scripts: bool,
+        people: Audience,
+    ) -> Result<(Agent, String)> {
         let (id, status, created_at) = (new_id(), AgentStatus::Active, now());
         let key = keys::generate(keys::AGENT_PREFIX);
         self.db
             .run(
-                "INSERT INTO agents (id, workspace_id, name, key_digest, scripts, revision, created_at)
-                 VALUES ($1, $2, $3, $4, $5, 1, $6)",
-                &[&id, &self.workspace_id, &name, &keys::digest(&key), &scripts, &created_at],
+                "INSERT INTO agents (id, workspace_id, name, key_digest, scripts, revision, created_at, people)
+                 VALUES ($1, $2, $3, $4, $5, 1, $6, $7)",
+                &[&id, &self.workspace_id, &name, &keys::digest(&key), &scripts, &created_at, &serialized(&people)],
             )
             .await?;
         Ok((
@@ -156,6 +178,7 @@ impl Change {
                 name,
                 status,
                 scripts,
+                people,
                 revision: 1,
                 version: Version::default(),
                 old_key_until: None,
@@ -166,11 +189,13 @@ impl Change {
     }
 
     pub(crate) async fn update_agent(&self, agent: &Agent) -> Result<()> {
-        let update =
-            "UPDATE agents SET name = $1, status = $2, scripts = $3, revision = revision + 1
-                      WHERE id = $4";
-        let status = serialized(&agent.status);
-        self.db.run(update, &[&agent.name, &status, &agent.scripts, &agent.id]).await.map(drop)
+        let update = "UPDATE agents SET name = $1, status = $2, scripts = $3, people = $4,
+                revision = revision + 1 WHERE id = $5";
+        let (status, people) = (serialized(&agent.status), serialized(&agent.people));
+        self.db
+            .run(update, &[&agent.name, &status, &agent.scripts, &people, &agent.id])
+            .await
+            .map(drop)
     }
 
     /// The new key. The present one works until `old_until`, and any before it ends now.

@@ -4,7 +4,7 @@ use anyhow::{Context, bail, ensure};
 
 use super::location::Location;
 use super::sql::Db;
-use super::{connections, connectors, now, oauth};
+use super::{authorization, connections, connectors, now, oauth, person_sessions, providers};
 use crate::error::{Error, Result};
 use crate::secrets::{KEY_VARIABLE, KeyFile, NEW_KEY_VARIABLE, Vault};
 
@@ -13,11 +13,15 @@ const CHECK_ROW: &str = "key_check";
 /// A table with a `sealed` column, the two columns that find a row, and its binding from them.
 type SealedTable = (&'static str, [&'static str; 2], fn(&str, &str) -> String);
 
-pub(super) const SEALED_TABLES: [SealedTable; 4] = [
+pub(super) const SEALED_TABLES: &[SealedTable] = &[
     ("connectors", ["workspace_id", "id"], connectors::binding),
     ("tool_settings", ["agent_id", "entry_id"], connections::binding),
     ("oauth_grants", ["connector_id", "version"], |id, _| oauth::tokens_binding(id)),
     ("oauth_attempts", ["connector_id", "state_digest"], oauth::attempt_binding),
+    ("providers", ["workspace_id", "issuer"], providers::binding),
+    ("person_sessions", ["person_id", "digest"], person_sessions::binding),
+    ("authorization_records", ["name", "version"], authorization::binding),
+    ("signing_key", ["id", "id"], |_, _| authorization::KEY_ROW.to_owned()),
 ];
 
 async fn stored_check(db: &Db, lock: &str) -> Result<Option<String>> {
@@ -105,8 +109,10 @@ async fn reseal(writer: &Db, old: &Vault, new: &Vault) -> anyhow::Result<usize> 
     // This waits for every change that is under way, and holds up the later ones.
     check_key(&db, old, if db.is_postgres() { "FOR UPDATE" } else { "" }).await?;
     db.run("UPDATE key_check SET sealed = $1", &[&new.seal(CHECK_ROW, &true)?]).await?;
-    let leases = "SELECT COUNT(*) FROM oauth_grants WHERE leased_until > $1";
-    let is_refreshing = db.count(leases, &[&now()]).await? > 0;
+    let leases = "SELECT (SELECT COUNT(*) FROM oauth_grants WHERE leased_until > $1)
+        + (SELECT COUNT(*) FROM person_sessions WHERE leased_until > $1)
+        + (SELECT COUNT(*) FROM authorization_records WHERE name LIKE 'lease:%' AND expires_at > $2)";
+    let is_refreshing = db.count(leases, &[&now(), &jiff::Timestamp::now().as_second()]).await? > 0;
     ensure!(!is_refreshing, "a hub is refreshing a token, which would be lost: try again");
 
     let mut count = 0;

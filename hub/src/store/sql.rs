@@ -86,6 +86,12 @@ impl Db {
         Ok(self.all(sql, values).await?.into_iter().next())
     }
 
+    /// The first row of a join, to be read as several structs.
+    pub(super) async fn joined(&self, sql: &str, values: Values<'_>) -> Result<Option<Joined>> {
+        let Rows { columns, cells } = self.rows(sql, values).await?;
+        Ok(cells.into_iter().next().map(|cells| Joined { columns, cells }))
+    }
+
     /// The one value of each row.
     pub(super) async fn column<T: DeserializeOwned>(
         &self,
@@ -169,6 +175,25 @@ impl Db {
                 Rows::read(&rows, cell::of_postgres)?
             }
         })
+    }
+}
+
+/// What is left of a row.
+pub(super) struct Joined {
+    columns: Vec<String>,
+    cells: Vec<Cell>,
+}
+
+impl Joined {
+    /// The next `count` columns, as a struct or a tuple.
+    pub(super) fn take<T: DeserializeOwned>(&mut self, count: usize) -> Result<T> {
+        let (start, count) = (self.columns.len() - self.cells.len(), count.min(self.cells.len()));
+        let row = Row(&self.columns[start..start + count], self.cells.drain(..count).collect());
+        T::deserialize(row).map_err(Error::internal)
+    }
+
+    pub(super) fn rest<T: DeserializeOwned>(mut self) -> Result<T> {
+        self.take(usize::MAX)
     }
 }
 

@@ -7,10 +7,15 @@ use super::location::Location;
 use super::sql::Db;
 
 /// Every table, each after those that it refers to.
-const TABLES: [&str; 23] = [
+const TABLES: &[&str] = &[
     "key_check",
     "workspaces",
     "workspace_keys",
+    "signing_key",
+    "providers",
+    "people",
+    "person_sessions",
+    "authorization_records",
     "agents",
     "connectors",
     "documents",
@@ -48,8 +53,9 @@ pub(crate) async fn move_to_postgres(from: &Location, to: &Location) -> anyhow::
         bail!("this data has already been moved to {to}, whole. Nothing was changed");
     }
     ensure!(present.is_empty(), "{to} has workspaces of its own: move to an empty database");
-    // A hub that was only started there has sealed nothing but this.
+    // A hub that was only started there has sealed nothing but these.
     target.run("DELETE FROM key_check", &[]).await?;
+    target.run("DELETE FROM signing_key", &[]).await?;
 
     let mut copied = 0;
     for table in TABLES {
@@ -102,9 +108,15 @@ mod tests {
                 format!("SELECT name FROM sqlite_schema s WHERE type = 'table' AND {condition}");
             BTreeSet::from_iter(db.column::<String>(&select, &[]).await.unwrap())
         };
-        assert_eq!(tables("name <> '_sqlx_migrations'").await, TABLES.map(String::from).into());
+        assert_eq!(
+            tables("name <> '_sqlx_migrations'").await,
+            TABLES.iter().map(|&table| table.to_owned()).collect()
+        );
         let sealed =
             "name <> 'key_check' AND 'sealed' IN (SELECT name FROM pragma_table_info(s.name))";
-        assert_eq!(tables(sealed).await, SEALED_TABLES.map(|table| table.0.to_owned()).into());
+        assert_eq!(
+            tables(sealed).await,
+            SEALED_TABLES.iter().map(|table| table.0.to_owned()).collect()
+        );
     }
 }

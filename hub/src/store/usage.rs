@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 
 use super::sql::cells;
-use super::{Activity, ActivityKind, ActorKind, Reader, Store, activity};
+use super::{Activity, Reader, Store, activity};
 use crate::error::Result;
 
 /// One day, in UTC. A refusal counts as a call and as an error.
@@ -26,10 +26,7 @@ impl Store {
             let (calls, errors) = days.entry((&row.workspace_id, day)).or_default();
             *calls += 1;
             *errors += i64::from(row.outcome != "ok");
-            // A person who tries a tool does not make the agent need it.
-            if (row.kind, row.actor) == (ActivityKind::Call, ActorKind::Agent)
-                && row.tool_id.is_some()
-            {
+            if row.is_use && row.tool_id.is_some() {
                 uses.insert((&row.agent_id, &row.tool_id), &row.at);
             }
         }

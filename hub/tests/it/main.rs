@@ -21,6 +21,7 @@ mod model;
 mod moving;
 mod oauth;
 mod panel;
+mod people;
 mod postgres;
 mod reasons;
 mod redaction;

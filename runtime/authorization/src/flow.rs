@@ -43,7 +43,7 @@ impl<T> Flow<T> {
     }
 
     /// Makes `response` delete the flow's cookie.
-    pub fn end(&self, response: Response) -> Response {
+    pub fn end<B>(&self, response: http::Response<B>) -> http::Response<B> {
         with_cookies(response, std::slice::from_ref(&self.end))
     }
 }

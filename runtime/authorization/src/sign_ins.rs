@@ -117,18 +117,28 @@ impl SignIns {
     /// Checks an access token that was presented at the MCP URL `resource`. It reads the store once,
     /// and not at all for a token that is made up or has expired.
     pub async fn verify(&self, token: &str, resource: &str) -> Result<Access, Denied> {
-        let refused = |why: &str| Denied::Unauthorized(why.into());
-        let token = Token::decode(token, Kind::Access, &self.signing_key)
-            .ok_or_else(|| refused("This is not an access token of this server."))?;
-        let expires_at = u64::from(token.number);
-        if expires_at <= now() {
-            return Err(refused("The access token has expired."));
-        }
+        let token = self.access_token(token)?;
         let sign_in = self.get(&token.sign_in()).await?;
         if sign_in.consent.resource != resource {
-            return Err(refused("The access token is for another MCP URL."));
+            return Err(Denied::Unauthorized("The access token is for another MCP URL.".into()));
         }
-        Ok(Access { sign_in, effects: token.effects, expires_at })
+        Ok(Access { sign_in, effects: token.effects, expires_at: token.number.into() })
+    }
+
+    /// The first half of [`verify`](Self::verify): the id of the token's sign-in, and what the token
+    /// allows. It is for a host that reads the record in a query of its own. That host must
+    /// [`decode`](Self::decode) the record, and compare its resource.
+    pub fn peek(&self, token: &str) -> Result<(String, Vec<Effect>), Denied> {
+        self.access_token(token).map(|token| (token.sign_in(), token.effects))
+    }
+
+    fn access_token(&self, text: &str) -> Result<Token, Denied> {
+        let refused = |why: &str| Err(Denied::Unauthorized(why.into()));
+        match Token::decode(text, Kind::Access, &self.signing_key) {
+            None => refused("This is not an access token of this server."),
+            Some(token) if now() >= token.number.into() => refused("The access token has expired."),
+            Some(token) => Ok(token),
+        }
     }
 
     /// The sign-in with this id.

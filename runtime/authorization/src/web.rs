@@ -168,7 +168,10 @@ impl Cookies {
     }
 }
 
-pub(crate) fn with_cookies(mut response: Response, lines: &[String]) -> Response {
+pub(crate) fn with_cookies<B>(
+    mut response: http::Response<B>,
+    lines: &[String],
+) -> http::Response<B> {
     for line in lines.iter().filter_map(|line| HeaderValue::from_str(line).ok()) {
         response.headers_mut().append(header::SET_COOKIE, line);
     }

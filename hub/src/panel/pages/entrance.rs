@@ -14,7 +14,7 @@ use crate::hub::Hub;
 use crate::manage::servers::finish_sign_in;
 use crate::panel::browser::guarded;
 use crate::panel::view::layout;
-use crate::panel::{Browser, Session, session};
+use crate::panel::{Browser, PersonVisit, Session, session};
 use crate::secrets::keys;
 
 const LARGEST_SIGN_IN: usize = 16 << 10;
@@ -47,9 +47,20 @@ fn sign_in_for(next: &Address) -> Address {
     paths::SignIn::url().with("next", &next.to_string())
 }
 
-pub(crate) async fn sign_in_page(_: paths::SignIn, RawQuery(query): RawQuery) -> Screen {
+pub(crate) async fn sign_in_page(
+    _: paths::SignIn,
+    State(hub): State<Arc<Hub>>,
+    browser: Browser,
+    RawQuery(query): RawQuery,
+) -> Result<Screen> {
     let query = Fields::parse(query.unwrap_or_default().as_bytes());
-    sign_in_form(&Address::parse(query.get("next")), None)
+    sign_in_form(&hub, &browser, &Address::parse(query.get("next")), None).await
+}
+
+/// Takes a person who has signed in on to the panel, or to their own page if they have no role.
+pub(crate) async fn enter(_: paths::EnterPanel, visit: PersonVisit) -> Reply {
+    let next = visit.role.map(|_| Address::parse(visit.address.query.get("next")));
+    Reply::done(next.unwrap_or_else(|| visit.home()), "")
 }
 
 pub(crate) async fn sign_in(
@@ -67,7 +78,8 @@ pub(crate) async fn sign_in(
         } else {
             "That key is unknown, or has been revoked."
         };
-        return Ok((StatusCode::UNAUTHORIZED, sign_in_form(&next, Some(problem))).into_response());
+        let form = sign_in_form(&hub, &browser, &next, Some(problem)).await?;
+        return Ok((StatusCode::UNAUTHORIZED, form).into_response());
     };
     session::open(&hub, &browser, &key, browser.go(&next, "")).await
 }
@@ -80,14 +92,32 @@ pub(crate) async fn sign_out(
     session::close(&hub, &browser, browser.go(&paths::SignIn::url(), "You are signed out.")).await
 }
 
-fn sign_in_form(next: &Address, problem: Option<&str>) -> Screen {
+/// The workspace whose provider to offer: the browser's last one, or else the hub's only one. No
+/// page lists the workspaces, so other people begin at their workspace's `signInUrl`.
+async fn likely_workspace(hub: &Hub, browser: &Browser) -> Result<Option<String>> {
+    match session::last_person(hub, browser) {
+        Some((id, _)) if hub.store.read(id).provider().await?.is_some() => Ok(Some(id.to_owned())),
+        _ => hub.store.sole_workspace_with_provider().await,
+    }
+}
+
+async fn sign_in_form(
+    hub: &Hub,
+    browser: &Browser,
+    next: &Address,
+    problem: Option<&str>,
+) -> Result<Screen> {
+    let workspace = likely_workspace(hub, browser).await?;
     let body = html! {
         h1 { "Sign in" }
+        @if let Some(id) = &workspace {
+            a .button.primary href=(paths::EnterPanel::url(id).with("next", &next.to_string())) { "Use your company's account" }
+        }
         form .stack method="post" action=(paths::SignIn::url()) data-plain {
             input type="hidden" name="next" value=(next.to_string());
             .field {
                 label for="key" { "Workspace key" }
-                input #key .mono type="password" name="key" required autofocus
+                input #key .mono type="password" name="key" required autofocus[workspace.is_none() || problem.is_some()]
                     autocomplete="current-password" placeholder="tsw_…"
                     aria-invalid=[problem.map(|_| "true")] aria-describedby="about-key";
                 #about-key {
@@ -95,10 +125,10 @@ fn sign_in_form(next: &Address, problem: Option<&str>) -> Screen {
                     p .hint { "An admin makes keys in Settings. The first comes from " code { "toolsmith-hub key" } "." }
                 }
             }
-            button .primary { "Sign in" }
+            button .primary[workspace.is_none()] { "Sign in" }
         }
     };
-    Screen::new("Sign in", body)
+    Ok(Screen::new("Sign in", body))
 }
 
 /// The person may have no session, since a sign-in's link can be passed on. A client that is no

@@ -10,6 +10,7 @@ pub(super) mod entrance;
 pub(super) mod export;
 pub(super) mod granting;
 pub(super) mod home;
+pub(super) mod me;
 pub(super) mod notices;
 pub(super) mod playground;
 pub(super) mod settings;

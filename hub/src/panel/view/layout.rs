@@ -4,7 +4,7 @@ use maud::{DOCTYPE, Markup, html};
 
 use super::parts::{Tone, banner};
 use super::words::sentence;
-use crate::panel::{Address, Browser, Screen, Visit, assets, paths};
+use crate::panel::{Address, Browser, PersonVisit, Screen, Visit, assets, paths};
 
 /// A section's address, its name, and the strokes of its icon.
 type Section = (fn() -> Address, &'static str, &'static str);
@@ -62,6 +62,26 @@ pub(crate) fn framed(
         }
     };
     document(browser, &format!("{} · {}", screen.title, admin.workspace.name), body)
+}
+
+/// For a person's own pages, which have no menu.
+pub(crate) fn personal(browser: &Browser, visit: &PersonVisit, screen: &Screen) -> Markup {
+    let PersonVisit { person, workspace, .. } = visit;
+    let body = html! {
+        header .top {
+            a .brand href=(visit.home()) { (mark()) span .clip title=(workspace.name) { (workspace.name) } }
+            .actions {
+                @if visit.role.is_some() { a .button.quiet.small href=(paths::Home::url()) { "Panel" } }
+                form method="post" action=(paths::SignOut::url()) data-plain { button .quiet.small { "Sign out" } }
+            }
+        }
+        main #main .personal tabindex="-1" {
+            p .muted { "Signed in as " bdi { (person.name) } @if let Some(email) = person.email.as_ref().filter(|email| **email != person.name) { " (" (email) ")" } }
+            (notice(browser, Tone::Good))
+            (screen.body)
+        }
+    };
+    document(browser, &format!("{} · {}", screen.title, workspace.name), body)
 }
 
 /// For someone who is not signed in.

@@ -4,6 +4,7 @@ mod client;
 mod contract;
 mod database;
 mod mock;
+pub(crate) mod people;
 mod process;
 mod remote;
 

@@ -68,8 +68,11 @@ pub(crate) async fn new(_: paths::NewAgent, visit: Visit) -> Result<Screen> {
 }
 
 pub(crate) async fn create(_: paths::NewAgent, visit: Visit) -> Result<Reply> {
-    let new =
-        NewAgent { name: visit.form.get("name").to_owned(), scripts: visit.form.has("scripts") };
+    let new = NewAgent {
+        name: visit.form.get("name").to_owned(),
+        scripts: visit.form.has("scripts"),
+        ..NewAgent::default()
+    };
     let made = visit.admin.create_agent(new).await?;
     let grant = paths::Catalog::url().with("agent", &made.holder.agent.id);
     Ok(clients::with_key(&made, "is ready", offer(&visit, "primary", grant, "Grant tools")))

@@ -41,7 +41,10 @@ pub(crate) async fn save(
 ) -> Result<Reply> {
     let (name, scripts) =
         (Some(visit.form.get("name").to_owned()), Some(visit.form.has("scripts")));
-    let view = visit.admin.update_agent(&id, AgentChanges { name, scripts, status: None }).await?;
+    let view = visit
+        .admin
+        .update_agent(&id, AgentChanges { name, scripts, ..AgentChanges::default() })
+        .await?;
     Ok(Reply::done(visit.here(), format!("{} is saved.", view.agent.name)))
 }
 
