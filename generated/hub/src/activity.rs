@@ -223,6 +223,7 @@ pub(crate) const LIST_ACTIVITY: Tool = Tool::EMPTY
                     "kind",
                     "actor",
                     "actorId",
+                    "personId",
                     "outcome",
                     "since",
                     "until",
@@ -305,11 +306,15 @@ pub(crate) const LIST_ACTIVITY: Tool = Tool::EMPTY
                     "actor": {
                       "type": "string",
                       "description": "The kind of who did it.",
-                      "enum": ["agent", "key", "hub"]
+                      "enum": ["agent", "person", "key", "hub"]
                     },
                     "actorId": {
                       "type": "string",
-                      "description": "The id of the workspace key or the agent that did it."
+                      "description": "The id of the workspace key, the agent or the person that did it."
+                    },
+                    "personId": {
+                      "type": "string",
+                      "description": "Only what this person did, even a deleted one."
                     },
                     "outcome": {
                       "type": "string",
@@ -347,6 +352,7 @@ pub(crate) const LIST_ACTIVITY: Tool = Tool::EMPTY
                     Parameter::EMPTY.name("kind"),
                     Parameter::EMPTY.name("actor"),
                     Parameter::EMPTY.name("actorId"),
+                    Parameter::EMPTY.name("personId"),
                     Parameter::EMPTY.name("outcome"),
                     Parameter::EMPTY.name("since"),
                     Parameter::EMPTY.name("until"),
@@ -381,9 +387,12 @@ pub mod list_activity {
         /// The kind of who did it.
         #[serde(skip_serializing_if = "Option::is_none")]
         pub actor: Option<Actor>,
-        /// The id of the workspace key or the agent that did it.
+        /// The id of the workspace key, the agent or the person that did it.
         #[serde(rename = "actorId", skip_serializing_if = "Option::is_none")]
         pub actor_id: Option<String>,
+        /// Only what this person did, even a deleted one.
+        #[serde(rename = "personId", skip_serializing_if = "Option::is_none")]
+        pub person_id: Option<String>,
         /// As a row has it, or `failed` for any but `ok`.
         #[serde(skip_serializing_if = "Option::is_none")]
         pub outcome: Option<String>,
@@ -425,6 +434,8 @@ pub mod list_activity {
     pub enum Actor {
         #[serde(rename = "agent")]
         Agent,
+        #[serde(rename = "person")]
+        Person,
         #[serde(rename = "key")]
         Key,
         #[serde(rename = "hub")]

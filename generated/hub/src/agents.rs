@@ -162,6 +162,7 @@ pub(crate) const CONNECT_AGENT_TOOLS: Tool = Tool::EMPTY
                     "name": "string",
                     "status": "string",
                     "scripts": "boolean",
+                    "people": {"groups": ["string"], "emails": ["string"]},
                     "label": "string",
                     "oldKeyUntil": "string",
                     "toolCount": "integer",
@@ -282,6 +283,7 @@ pub(crate) const CREATE_AGENT: Tool = Tool::EMPTY
                     "name": "string",
                     "status": "string",
                     "scripts": "boolean",
+                    "people": {"groups": ["string"], "emails": ["string"]},
                     "label": "string",
                     "oldKeyUntil": "string",
                     "toolCount": "integer",
@@ -301,6 +303,20 @@ pub(crate) const CREATE_AGENT: Tool = Tool::EMPTY
                     "scripts": {
                       "type": "boolean",
                       "description": "Whether it may run scripts over its tools. Off for a new agent."
+                    },
+                    "people": {
+                      "type": "object",
+                      "description": "Who may sign in at its `mcpUrl`, and use it as themselves. Nobody, for a new agent. It replaces both lists.",
+                      "properties": {
+                        "groups": {"type": "array", "items": {"type": "string"}, "maxItems": 1000},
+                        "emails": {
+                          "type": "array",
+                          "description": "Addresses, or domains as `*@example.com`. Only a verified email counts.",
+                          "items": {"type": "string"},
+                          "maxItems": 1000
+                        }
+                      },
+                      "additionalProperties": false
                     },
                     "fields": {
                       "type": "array",
@@ -332,6 +348,7 @@ pub(crate) const CREATE_AGENT: Tool = Tool::EMPTY
                         &[
                             Parameter::EMPTY.name("name"),
                             Parameter::EMPTY.name("scripts"),
+                            Parameter::EMPTY.name("people"),
                         ]
                     }),
             ),
@@ -354,6 +371,10 @@ pub mod create_agent {
         /// Whether it may run scripts over its tools. Off for a new agent.
         #[serde(skip_serializing_if = "Option::is_none")]
         pub scripts: Option<bool>,
+        /// Who may sign in at its `mcpUrl`, and use it as themselves. Nobody, for a new agent.
+        /// It replaces both lists.
+        #[serde(skip_serializing_if = "Option::is_none")]
+        pub people: Option<People>,
         /// Return only these fields and the id, e.g. user.name
         #[serde(skip_serializing_if = "Option::is_none")]
         pub fields: Option<Vec<String>>,
@@ -365,6 +386,7 @@ pub mod create_agent {
             Self {
                 name: name.into(),
                 scripts: Default::default(),
+                people: Default::default(),
                 fields: Default::default(),
             }
         }
@@ -372,6 +394,16 @@ pub mod create_agent {
 
     impl typed::ToolArguments for CreateAgent {
         const NAME: &'static str = "create_agent";
+    }
+
+    #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+    #[serde(deny_unknown_fields)]
+    pub struct People {
+        #[serde(skip_serializing_if = "Option::is_none")]
+        pub groups: Option<Vec<String>>,
+        /// Addresses, or domains as `*@example.com`. Only a verified email counts.
+        #[serde(skip_serializing_if = "Option::is_none")]
+        pub emails: Option<Vec<String>>,
     }
 }
 
@@ -602,6 +634,7 @@ pub(crate) const GET_AGENT: Tool = Tool::EMPTY
                             "name",
                             "status",
                             "scripts",
+                            "people",
                             "label",
                             "oldKeyUntil",
                             "toolCount",
@@ -620,6 +653,7 @@ pub(crate) const GET_AGENT: Tool = Tool::EMPTY
                     "name": "string",
                     "status": "string",
                     "scripts": "boolean",
+                    "people": {"groups": ["string"], "emails": ["string"]},
                     "label": "string",
                     "oldKeyUntil": "string",
                     "toolCount": "integer",
@@ -1034,6 +1068,7 @@ pub(crate) const LIST_AGENTS: Tool = Tool::EMPTY
                             "name",
                             "status",
                             "scripts",
+                            "people",
                             "label",
                             "oldKeyUntil",
                             "toolCount",
@@ -1059,6 +1094,7 @@ pub(crate) const LIST_AGENTS: Tool = Tool::EMPTY
                       "name": "string",
                       "status": "string",
                       "scripts": "boolean",
+                      "people": {"groups": ["string"], "emails": ["string"]},
                       "label": "string",
                       "oldKeyUntil": "string",
                       "toolCount": "integer",
@@ -1488,6 +1524,7 @@ pub(crate) const ROTATE_AGENT_KEY: Tool = Tool::EMPTY
                     "name": "string",
                     "status": "string",
                     "scripts": "boolean",
+                    "people": {"groups": ["string"], "emails": ["string"]},
                     "label": "string",
                     "oldKeyUntil": "string",
                     "toolCount": "integer",
@@ -1692,9 +1729,9 @@ pub(crate) const UPDATE_AGENT: Tool = Tool::EMPTY
     .definition(
         Definition::EMPTY
             .name("update_agent")
-            .title("Rename, pause or resume an agent, or switch its scripts")
+            .title("Rename, pause or resume an agent, or change its settings")
             .description(
-                "Rename, pause or resume an agent, or switch its scripts\n\
+                "Rename, pause or resume an agent, or change its settings\n\
                  What is left out stays. A paused agent keeps its key and its tools, and every \
                  request of its gets 403.",
             )
@@ -1711,6 +1748,7 @@ pub(crate) const UPDATE_AGENT: Tool = Tool::EMPTY
                     "name": "string",
                     "status": "string",
                     "scripts": "boolean",
+                    "people": {"groups": ["string"], "emails": ["string"]},
                     "label": "string",
                     "oldKeyUntil": "string",
                     "toolCount": "integer",
@@ -1730,6 +1768,20 @@ pub(crate) const UPDATE_AGENT: Tool = Tool::EMPTY
                     "scripts": {
                       "type": "boolean",
                       "description": "Whether it may run scripts over its tools. Off for a new agent."
+                    },
+                    "people": {
+                      "type": "object",
+                      "description": "Who may sign in at its `mcpUrl`, and use it as themselves. Nobody, for a new agent. It replaces both lists.",
+                      "properties": {
+                        "groups": {"type": "array", "items": {"type": "string"}, "maxItems": 1000},
+                        "emails": {
+                          "type": "array",
+                          "description": "Addresses, or domains as `*@example.com`. Only a verified email counts.",
+                          "items": {"type": "string"},
+                          "maxItems": 1000
+                        }
+                      },
+                      "additionalProperties": false
                     },
                     "fields": {
                       "type": "array",
@@ -1770,6 +1822,7 @@ pub(crate) const UPDATE_AGENT: Tool = Tool::EMPTY
                             Parameter::EMPTY.name("name"),
                             Parameter::EMPTY.name("status"),
                             Parameter::EMPTY.name("scripts"),
+                            Parameter::EMPTY.name("people"),
                         ]
                     }),
             ),
@@ -1784,7 +1837,7 @@ pub mod update_agent {
     use serde::{Deserialize, Serialize};
     use toolsmith_runtime::typed;
 
-    /// Rename, pause or resume an agent, or switch its scripts
+    /// Rename, pause or resume an agent, or change its settings
     #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
     #[serde(deny_unknown_fields)]
     pub struct UpdateAgent {
@@ -1798,6 +1851,10 @@ pub mod update_agent {
         /// Whether it may run scripts over its tools. Off for a new agent.
         #[serde(skip_serializing_if = "Option::is_none")]
         pub scripts: Option<bool>,
+        /// Who may sign in at its `mcpUrl`, and use it as themselves. Nobody, for a new agent.
+        /// It replaces both lists.
+        #[serde(skip_serializing_if = "Option::is_none")]
+        pub people: Option<People>,
         /// Return only these fields and the id, e.g. user.name
         #[serde(skip_serializing_if = "Option::is_none")]
         pub fields: Option<Vec<String>>,
@@ -1811,6 +1868,7 @@ pub mod update_agent {
                 name: Default::default(),
                 status: Default::default(),
                 scripts: Default::default(),
+                people: Default::default(),
                 fields: Default::default(),
             }
         }
@@ -1832,6 +1890,16 @@ pub mod update_agent {
         fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
             self.serialize(f)
         }
+    }
+
+    #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+    #[serde(deny_unknown_fields)]
+    pub struct People {
+        #[serde(skip_serializing_if = "Option::is_none")]
+        pub groups: Option<Vec<String>>,
+        /// Addresses, or domains as `*@example.com`. Only a verified email counts.
+        #[serde(skip_serializing_if = "Option::is_none")]
+        pub emails: Option<Vec<String>>,
     }
 }
 

@@ -30,6 +30,8 @@ pub mod changes;
 #[rustfmt::skip]
 pub mod connectors;
 #[rustfmt::skip]
+pub mod people;
+#[rustfmt::skip]
 pub mod servers;
 #[rustfmt::skip]
 pub mod toolsets;

@@ -428,6 +428,7 @@ pub(crate) const GRANT_TOOLSET: Tool = Tool::EMPTY
                     "name": "string",
                     "status": "string",
                     "scripts": "boolean",
+                    "people": {"groups": ["string"], "emails": ["string"]},
                     "label": "string",
                     "oldKeyUntil": "string",
                     "toolCount": "integer",
