@@ -1,15 +1,19 @@
 #!/usr/bin/env python3
-"""bench.py [PROGRAM] [--scale N] [--panel]: whether the hub slows down as a workspace grows or changes.
+"""bench.py [PROGRAM] [--scale N] [--panel | --people]: whether the hub slows down as a workspace grows or changes.
 
 Two hubs on SQLite run side by side and take turns, so that the machine's load falls on both alike.
 The large one has 100,000 entries, 1,000 agents and a million rows of activity, and the small one a
 hundredth of each. --scale N divides those by N, for a quick try. The panel's catalog page is timed
-first, in two more hubs, of 100 and 10,000 entries. --panel stops after that.
+first, in two more hubs, of 100 and 10,000 entries. --panel stops after that. A person's call is timed
+last, beside an agent key's, among 100 and 10,000 people who are signed in. --people times only that.
 """
 
 import argparse
+import base64
+import hashlib
 import http.client
 import json
+import random
 import re
 import sqlite3
 import statistics
@@ -23,8 +27,10 @@ from functools import partial
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 from typing import Any
+from urllib.parse import parse_qsl, urlencode, urlsplit
 
 ENTRIES, AGENTS, ROWS = 100_000, 1_000, 1_000_000
+PEOPLE = 10_000
 ENTRIES_PER_APP = 5_000
 TOOLS_PER_AGENT = 20
 # The tools of the agent for which a needless rebuild would show most.
@@ -38,6 +44,29 @@ class Api(BaseHTTPRequestHandler):
 
     def do_GET(self) -> None:
         self.wfile.write(b'HTTP/1.1 200 OK\r\ncontent-type: application/json\r\ncontent-length: 8\r\n\r\n{"id":1}')
+
+
+class Provider(BaseHTTPRequestHandler):
+    """An OpenID provider whose code is the person's name and the nonce. Its tokens are as long as real ones."""
+
+    def do_GET(self) -> None:
+        self.answer({"issuer": self.issuer(), "authorization_endpoint": self.issuer(), "token_endpoint": self.issuer()})
+
+    def do_POST(self) -> None:
+        who, nonce = dict(parse_qsl(self.rfile.read(int(self.headers["content-length"])).decode()))["code"].split()
+        claims = {"iss": self.issuer(), "aud": "hub", "exp": time.time() + 60, "nonce": nonce, "sub": who, "name": who,
+                  "email": f"{who}@example.com", "email_verified": True, "groups": [f"group-{n}" for n in range(10)]}
+        self.answer({"access_token": "a" * 1000, "refresh_token": "r" * 1000, "id_token": f"e30.{b64(json.dumps(claims).encode())}.c2ln"})
+
+    def issuer(self) -> str:
+        return f"http://{self.headers['host']}"
+
+    def answer(self, body: Any) -> None:
+        self.wfile.write(b"HTTP/1.0 200 OK\r\n\r\n" + json.dumps(body).encode())
+
+
+def b64(data: bytes) -> str:
+    return base64.urlsafe_b64encode(data).decode().rstrip("=")
 
 
 class Client:
@@ -75,6 +104,48 @@ class Agent:
     def call_tool(self) -> None:
         result = self.mcp("tools/call", {"name": self.entries[0]["name"], "arguments": {"id": "1"}})
         assert result["content"][0]["text"] == '{"id":1}', result
+
+
+class People:
+    """People who each sign a client in to one agent, as browsers and clients would."""
+
+    REDIRECT, VERIFIER = "http://127.0.0.1/back", "v" * 43
+
+    def __init__(self, workspace: "Workspace", provider_url: str, count: int) -> None:
+        admin, self.agent = workspace.admin, workspace.agents[0]
+        self.callback = admin.send("PUT", "/sign-in", {"issuer": provider_url, "clientId": "hub"})["data"]["redirectUri"]
+        self.url = admin.send("PATCH", f"/agents/{self.agent.id}", {"people": {"groups": ["group-9"]}})["data"]["mcpUrl"]
+        client = {"redirect_uris": [self.REDIRECT], "token_endpoint_auth_method": "none"}
+        self.client_id, self.connection = admin.send("POST", "/oauth/register", client)["client_id"], admin.connection
+        self.tokens = [self.sign_in(f"person-{number}") for number in range(count)]
+        self.key, self.random = self.agent.client.key, random.Random(0)
+
+    def ask(self, method: str, path: str, values: Any, cookie: str = "") -> tuple[str, dict[str, str], str]:
+        """The answer's body, the query of its redirect, and its cookie."""
+        target, body = (f"{path}?{urlencode(values)}", None) if method == "GET" else (path, urlencode(values))
+        self.connection.request(method, target, body, {"cookie": cookie})
+        response = self.connection.getresponse()
+        text, onward = response.read().decode(), urlsplit(response.headers.get("location", ""))
+        assert response.status < 400, text
+        return text, dict(parse_qsl(onward.query)), response.headers.get("set-cookie", "").split(";")[0]
+
+    def sign_in(self, who: str) -> str:
+        challenge = b64(hashlib.sha256(self.VERIFIER.encode()).digest())
+        page, _, cookie = self.ask("GET", "/oauth/authorize", {
+            "response_type": "code", "client_id": self.client_id, "resource": self.url,
+            "code_challenge": challenge, "code_challenge_method": "S256"})
+        consent = {"question": page.split('name="question" value="')[1].split('"')[0], "decision": "allow", "effect": "read"}
+        _, asked, cookie = self.ask("POST", "/oauth/consent", consent, cookie)
+        back = {"state": asked["state"], "code": f"{who} {asked['nonce']}"}
+        code = self.ask("GET", urlsplit(self.callback).path, back, cookie)[1]["code"]
+        grant = {"grant_type": "authorization_code", "code": code, "code_verifier": self.VERIFIER, "client_id": self.client_id}
+        return str(json.loads(self.ask("POST", "/oauth/token", grant)[0])["access_token"])
+
+    def use_key(self) -> None:
+        self.agent.client.key = self.key
+
+    def use_any_token(self) -> None:
+        self.agent.client.key = self.random.choice(self.tokens)
 
 
 class Workspace:
@@ -247,15 +318,31 @@ def measure_calls(program: str, api_url: str, scale: int) -> None:
         report("During changes", *(during(agent.call_tool, one.change_another_agent) for one in both), rounds=10)
 
 
+def measure_people(program: str, api_url: str, scale: int) -> None:
+    provider_url = serve(Provider)
+    print(f"\n| `tools/call`, median of {ROUNDS} | An agent's key | A person's token | Ratio |\n|---|---|---|---|")
+    for count in 100, PEOPLE // scale:
+        with hub(program) as started:
+            people = People(Workspace(started, ENTRIES // 100, api_url), provider_url, count)
+            report(f"{count:,} people", *(once(people.agent.call_tool, use) for use in (people.use_key, people.use_any_token)))
+
+
+def serve(handler: type[BaseHTTPRequestHandler]) -> str:
+    server = ThreadingHTTPServer(("127.0.0.1", 0), handler)
+    threading.Thread(target=server.serve_forever, daemon=True).start()
+    return f"http://127.0.0.1:{server.server_port}"
+
+
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("program", nargs="?", default="target/release/toolsmith-hub")
     parser.add_argument("--scale", type=int, default=1, choices=range(1, 51), metavar="N")
     parser.add_argument("--panel", action="store_true")
-    options = parser.parse_args()
-    api = ThreadingHTTPServer(("127.0.0.1", 0), Api)
-    threading.Thread(target=api.serve_forever, daemon=True).start()
-    url = f"http://127.0.0.1:{api.server_port}"
-    measure_panel(options.program, url)
-    if not options.panel:
+    parser.add_argument("--people", action="store_true")
+    options, url = parser.parse_args(), serve(Api)
+    if not options.people:
+        measure_panel(options.program, url)
+    if not options.panel and not options.people:
         measure_calls(options.program, url, options.scale)
+    if not options.panel:
+        measure_people(options.program, url, options.scale)

@@ -117,7 +117,7 @@ fn run(command: Command) -> anyhow::Result<()> {
             Command::Move { data, database_url } => {
                 let to = Location::postgres(&database_url)?;
                 let rows = store::move_to_postgres(&Location::Folder(data), &to).await?;
-                let next = "Serve it with the same encryption key, in TOOLSMITH_HUB_ENCRYPTION_KEY";
+                let next = "Start or restart the hub there with the same encryption key, in TOOLSMITH_HUB_ENCRYPTION_KEY";
                 Ok(writeln!(io::stdout(), "Copied {rows} rows to {to}. {next}.")?)
             }
             Command::Rekey { database } => {

@@ -63,6 +63,13 @@ impl Principal {
         }
     }
 
+    pub(crate) fn person(&self) -> Option<&Person> {
+        match self {
+            Self::Key(_) => None,
+            Self::Person(person, _) => Some(person),
+        }
+    }
+
     fn role(&self) -> Role {
         match self {
             Self::Key(Key { role, .. }) | Self::Person(_, role) => *role,
@@ -188,8 +195,7 @@ impl Admin {
         if self.may_change() {
             return Ok(());
         }
-        let refusal =
-            Error::new(StatusCode::FORBIDDEN, "FORBIDDEN", "A viewer's key changes nothing");
+        let refusal = Error::new(StatusCode::FORBIDDEN, "FORBIDDEN", "A viewer changes nothing");
         Err(self.refuse(action, Subject::default(), refusal))
     }
 

@@ -145,6 +145,12 @@ impl Fields {
         self.given(name).is_some()
     }
 
+    /// The lines that are not blank, trimmed.
+    pub(super) fn lines(&self, name: &str) -> Vec<String> {
+        let lines = self.raw(name).lines().map(str::trim);
+        lines.filter(|line| !line.is_empty()).map(str::to_owned).collect()
+    }
+
     /// A secret that is stored and was left empty stays.
     pub(super) fn secret(&self, name: &str) -> &str {
         match self.raw(name) {

@@ -57,7 +57,7 @@ pub(super) async fn page(
 
 pub(super) async fn admins_only(visit: Visit, request: Request, next: Next) -> Result<Response> {
     if !visit.may_change() {
-        return Err(Error::forbidden("A viewer's key changes nothing"));
+        return Err(Error::forbidden("A viewer changes nothing"));
     }
     Ok(next.run(request).await)
 }

@@ -63,6 +63,7 @@ paths! {
     AgentModel(id) = "/agents/{id}/model";
     AgentClients(id) = "/agents/{id}/connect";
     AgentSettings(id) = "/agents/{id}/settings";
+    AgentPeople(id) = "/agents/{id}/people";
     AgentStatus(id) = "/agents/{id}/status";
     AgentKey(id) = "/agents/{id}/key";
     TrimAgent(id) = "/agents/{id}/trim";
@@ -88,6 +89,10 @@ paths! {
     Change(id) = "/changes/{id}";
     Activity() = "/activity";
     Export() = "/activity.csv";
+    People() = "/people";
+    DeletePerson(id) = "/people/{id}/delete";
+    EditSignIn() = "/settings/sign-in/edit";
+    DeleteSignIn() = "/settings/sign-in/delete";
     Settings() = "/settings";
     NewKey() = "/settings/keys";
     RevokeKey(id) = "/settings/keys/{id}";

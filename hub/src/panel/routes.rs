@@ -9,8 +9,8 @@ use axum_extra::routing::RouterExt;
 
 use super::pages::connectors::{self, apis, apps, servers};
 use super::pages::{
-    activity, agents, catalog, changes, entrance, export, granting, home, me, playground, settings,
-    toolsets,
+    activity, agents, catalog, changes, entrance, export, granting, home, me, people, playground,
+    settings, sign_in, toolsets,
 };
 use super::{assets, middleware, personal};
 use crate::error::Error;
@@ -62,6 +62,7 @@ fn pages() -> Router {
         .typed_get(changes::list)
         .typed_get(changes::page)
         .typed_get(activity::page)
+        .typed_get(people::list)
         .typed_get(settings::page)
         .merge(form_pages().route_layer(from_fn(middleware::admins_only)))
         .fallback(async || Error::not_found("page"))
@@ -85,6 +86,9 @@ fn form_pages() -> Router {
         .typed_get(toolsets::rules::new)
         .typed_get(toolsets::ask_to_delete)
         .typed_get(settings::ask_to_revoke)
+        .typed_get(sign_in::edit)
+        .typed_get(sign_in::ask_to_delete)
+        .typed_get(people::ask_to_delete)
 }
 
 /// Whether the key may do it is for `manage` to say, which also records a refusal.
@@ -109,6 +113,7 @@ fn forms() -> Router {
         .typed_post(granting::revoke_toolset)
         .typed_post(agents::create)
         .typed_post(agents::settings::save)
+        .typed_post(agents::people::save)
         .typed_post(agents::settings::set_status)
         .typed_post(agents::settings::rotate)
         .typed_post(agents::settings::delete)
@@ -124,6 +129,9 @@ fn forms() -> Router {
         .typed_post(toolsets::delete)
         .typed_post(playground::call)
         .typed_post(changes::approve)
+        .typed_post(people::delete)
+        .typed_post(sign_in::save)
+        .typed_post(sign_in::delete)
         .typed_post(settings::create_key)
         .typed_post(settings::revoke)
 }

@@ -201,17 +201,16 @@ fn signed_out() -> Error {
     Error::unauthorized("The sign-in has ended, or is for another MCP URL. Sign in again")
 }
 
-/// It says only what the person could know of themselves.
+/// It names no one else, and says what a wrongly set provider may have left out.
 fn not_admitted(agent: &Agent, person: &Person) -> String {
-    let hint = match (&person.email, person.email_verified) {
-        (Some(_), false) => {
-            ". Your provider does not say that your email is verified, so only your groups count"
-        }
-        _ => "",
-    };
     let who = person.email.as_ref().unwrap_or(&person.name);
-    format!(
-        "You are signed in as {who}, whom {} is not for. An admin can add you{hint}",
-        agent.name
-    )
+    let mut why =
+        format!("{} is not for {who}, as whom you are signed in. An admin can add you", agent.name);
+    if !agent.people.groups.is_empty() && person.groups.is_empty() {
+        why += ". Your company's provider named no group of yours";
+    }
+    if !agent.people.emails.is_empty() && person.verified_email().is_none() {
+        why += ". Your company's provider named no verified email of yours";
+    }
+    why
 }

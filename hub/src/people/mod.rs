@@ -19,10 +19,11 @@ use toolsmith_authorization::{Problem, Response};
 
 use crate::error::{Error, Result};
 use crate::outbound::Outbound;
+use crate::secrets::keys;
 use crate::store::{Person, ProviderSettings, Store};
 pub(crate) use browsers::{BROWSER, Visitor};
 pub(crate) use clients::Bearer;
-pub(crate) use openid::Metadata;
+pub(crate) use openid::{Metadata, PROVIDER_UNAVAILABLE};
 use openid::{OpenId, Providers};
 
 /// How long a sign-in lasts when the provider gives no refresh token to ask about the person again.
@@ -35,6 +36,8 @@ pub(crate) struct People {
     public_url: String,
     /// There is none unless the public URL is https, or on loopback.
     server: Option<AuthorizationServer>,
+    /// A digest of the key that the server was made with.
+    key_digest: String,
     providers: Providers,
 }
 
@@ -44,7 +47,8 @@ impl People {
         outbound: Outbound,
         public_url: &str,
     ) -> anyhow::Result<Self> {
-        let key = Key::new(store.signing_key().await?.as_bytes())?;
+        let secret = store.ensure_signing_key().await?;
+        let (key, key_digest) = (Key::new(secret.as_bytes())?, keys::digest(&secret));
         let public_url = public_url.trim_end_matches('/').to_owned();
         let server = AuthorizationServer::new(Config {
             public_url: public_url.clone(),
@@ -53,7 +57,15 @@ impl People {
             storage_key: key,
         });
         let providers = Providers::new(outbound.clone());
-        Ok(Self { store, outbound, public_url, server: server.ok(), providers })
+        Ok(Self { store, outbound, public_url, server: server.ok(), key_digest, providers })
+    }
+
+    /// Fails if `move` has brought another hub's signing key since this replica started.
+    pub(crate) async fn check_key(&self) -> Result<()> {
+        match keys::digest(&self.store.signing_key().await?) == self.key_digest {
+            true => Ok(()),
+            false => Err(Error::unavailable("Another hub's data was moved here: restart the hub")),
+        }
     }
 
     /// It also carries any other OAuth flow of a browser's.

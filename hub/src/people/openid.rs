@@ -19,6 +19,11 @@ use crate::secrets::keys;
 use crate::store::{Claims, ProviderSettings};
 use crate::text::cut;
 
+/// The code of an error that is the provider's, and says nothing of the person.
+pub(crate) const PROVIDER_UNAVAILABLE: &str = "PROVIDER_UNAVAILABLE";
+/// Beside `invalid_grant`, these say that only a new sign-in can go on, such as under a new policy.
+const NEEDS_THE_PERSON: [&str; 4] =
+    ["access_denied", "consent_required", "interaction_required", "login_required"];
 const DISCOVERY_PATH: &str = "/.well-known/openid-configuration";
 const TIMEOUT: Duration = Duration::from_secs(8);
 /// A refresh and the userinfo after it end within the lease under which they run.
@@ -172,6 +177,9 @@ impl OpenId {
                 Renewal { refresh_token: tokens.refresh_token.unwrap_or(refresh_token), claims }
             }
             Err(GrantError::InvalidGrant) => Renewal { refresh_token, claims: Err(ended()) },
+            Err(GrantError::Refused(code)) if NEEDS_THE_PERSON.contains(&&*code) => {
+                Renewal { refresh_token, claims: Err(ended()) }
+            }
             Err(other) => Renewal { refresh_token, claims: Err(failure(&other.to_string())) },
         }
     }
@@ -237,5 +245,5 @@ fn failure(why: &str) -> Error {
         "Your company's sign-in provider is down, slow or wrongly set: {why}. Try again shortly, \
          and tell an admin if it goes on. The workspace's keys still work"
     );
-    Error::new(StatusCode::SERVICE_UNAVAILABLE, "PROVIDER_UNAVAILABLE", message)
+    Error::new(StatusCode::SERVICE_UNAVAILABLE, PROVIDER_UNAVAILABLE, message)
 }

@@ -21,7 +21,8 @@ struct OfStatus {
 pub(super) fn routes() -> Vec<Route> {
     vec![
         route("GET /healthz", async |State(hub): State<Arc<Hub>>| {
-            hub.store.check().await.map(|()| "ok\n")
+            hub.store.check().await?;
+            hub.people.check_key().await.map(|()| "ok\n")
         }),
         route("GET /overview", async |admin: Admin, Query(period)| {
             ok(admin.overview(period).await)

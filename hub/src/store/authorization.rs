@@ -39,13 +39,18 @@ fn seconds() -> i64 {
 
 impl Store {
     /// Of replicas that start at once, the first one's stays.
-    pub(crate) async fn signing_key(&self) -> Result<String> {
+    pub(crate) async fn ensure_signing_key(&self) -> Result<String> {
         let db = self.writer.begin().await?;
         encryption::hold_key(&db, &self.vault).await?;
         let insert = "INSERT INTO signing_key (id, sealed) VALUES ('1', $1) ON CONFLICT DO NOTHING";
         db.run(insert, &[&self.vault.seal(KEY_ROW, &keys::generate(""))?]).await?;
-        let sealed: Option<String> = db.value("SELECT sealed FROM signing_key", &[]).await?;
         db.commit().await?;
+        self.signing_key().await
+    }
+
+    pub(crate) async fn signing_key(&self) -> Result<String> {
+        let sealed: Option<String> =
+            self.readers.value("SELECT sealed FROM signing_key", &[]).await?;
         self.vault.open(KEY_ROW, &sealed.unwrap_or_default())
     }
 

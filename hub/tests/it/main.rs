@@ -23,6 +23,7 @@ mod oauth;
 mod panel;
 mod people;
 mod postgres;
+mod provider;
 mod reasons;
 mod redaction;
 mod remote_tools;

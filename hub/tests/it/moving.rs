@@ -6,6 +6,7 @@ use std::process::Command;
 use serde_json::{Value, json};
 use sqlx::PgConnection;
 
+use crate::support::people::{Browser, Company};
 use crate::support::*;
 
 const NEW_KEY_VARIABLE: &str = "TOOLSMITH_HUB_NEW_ENCRYPTION_KEY";
@@ -118,6 +119,8 @@ async fn a_move_loses_nothing_even_if_it_is_interrupted() {
         filled.answers
     );
     filled.assert_whole(&replica).await;
+    let stale = Admin::new(&replica.url, &filled.key).await;
+    assert_says(stale.refused(503, "GET /healthz", Value::Null).await, "restart");
     filled.assert_whole(&serve(&source, Some(ENCRYPTION_KEY)).await).await;
 }
 
@@ -165,7 +168,7 @@ async fn a_new_key_loses_nothing_even_if_it_is_interrupted_and_old_replicas_writ
         answers(&Admin::new(&replicas[1].url, &admin.key).await, &filled.agent).await,
         filled.answers
     );
-    assert_says(run(rekey().env(NEW_KEY_VARIABLE, NEW_KEY)).unwrap(), "6 secrets have the new key");
+    assert_says(run(rekey().env(NEW_KEY_VARIABLE, NEW_KEY)).unwrap(), "7 secrets have the new key");
     assert_says(run(rekey().env(NEW_KEY_VARIABLE, NEW_KEY)).unwrap(), "already");
     for replica in &replicas {
         let stale = Admin::new(&replica.url, &admin.key).await;
@@ -177,6 +180,32 @@ async fn a_new_key_loses_nothing_even_if_it_is_interrupted_and_old_replicas_writ
         "wrong encryption key",
     );
     filled.assert_whole(&serve(&database, Some(NEW_KEY)).await).await;
+}
+
+#[tokio::test]
+#[ignore = "needs PostgreSQL"]
+async fn peoples_clients_and_browsers_stay_signed_in_through_a_move_and_a_new_key() {
+    let (source, target) = (Database::sqlite(), Database::postgres());
+    let hub = serve(&source, Some(ENCRYPTION_KEY)).await;
+    let (admin, browser) = (hub.admin("one").await, Browser::of("ada"));
+    let (agent, company) = (admin.agent(&json!([])).await, Company::of(&admin).await);
+    company.open(&agent).await;
+    let ada = company.sign_in(&agent, "ada").await;
+    browser.open(&company.sign_in_url).await;
+    drop(hub);
+
+    run(source.command("move").args(["--database-url", &target.url().unwrap()])).unwrap();
+    run(target.command("rekey").env(NEW_KEY_VARIABLE, NEW_KEY)).unwrap();
+    target.execute("UPDATE person_sessions SET checked_at = '2000'").await;
+    let flags = ["--allow-private", "--public-url", &admin.url];
+    let hub = Hub::open(target, |serve| serve.args(flags).env(KEY_VARIABLE, NEW_KEY)).await;
+    let mut ada = ada.at(&hub);
+    assert_eq!((ada.agent.status().await, ada.refresh().await), (200, Ok(())));
+    assert_says(
+        browser.open(&company.sign_in_url.replace(&admin.url, &hub.url)).await.text,
+        "Notebook",
+    );
+    assert_eq!(company.directory().refreshes, 2);
 }
 
 #[tokio::test]

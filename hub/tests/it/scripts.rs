@@ -7,6 +7,7 @@ use serde_json::{Value, json};
 use tokio::sync::Semaphore;
 use tokio::task::JoinHandle;
 
+use crate::support::people::Company;
 use crate::support::*;
 
 /// An API that holds each request for `/slow` open until it is released.
@@ -82,6 +83,33 @@ async fn a_script_sends_nothing_once_its_agent_may_not() {
         let ledger = &serde_json::from_str::<Value>(text(note, "text")).unwrap()["writes"];
         assert_eq!((&ledger["done"], &ledger["unknown"]), (&json!(0), &json!([])), "{line}");
     }
+}
+
+#[tokio::test]
+async fn a_script_sends_nothing_once_its_person_may_not() {
+    let flags = ["--allow-private", "--timeout-seconds=600", "--workspace-scripts=3"];
+    let (_hub, admin) = Hub::with(&flags).await;
+    let company = Company::of(&admin).await;
+    let api = Api::start().await;
+    let agent = api.agent(&admin).await;
+    company
+        .give(&agent, json!({"emails": ["ada@example.com", "bob@example.com", "cy@example.com"]}))
+        .await;
+    let mut runs = Vec::new();
+    for who in ["ada", "bob", "cy"] {
+        runs.push(api.waiting_script(&company.sign_in(&agent, who).await.agent).await);
+    }
+    company.give(&agent, json!({"emails": ["bob@example.com", "cy@example.com"]})).await;
+    admin.run(&format!("DELETE /people/{}", text(&company.person("bob").await, "id"))).await;
+    api.release();
+    for (run, words) in
+        runs.into_iter().zip(["no longer among the people", "The sign-in has ended", ""])
+    {
+        let result = run.await.unwrap();
+        assert_eq!(result["isError"] == true, !words.is_empty(), "{result}");
+        assert_says(text_of(&result), words);
+    }
+    assert_eq!(api.mock.seen().iter().filter(|seen| seen.line.contains("/orders")).count(), 1);
 }
 
 #[tokio::test]

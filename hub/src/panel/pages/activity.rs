@@ -38,7 +38,7 @@ pub(super) fn filter(query: &Fields) -> Result<ActivityFilter> {
     Ok(ActivityFilter { since, until, ..filter })
 }
 
-/// Each key and each agent. One that is gone is known by its rows.
+/// Each key and each agent. A person, and one that is gone, is known by their rows.
 async fn actors(visit: &Visit, agents: &[Named], rows: &[Activity]) -> Result<Vec<Named>> {
     let named = |id: &str, name| Named { id: id.to_owned(), name };
     let keys = visit.admin.keys().await?;
@@ -46,7 +46,11 @@ async fn actors(visit: &Visit, agents: &[Named], rows: &[Activity]) -> Result<Ve
     let agents = agents.iter().map(|agent| named(&agent.id, format!("Agent: {}", agent.name)));
     let mut all: Vec<_> = keys.chain([named(HUB, "The hub".to_owned())]).chain(agents).collect();
     let gone = visit.query().given("actorId").filter(|id| all.iter().all(|one| one.id != *id));
-    all.extend(gone.zip(rows.first()).map(|(id, row)| named(id, label(&row.actor_name, id, true))));
+    let name = |id, row: &Activity| match row.actor {
+        ActorKind::Person => format!("Person: {}", row.actor_name),
+        _ => label(&row.actor_name, id, true),
+    };
+    all.extend(gone.zip(rows.first()).map(|(id, row)| named(id, name(id, row))));
     Ok(all)
 }
 

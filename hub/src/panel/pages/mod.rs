@@ -12,8 +12,10 @@ pub(super) mod granting;
 pub(super) mod home;
 pub(super) mod me;
 pub(super) mod notices;
+pub(super) mod people;
 pub(super) mod playground;
 pub(super) mod settings;
+pub(super) mod sign_in;
 pub(super) mod toolsets;
 
 /// What every page uses.

@@ -1,4 +1,4 @@
-//! The workspace's keys.
+//! The Settings page, and the workspace's keys.
 
 use serde_json::json;
 
@@ -9,7 +9,7 @@ const ROLES: [(&str, &str); 2] =
     [("viewer", "Viewer: sees all but secrets"), ("admin", "Admin: may do everything")];
 
 pub(crate) async fn page(_: paths::Settings, visit: Visit) -> Result<Screen> {
-    let keys = visit.admin.keys().await?;
+    let (keys, sign_in) = (visit.admin.keys().await?, super::sign_in::summary(&visit).await?);
     let rows = html! {
         @for key in &keys {
             tr {
@@ -32,6 +32,7 @@ pub(crate) async fn page(_: paths::Settings, visit: Visit) -> Result<Screen> {
         (Heading { title: "Settings", about, ..Heading::default() })
         (section("Workspace keys", html! {}, table(&["Name", "Role", "Made", ""], rows)))
         (form.wrap(fields))
+        (sign_in)
     };
     Ok(Screen::new("Settings", body))
 }

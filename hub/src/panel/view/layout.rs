@@ -9,7 +9,7 @@ use crate::panel::{Address, Browser, PersonVisit, Screen, Visit, assets, paths};
 /// A section's address, its name, and the strokes of its icon.
 type Section = (fn() -> Address, &'static str, &'static str);
 
-const MENU: [Section; 9] = [
+const MENU: [Section; 10] = [
     (paths::Home::url, "Home", "M3 9.5 10 3l7 6.5V17h-4.5v-5h-5v5H3z"),
     (paths::Connectors::url, "Connectors", "M7 2v4m6-4v4M5 6h10v4a5 5 0 0 1-10 0zm5 9v3"),
     (
@@ -18,6 +18,11 @@ const MENU: [Section; 9] = [
         "M3 3h5.5v5.5H3zm8.5 0H17v5.5h-5.5zM3 11.5h5.5V17H3zm8.5 0H17V17h-5.5z",
     ),
     (paths::Agents::url, "Agents", "M3.5 7h13v9.5h-13zM10 3v4m-2.5 4v1.5m5-1.5v1.5"),
+    (
+        paths::People::url,
+        "People",
+        "M10 3a3.25 3.25 0 1 0 0 6.5A3.25 3.25 0 0 0 10 3M3.5 17a6.5 4.5 0 0 1 13 0",
+    ),
     (paths::Toolsets::url, "Toolsets", "m10 3 7.5 4-7.5 4-7.5-4zm-7.5 9.5 7.5 4 7.5-4"),
     (paths::Playground::url, "Playground", "M6 3.5v13L16.5 10z"),
     (paths::Changes::url, "Changes", "M10 3v8M6 7h8M6 16h8"),
@@ -33,6 +38,9 @@ pub(crate) fn framed(
 ) -> Markup {
     let (admin, section) = (&visit.admin, visit.address.path.split('/').next().unwrap_or_default());
     let mistake = visit.mistake.as_ref().filter(|mistake| mistake.claim());
+    let own_page = html! {
+        @if admin.principal.person().is_some() { " · " a href=(paths::Me::url(&admin.workspace.id)) { "Your page" } }
+    };
     let body = html! {
         a .skip href={ (visit.address) "#main" } { "Skip to the content" }
         .frame {
@@ -50,7 +58,7 @@ pub(crate) fn framed(
                     }
                 }
                 .account {
-                    p { @let name = visit.name(admin.principal.id(), admin.principal.name()); span .clip title=(name) { (name) } small { @if admin.may_change() { "Admin" } @else { "Viewer" } } }
+                    p { @let name = visit.name(admin.principal.id(), admin.principal.name()); span .clip title=(name) { (name) } small { @if admin.may_change() { "Admin" } @else { "Viewer" } (own_page) } }
                     form method="post" action=(paths::SignOut::url()) data-plain { button .quiet.small { "Sign out" } }
                 }
             }

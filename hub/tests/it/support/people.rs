@@ -17,7 +17,7 @@ use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
 use url::{Url, form_urlencoded};
 
-use super::{Admin, Agent, Mock, SECRET, Seen, text};
+use super::{Admin, Agent, Hub, Mock, SECRET, Seen, text};
 
 /// The client's own address, which no browser here visits.
 const REDIRECT: &str = "https://client.invalid/back";
@@ -45,6 +45,10 @@ pub(crate) struct Directory {
     /// Whose each live code and token is, and a code's nonce.
     pub(crate) live: HashMap<String, (String, Option<String>)>,
     pub(crate) refreshes: usize,
+    /// Where it sends browsers back to, if not where they ask.
+    pub(crate) returns_to: Option<String>,
+    /// Its error for a token that is not live, if not `invalid_grant`.
+    pub(crate) refusal: Option<&'static str>,
 }
 
 impl Directory {
@@ -86,7 +90,7 @@ impl Directory {
             "/authorize" => {
                 let code = self.issue("code", seen.header("x-person"), asked.get("nonce").cloned());
                 let back = [("code", &code), ("state", &asked["state"])];
-                Redirect::to(Url::parse_with_params(&asked["redirect_uri"], back).unwrap().as_str()).into_response()
+                Redirect::to(Url::parse_with_params(self.returns_to.as_ref().unwrap_or(&asked["redirect_uri"]), back).unwrap().as_str()).into_response()
             }
             "/userinfo" => match self.live.get(seen.header("authorization").trim_start_matches("Bearer ")) {
                 Some((who, _)) => Json(self.claims(who, &[&self.in_userinfo])).into_response(),
@@ -99,7 +103,7 @@ impl Directory {
                 self.refreshes += usize::from(asked.contains_key("refresh_token"));
                 let spent = asked.get("code").or(asked.get("refresh_token")).unwrap();
                 let Some((who, nonce)) = self.live.remove(spent) else {
-                    return refuse(StatusCode::BAD_REQUEST, "invalid_grant");
+                    return refuse(StatusCode::BAD_REQUEST, self.refusal.unwrap_or("invalid_grant"));
                 };
                 let end = jiff::Timestamp::now().as_second() + 3600;
                 let usual = json!({"iss": issuer, "aud": "hub", "exp": end, "nonce": nonce});
@@ -184,6 +188,13 @@ pub(crate) struct SignedIn {
 }
 
 impl SignedIn {
+    /// The same client, at another replica or at a hub that has restarted.
+    pub(crate) fn at(&self, hub: &Hub) -> Self {
+        let url = format!("{}/agents/{}/mcp", hub.url, self.agent.id);
+        let token_url = format!("{}/oauth/token", hub.url);
+        Self { agent: Agent { url, ..self.agent.clone() }, token_url, ..self.clone() }
+    }
+
     /// Takes the new tokens, or answers the status and the error.
     pub(crate) async fn refresh(&mut self) -> Result<(), (u16, String)> {
         let token = self.refresh_token.clone();

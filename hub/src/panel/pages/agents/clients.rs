@@ -12,6 +12,7 @@ pub(crate) async fn page(
 ) -> Result<Screen> {
     let view = visit.admin.agent(&id).await?;
     let body = html! {
+        (super::people::summary(&view))
         (prompt(
             Tone::Plain,
             "Put the agent's key in place of AGENT_KEY. The hub cannot show it again.",

@@ -3,6 +3,7 @@
 pub(crate) mod clients;
 pub(crate) mod grant;
 pub(crate) mod model;
+pub(crate) mod people;
 pub(crate) mod settings;
 pub(crate) mod tools;
 

@@ -13,6 +13,7 @@ pub(crate) async fn page(
 ) -> Result<Screen> {
     let revision = Revision::read(&visit, Directory::Agents, &id).await?;
     let view = visit.admin.agent(&id).await?;
+    let people = super::people::form(&visit, &view, &revision).await?;
     let initial = Fields::default()
         .with("name", &view.agent.name)
         .with("scripts", if view.agent.scripts { "yes" } else { "" });
@@ -24,6 +25,7 @@ pub(crate) async fn page(
         .class("card padded stack narrow");
     let body = html! {
         (general.wrap(html! { h2 { "General" } (super::name_and_scripts(&general)) .actions { button .primary { "Save" } } }))
+        (people)
         (key.wrap(html! {
             h2 { "Key" }
             (key.field("graceSeconds", "The old key ends").hint("From then on, clients that still have it are refused.").select(&GRACES))

@@ -117,7 +117,7 @@ fn tool(visit: &Visit, agent: &Named, definition: &Value, kind: Effect, result: 
             .title { h2 .mono { (text(&definition["name"])) } (effect(kind)) }
             p .muted.lines { (text(&definition["description"])) }
             @if visit.may_change() { (form.wrap(fields)) } @else {
-                (banner(Tone::Plain, "A viewer's key makes no calls."))
+                (banner(Tone::Plain, "A viewer makes no calls."))
                 (code("Input schema", &format!("{:#}", definition["inputSchema"])))
             }
         }
