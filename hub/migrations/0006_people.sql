@@ -44,8 +44,11 @@ CREATE TABLE authorization_records (
     sealed TEXT NOT NULL,
     -- Unix seconds.
     expires_at BIGINT NOT NULL,
-    person_id TEXT REFERENCES people (id) ON DELETE CASCADE
+    -- For a sign-in: whose it is, and the one agent at which its tokens work.
+    person_id TEXT REFERENCES people (id) ON DELETE CASCADE,
+    agent_id TEXT REFERENCES agents (id) ON DELETE CASCADE
 );
+CREATE INDEX authorization_records_by_agent ON authorization_records (agent_id);
 CREATE INDEX authorization_records_by_person ON authorization_records (person_id);
 CREATE INDEX authorization_records_by_expiry ON authorization_records (expires_at);
 

@@ -14,7 +14,7 @@ use super::openid::Renewal;
 use super::{People, UNCHECKED_LENGTH, mixed_up};
 use crate::error::{Error, Result};
 use crate::secrets::keys;
-use crate::store::{Admitted, Agent, Person, SignedIn};
+use crate::store::{Admitted, Agent, Owner, Person};
 
 /// What a valid access token says. Whether its sign-in still lasts is for [`People::admit`] to find.
 #[derive(Clone)]
@@ -59,12 +59,7 @@ impl People {
         bearer: &Bearer,
     ) -> Result<(Admitted, Person)> {
         let found = self.store.agent_with_sign_in(agent_id, &bearer.sign_in).await?;
-        let SignedIn { admitted, person, record } = found.ok_or_else(signed_out)?;
-        let sign_in = self.server()?.sign_ins().decode(&bearer.sign_in, &record);
-        if self.agent_id(&sign_in.ok_or_else(signed_out)?.consent.resource) != Some(agent_id) {
-            return Err(Error::unauthorized("The access token is for another MCP URL"));
-        }
-        Ok((admitted, person))
+        found.ok_or_else(signed_out)
     }
 
     /// The `WWW-Authenticate` that tells a client where to sign in, if people can use this agent.
@@ -116,18 +111,18 @@ impl People {
         }
         let ends_at =
             refresh_token.is_none().then(|| now() + UNCHECKED_LENGTH.unsigned_abs().as_secs());
-        let identity =
-            Identity { person: person.id, data: Kept::text(refresh_token, None)?, ends_at };
+        let person = Owner { person_id: &person.id, agent_id: &agent.id }.to_string();
+        let identity = Identity { person, data: Kept::text(refresh_token, None)?, ends_at };
         server.grant(&flow, identity).await
-    }
-
-    fn agent_id<'a>(&self, mcp_url: &'a str) -> Option<&'a str> {
-        mcp_url.strip_prefix(&self.public_url)?.strip_prefix("/agents/")?.strip_suffix("/mcp")
     }
 
     /// The agent at this URL and its workspace's issuer, if people can sign in to it.
     async fn open_agent(&self, mcp_url: &str) -> Result<Option<(Admitted, String)>> {
-        let Some(id) = self.agent_id(mcp_url) else { return Ok(None) };
+        let path = mcp_url.strip_prefix(&self.public_url);
+        let Some(id) = path.and_then(|path| path.strip_prefix("/agents/")?.strip_suffix("/mcp"))
+        else {
+            return Ok(None);
+        };
         let found = self.store.agent_with_issuer(id).await?;
         Ok(found.filter(|(admitted, _)| !admitted.agent.people.is_empty()))
     }
@@ -184,7 +179,8 @@ impl Host for People {
     async fn review(&self, sign_in: &SignIn) -> Result<(), Denied> {
         let Admitted { agent, workspace } = self.agent_of(&sign_in.consent).await?;
         let read = self.store.read(&workspace.id);
-        let person = async || match read.person(&sign_in.identity.person).await {
+        let owner = Owner::parse(&sign_in.identity.person).ok_or_else(signed_out)?;
+        let person = async || match read.person(owner.person_id).await {
             Err(error) if error.status() == StatusCode::NOT_FOUND => Err(signed_out()),
             found => found,
         };

@@ -18,11 +18,23 @@ use crate::secrets::keys;
 
 pub(super) const KEY_ROW: &str = "signing_key";
 
-/// A person's sign-in, with the agent that a request is for.
-pub(crate) struct SignedIn {
-    pub(crate) admitted: Admitted,
-    pub(crate) person: Person,
-    pub(crate) record: Vec<u8>,
+/// Whose a sign-in is, and at which agent. Its text is the sign-in's `Identity::person`, which the
+/// store is given in clear, so that a request is admitted with no record to decrypt.
+pub(crate) struct Owner<'a> {
+    pub(crate) person_id: &'a str,
+    pub(crate) agent_id: &'a str,
+}
+
+impl<'a> Owner<'a> {
+    pub(crate) fn parse(text: &'a str) -> Option<Self> {
+        text.split_once('/').map(|(person_id, agent_id)| Self { person_id, agent_id })
+    }
+}
+
+impl fmt::Display for Owner<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}/{}", self.person_id, self.agent_id)
+    }
 }
 
 pub(super) fn binding(name: &str, version: &str) -> String {
@@ -59,23 +71,20 @@ impl Store {
         &self,
         agent_id: &str,
         name: &str,
-    ) -> Result<Option<SignedIn>> {
+    ) -> Result<Option<(Admitted, Person)>> {
         let select = format!(
-            "SELECT r.version, r.sealed, w.id, w.name, {}, {} FROM authorization_records r
-             JOIN people p ON p.id = r.person_id
-             JOIN providers v ON v.workspace_id = p.workspace_id AND v.issuer = p.issuer
-             JOIN workspaces w ON w.id = p.workspace_id
-             JOIN agents a ON a.id = $1 AND a.workspace_id = p.workspace_id WHERE r.name = $2",
+            "SELECT w.id, w.name, {}, {} FROM authorization_records r
+             JOIN people p ON p.id = r.person_id JOIN agents a ON a.id = r.agent_id
+             JOIN providers v ON v.workspace_id = a.workspace_id AND v.issuer = p.issuer
+             JOIN workspaces w ON w.id = a.workspace_id
+             WHERE r.name = $1 AND r.agent_id = $2 AND r.expires_at > $3",
             people::COLUMNS,
             agents::COLUMNS,
         );
-        let Some(mut row) = self.readers.joined(&select, &[&agent_id, &name]).await? else {
-            return Ok(None);
-        };
-        let (version, sealed): (String, String) = row.take(2)?;
+        let found = self.readers.joined(&select, &[&name, &agent_id, &seconds()]).await?;
+        let Some(mut row) = found else { return Ok(None) };
         let (workspace, person) = (row.take(2)?, row.take(people::COLUMN_COUNT)?);
-        let admitted = Admitted { agent: row.rest()?, workspace };
-        Ok(Some(SignedIn { admitted, person, record: self.open_record(name, &version, &sealed)? }))
+        Ok(Some((Admitted { agent: row.rest()?, workspace }, person)))
     }
 
     /// The name and the value of each.
@@ -105,24 +114,23 @@ impl Store {
         let (name, version) = (new.name, version_of(new.value));
         let sealed = self.vault.encrypt(&binding(name, &version), new.value)?;
         let end = i64::try_from(new.expires_at).unwrap_or(i64::MAX);
-        let (statement, last) = match old {
-            Some(old) => (
-                "UPDATE authorization_records SET version = $2, sealed = $3, expires_at = $4
-                 WHERE name = $1 AND expires_at > $5 AND version = $6",
-                Some(version_of(old)),
-            ),
-            None => (
-                "INSERT INTO authorization_records (name, version, sealed, expires_at, person_id)
-                 VALUES ($1, $2, $3, $4, $6) ON CONFLICT (name) DO UPDATE
-                 SET version = $2, sealed = $3, expires_at = $4, person_id = $6
-                 WHERE authorization_records.expires_at <= $5",
-                new.person.map(str::to_owned),
-            ),
-        };
         let db = self.writer.begin().await?;
         encryption::hold_key(&db, &self.vault).await?;
-        let changed =
-            db.run(statement, &[&name, &version, &sealed, &end, &seconds(), &last]).await?;
+        let changed = if let Some(old) = old {
+            let update =
+                "UPDATE authorization_records SET version = $2, sealed = $3, expires_at = $4
+                WHERE name = $1 AND expires_at > $5 AND version = $6";
+            db.run(update, &[&name, &version, &sealed, &end, &seconds(), &version_of(old)]).await?
+        } else {
+            let insert = "INSERT INTO authorization_records
+                    (name, version, sealed, expires_at, person_id, agent_id)
+                VALUES ($1, $2, $3, $4, $6, $7) ON CONFLICT (name) DO UPDATE
+                SET version = $2, sealed = $3, expires_at = $4, person_id = $6, agent_id = $7
+                WHERE authorization_records.expires_at <= $5";
+            let owner = new.person.and_then(Owner::parse);
+            let (person, agent) = owner.map(|owner| (owner.person_id, owner.agent_id)).unzip();
+            db.run(insert, &[&name, &version, &sealed, &end, &seconds(), &person, &agent]).await?
+        };
         db.commit().await?;
         Ok(changed > 0)
     }

@@ -48,7 +48,7 @@ use crate::secrets::Vault;
 pub(crate) use activity::{Activity, ActivityFilter, ActivityKind, Actor, ActorKind, Subject};
 pub(crate) use activity_lists::Party;
 pub(crate) use agents::{Admitted, Agent, AgentFilter, AgentIdentity, AgentStatus};
-pub(crate) use authorization::SignedIn;
+pub(crate) use authorization::Owner;
 pub(crate) use connections::{ConnectionStatus, Pins, ToolSettings};
 pub(crate) use connectors::{ConnectorSummary, Kind, Settings, Status, StoredConnector};
 pub(crate) use encryption::change_encryption_key;

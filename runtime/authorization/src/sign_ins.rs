@@ -126,8 +126,8 @@ impl SignIns {
     }
 
     /// The first half of [`verify`](Self::verify): the id of the token's sign-in, and what the token
-    /// allows. It is for a host that reads the record in a query of its own. That host must
-    /// [`decode`](Self::decode) the record, and compare its resource.
+    /// allows. It is for a host that finds the record in a query of its own. That host must check
+    /// that the record exists, has not expired, and is for this resource.
     pub fn peek(&self, token: &str) -> Result<(String, Vec<Effect>), Denied> {
         self.access_token(token).map(|token| (token.sign_in(), token.effects))
     }

@@ -41,7 +41,7 @@ async fn clients(visit: &PersonVisit) -> Result<Markup> {
     let agents: HashMap<_, _> =
         agents.into_iter().map(|one| (people.mcp_url(&one.id), one.name)).collect();
     let clients = people.clients(&visit.person).await?;
-    // One whose agent was deleted can do nothing more.
+    // One that signed in at a former public URL cannot be refreshed.
     let clients: Vec<_> =
         clients.iter().filter_map(|one| Some((one, agents.get(&one.consent.resource)?))).collect();
     let body = html! {
