@@ -30,6 +30,10 @@ paths! {
     SignOut() = "/sign-out";
     Asset(version, name) = "/assets/{version}/{name}";
 
+    Me(workspace) = "/me/{workspace}";
+    EnterPanel(workspace) = "/me/{workspace}/panel";
+    EndClient(workspace) = "/me/{workspace}/clients";
+
     Connectors() = "/connectors";
     NewConnector() = "/connectors/new";
     NewApp() = "/connectors/new/app";
@@ -59,6 +63,7 @@ paths! {
     AgentModel(id) = "/agents/{id}/model";
     AgentClients(id) = "/agents/{id}/connect";
     AgentSettings(id) = "/agents/{id}/settings";
+    AgentPeople(id) = "/agents/{id}/people";
     AgentStatus(id) = "/agents/{id}/status";
     AgentKey(id) = "/agents/{id}/key";
     TrimAgent(id) = "/agents/{id}/trim";
@@ -84,6 +89,10 @@ paths! {
     Change(id) = "/changes/{id}";
     Activity() = "/activity";
     Export() = "/activity.csv";
+    People() = "/people";
+    DeletePerson(id) = "/people/{id}/delete";
+    EditSignIn() = "/settings/sign-in/edit";
+    DeleteSignIn() = "/settings/sign-in/delete";
     Settings() = "/settings";
     NewKey() = "/settings/keys";
     RevokeKey(id) = "/settings/keys/{id}";

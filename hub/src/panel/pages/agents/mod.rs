@@ -3,6 +3,7 @@
 pub(crate) mod clients;
 pub(crate) mod grant;
 pub(crate) mod model;
+pub(crate) mod people;
 pub(crate) mod settings;
 pub(crate) mod tools;
 
@@ -68,8 +69,11 @@ pub(crate) async fn new(_: paths::NewAgent, visit: Visit) -> Result<Screen> {
 }
 
 pub(crate) async fn create(_: paths::NewAgent, visit: Visit) -> Result<Reply> {
-    let new =
-        NewAgent { name: visit.form.get("name").to_owned(), scripts: visit.form.has("scripts") };
+    let new = NewAgent {
+        name: visit.form.get("name").to_owned(),
+        scripts: visit.form.has("scripts"),
+        ..NewAgent::default()
+    };
     let made = visit.admin.create_agent(new).await?;
     let grant = paths::Catalog::url().with("agent", &made.holder.agent.id);
     Ok(clients::with_key(
