@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use toolsmith_runtime::Settings;
 
+use crate::approvals::Approvals;
 use crate::catalogs::{Catalogs, SearchIndexes, Served};
 use crate::connectors::Connectors;
 use crate::error::Result;
@@ -28,6 +29,7 @@ pub(crate) struct Hub {
     /// With no trailing slash.
     pub(crate) public_url: String,
     pub(crate) people: People,
+    pub(crate) approvals: Arc<Approvals>,
     pub(crate) gallery: Gallery,
     pub(crate) connectors: Arc<Connectors>,
     catalogs: Catalogs,
@@ -65,6 +67,7 @@ impl Hub {
             catalogs: Catalogs::new(store.clone(), Arc::clone(&connectors)),
             connectors,
             indexes: SearchIndexes::new(),
+            approvals: Approvals::start(store.clone(), &public_url).await?,
             calls: Quota::new(limits.workspace_calls, "calls in flight"),
             installs: Quota::new(limits.workspace_installs, "installs under way"),
             store,

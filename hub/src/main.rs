@@ -5,6 +5,7 @@
 //! are served, `connectors`, whose backends run the catalog's entries, and `store`, which holds
 //! all the SQL. Every request that leaves the hub takes its client from `outbound`.
 
+mod approvals;
 mod cache;
 mod catalogs;
 mod connectors;

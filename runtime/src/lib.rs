@@ -46,6 +46,7 @@ pub use {
         Principal, Progress, REDACTED, RateStore, Reauthenticator, Refusal, Scrubber, Secret,
         StartError, Tool, View, telemetry,
     },
+    toolsmith_engine::{Approval, Approver, json::Raw},
     toolsmith_rest::{
         AwsConfig, Client, ClientConfig, ClientCredentials, RestApi, RestConfig, TokenSource,
     },

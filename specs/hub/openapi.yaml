@@ -16,6 +16,7 @@ tags:
   - { name: agents, description: Agents and their connections to the catalog. }
   - { name: toolsets, description: "Many tools, granted as one." }
   - { name: changes, description: Granted tools that wait for a person's approval. }
+  - { name: approvals, description: "Calls that an agent's `confirm` holds back." }
   - { name: activity, description: Who did what. }
   - { name: connectors, description: Connectors of every kind. }
   - { name: servers, description: Remote MCP servers. }
@@ -147,6 +148,9 @@ paths:
                 name: { $ref: "#/components/schemas/Name" }
                 scripts: { $ref: "#/components/schemas/Scripts" }
                 people: { $ref: "#/components/schemas/People" }
+                readsPerMinute: { $ref: "#/components/schemas/ReadsPerMinute" }
+                writesPerMinute: { $ref: "#/components/schemas/WritesPerMinute" }
+                confirm: { $ref: "#/components/schemas/Confirm" }
       responses:
         "201": { $ref: "#/components/responses/AgentWithKey" }
         default: { $ref: "#/components/responses/Error" }
@@ -163,7 +167,7 @@ paths:
     patch:
       operationId: update_agent
       tags: [agents]
-      summary: Rename, pause or resume an agent, or change its settings
+      summary: Rename, pause or resume an agent, or change its settings and guards
       description: >-
         What is left out stays. A paused agent keeps its key and its tools, and every request of its
         gets 403.
@@ -179,6 +183,9 @@ paths:
                 status: { $ref: "#/components/schemas/AgentStatus" }
                 scripts: { $ref: "#/components/schemas/Scripts" }
                 people: { $ref: "#/components/schemas/People" }
+                readsPerMinute: { $ref: "#/components/schemas/ReadsPerMinute" }
+                writesPerMinute: { $ref: "#/components/schemas/WritesPerMinute" }
+                confirm: { $ref: "#/components/schemas/Confirm" }
       responses:
         "200": { $ref: "#/components/responses/Agent" }
         default: { $ref: "#/components/responses/Error" }
@@ -671,6 +678,71 @@ paths:
       x-mcp: false
       responses:
         "200": { $ref: "#/components/responses/ToolChange" }
+        default: { $ref: "#/components/responses/Error" }
+
+  /approvals:
+    get:
+      operationId: list_approvals
+      tags: [approvals]
+      summary: List the calls that wait for an admin's approval
+      description: >-
+        Those by an agent's key or from the playground, the oldest first. An admin decides each at
+        its `url`, which no tool does. A person's calls are theirs alone to see.
+      parameters:
+        - $ref: "#/components/parameters/limit"
+        - $ref: "#/components/parameters/cursor"
+      responses:
+        "200":
+          description: A page of approvals.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [data, meta]
+                properties:
+                  data: { type: array, items: { $ref: "#/components/schemas/Approval" } }
+                  meta: { $ref: "#/components/schemas/Meta" }
+        default: { $ref: "#/components/responses/Error" }
+  /approvals/{approvalId}:
+    parameters:
+      - $ref: "#/components/parameters/approvalId"
+    get:
+      operationId: get_approval
+      tags: [approvals]
+      summary: Read a call that was held back
+      description: >-
+        With its arguments, in `call`. 403 for a viewer and for a person's call, and 404 once its
+        hour is over.
+      x-mcp: false
+      responses:
+        "200": { $ref: "#/components/responses/Approval" }
+        default: { $ref: "#/components/responses/Error" }
+  /approvals/{approvalId}/approve:
+    parameters:
+      - $ref: "#/components/parameters/approvalId"
+    post:
+      operationId: approve_call
+      tags: [approvals]
+      summary: Let a call run once
+      description: >-
+        It sends nothing: the same call runs when its caller makes it again. 403 for a person's
+        call, and 409 if it was denied or has been sent.
+      x-mcp: false
+      responses:
+        "200": { $ref: "#/components/responses/Approval" }
+        default: { $ref: "#/components/responses/Error" }
+  /approvals/{approvalId}/deny:
+    parameters:
+      - $ref: "#/components/parameters/approvalId"
+    post:
+      operationId: deny_call
+      tags: [approvals]
+      summary: Deny a call
+      description: >-
+        It also takes an approval back. 403 for a person's call, and 409 if it has been sent.
+      x-mcp: false
+      responses:
+        "200": { $ref: "#/components/responses/Approval" }
         default: { $ref: "#/components/responses/Error" }
 
   /activity:
@@ -1442,6 +1514,8 @@ components:
       { name: toolId, in: path, required: true, description: A catalog entry's `id`., schema: { type: string } }
     toolsetId:
       { name: toolsetId, in: path, required: true, description: A toolset's `id`., schema: { type: string } }
+    approvalId:
+      { name: approvalId, in: path, required: true, description: "A refusal's `data.approvalId`.", schema: { type: string } }
     changeId:
       { name: changeId, in: path, required: true, description: A change's `id`., schema: { type: string } }
     serverId:
@@ -1566,6 +1640,20 @@ components:
             required: [data]
             properties:
               data: { $ref: "#/components/schemas/Toolset" }
+    Approval:
+      description: The approval. Only a read has `call`, which is null once it is denied or sent.
+      content:
+        application/json:
+          schema:
+            type: object
+            required: [data]
+            properties:
+              data:
+                allOf:
+                  - $ref: "#/components/schemas/Approval"
+                  - type: object
+                    properties:
+                      call: { oneOf: [{ $ref: "#/components/schemas/HeldCall" }, { type: "null" }] }
     ToolChange:
       description: The change.
       content:
@@ -1715,13 +1803,17 @@ components:
             name: { type: string }
     Agent:
       type: object
-      required: [id, name, label, status, scripts, people, oldKeyUntil, mcpUrl, toolCount, toolsets, createdAt]
+      required: [id, name, label, status, scripts, people, readsPerMinute, writesPerMinute, confirm,
+        oldKeyUntil, mcpUrl, toolCount, toolsets, createdAt]
       properties:
         id: { type: string }
         name: { type: string }
         status: { $ref: "#/components/schemas/AgentStatus" }
         scripts: { $ref: "#/components/schemas/Scripts" }
         people: { $ref: "#/components/schemas/People" }
+        readsPerMinute: { $ref: "#/components/schemas/ReadsPerMinute" }
+        writesPerMinute: { $ref: "#/components/schemas/WritesPerMinute" }
+        confirm: { $ref: "#/components/schemas/Confirm" }
         label: { $ref: "#/components/schemas/Label" }
         oldKeyUntil: { type: [string, "null"], format: date-time, description: "When its previous key ends, while that still works." }
         toolCount: { type: integer, description: Those that it can call now. }
@@ -1742,6 +1834,20 @@ components:
           maxItems: 1000
           items: { type: string }
           description: Addresses, or domains as `*@example.com`. Only a verified email counts.
+    ReadsPerMinute:
+      type: [integer, "null"]
+      minimum: 1
+      maximum: 1000000
+      description: For each person, and for its key. Null is no limit, as for a new agent.
+    WritesPerMinute:
+      type: [integer, "null"]
+      minimum: 1
+      maximum: 1000000
+      description: The same for writes and deletes together.
+    Confirm:
+      type: array
+      items: { type: string, enum: [write, delete] }
+      description: Calls with these effects wait until someone approves them by a link. None, for a new agent.
     Effect: { type: string, enum: [read, write, delete] }
     Days: { type: integer, minimum: 1, maximum: 366, default: 30 }
     LastUse: { type: [string, "null"], format: date-time }
@@ -1892,6 +1998,43 @@ components:
         approvedBy: { type: [string, "null"] }
         approvedAt: { type: [string, "null"], format: date-time }
         createdAt: { type: string, format: date-time }
+
+    Approval:
+      type: object
+      required: [id, url, agentId, agentName, callerName, toolName, effect, status, createdAt, expiresAt]
+      properties:
+        id: { type: string }
+        url: { type: string, format: uri, description: The page on which it is decided. }
+        agentId: { type: string }
+        agentName: { type: string }
+        callerName: { type: string, description: "The agent's name, or that of the admin in the playground." }
+        toolName: { type: string, description: As the agent knows the tool. }
+        effect: { $ref: "#/components/schemas/Effect" }
+        status: { type: string, enum: [pending, approved, denied, used] }
+        createdAt: { type: string, format: date-time }
+        expiresAt: { type: string, format: date-time }
+    HeldCall:
+      type: object
+      required: [name, effect, connectorName, route, arguments, writes]
+      properties:
+        name: { type: string }
+        effect: { $ref: "#/components/schemas/Effect" }
+        connectorName: { type: [string, "null"] }
+        route: { type: [string, "null"], description: "An app's operation, as `DELETE /pets/{id}`." }
+        arguments:
+          type: array
+          items:
+            type: object
+            required: [name, json, pinned]
+            properties:
+              name: { type: string }
+              json: { type: string, description: "The value as JSON text. A secret pin is `[REDACTED]`." }
+              pinned: { type: boolean }
+        writes:
+          type: array
+          items: { $ref: "#/components/schemas/HeldCall" }
+          description: The writes that a script or a job may make. Their only arguments are their pins.
+        mostCalls: { type: integer, description: How often one of `writes` may be made. }
 
     ActivityKind: { type: string, enum: [call, refusal, change] }
     Activity:

@@ -164,6 +164,10 @@ impl Assembly {
         Some((subject, grant.obstacle()))
     }
 
+    pub(super) fn entry(&self, name: &str) -> Option<&ServedTool> {
+        self.grants[self.grants.binary_search_by(|one| one.name().cmp(name)).ok()?].callable()
+    }
+
     pub(super) fn predates(&self, connector_id: &str, revision: i64) -> bool {
         self.revisions.get(connector_id).is_some_and(|&own| own < revision)
     }

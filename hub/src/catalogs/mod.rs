@@ -20,7 +20,9 @@ use crate::cache::Cache;
 use crate::connectors::Connectors;
 use crate::error::{Error, Result};
 use crate::secrets::keys;
-use crate::store::{Agent, AgentIdentity, Named, Profile, Reader, ServedTool, Store, Subject};
+use crate::store::{
+    Agent, AgentIdentity, Guards, Named, Profile, Reader, ServedTool, Store, Subject,
+};
 use assembly::{Assembly, ConnectorIndex, Source, Sources};
 pub(crate) use search::{MOST_MATCHES, SearchIndexes};
 
@@ -62,6 +64,7 @@ struct KeyedProfile {
 pub(crate) struct Served {
     pub(crate) catalog: Catalog,
     pub(crate) agent: Arc<AgentIdentity>,
+    pub(crate) guards: Guards,
     assembly: Arc<Assembly>,
 }
 
@@ -70,6 +73,11 @@ impl Served {
     /// called if it cannot, which the agent is not told.
     pub(crate) fn grant(&self, name: &str) -> Option<(Subject, Option<&'static str>)> {
         self.assembly.grant(name)
+    }
+
+    /// The catalog's entry that the agent knows by this name.
+    pub(crate) fn entry(&self, name: &str) -> Option<&ServedTool> {
+        self.assembly.entry(name)
     }
 }
 
@@ -103,8 +111,8 @@ impl Catalogs {
             match self.assembly(&read, agent, scripts).await {
                 Ok(assembly) => {
                     let catalog = assembly.catalog.clone().titled(&agent.name);
-                    let agent = Arc::new(agent.identity(workspace));
-                    return Ok(Arc::new(Served { catalog, agent, assembly }));
+                    let (guards, agent) = (agent.guards(), Arc::new(agent.identity(workspace)));
+                    return Ok(Arc::new(Served { catalog, agent, guards, assembly }));
                 }
                 Err(error)
                     if matches!(error.status(), StatusCode::CONFLICT | StatusCode::NOT_FOUND) =>

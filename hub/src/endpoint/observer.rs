@@ -15,7 +15,8 @@ use crate::store::{Activity, ActivityKind, Actor, ActorKind, Person, Subject};
 use crate::text::{LONGEST_TOOL_NAME, suits_tool_name};
 
 /// The codes with which the hub turns a call down before it is sent.
-const REFUSALS: [Code; 3] = [Code::InvalidInput, Code::NotFound, Code::RateLimited];
+const REFUSALS: [Code; 4] =
+    [Code::NotConfirmed, Code::InvalidInput, Code::NotFound, Code::RateLimited];
 
 /// Who calls an agent's tools.
 pub(crate) enum Who {
@@ -61,7 +62,13 @@ pub(crate) fn caller(
         Who::Person(person, effects) => Caller::new(format!("{subject}:person:{}", person.id))
             .effects(effects)
             .with_extension(person),
-        Who::Agent | Who::Trial(_) => Caller::new(subject),
+        Who::Agent => Caller::new(subject),
+        Who::Trial(_) => Caller::new(format!("{subject}:playground")),
+    };
+    let caller = caller.per_minute(served.guards.reads_per_minute, served.guards.writes_per_minute);
+    let caller = match hub.approvals.approver(&served, &actor) {
+        Some(approver) => caller.approved_by(approver),
+        None => caller,
     };
     caller.with_extension(Arc::clone(&served.agent)).observed_by(Arc::new(Recording {
         recorder,

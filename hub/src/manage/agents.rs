@@ -2,8 +2,10 @@
 
 use jiff::{SignedDuration, Timestamp};
 use serde::{Deserialize, Serialize};
+use toolsmith_runtime::Effect;
 
 use super::grants::{Cause, Snapshot};
+use super::guards::{self, GuardChanges, NewLimit};
 use super::keys::WithKey;
 use super::people::{audience_changes, checked_audience};
 use super::{Admin, Deleted, Versioned};
@@ -15,23 +17,31 @@ use crate::text::{display_name, label};
 const LONGEST_GRACE_SECONDS: u32 = 30 * 24 * 3600;
 
 #[derive(Default, Deserialize)]
-#[serde(deny_unknown_fields)]
+#[serde(rename_all = "camelCase", deny_unknown_fields)]
 pub(crate) struct NewAgent {
     pub(crate) name: String,
     #[serde(default)]
     pub(crate) scripts: bool,
     #[serde(default)]
     pub(crate) people: Audience,
+    pub(crate) reads_per_minute: Option<i64>,
+    pub(crate) writes_per_minute: Option<i64>,
+    pub(crate) confirm: Option<Vec<Effect>>,
 }
 
 /// What is left out stays.
 #[derive(Default, Deserialize)]
-#[serde(deny_unknown_fields)]
+#[serde(rename_all = "camelCase", deny_unknown_fields)]
 pub(crate) struct AgentChanges {
     pub(crate) name: Option<String>,
     pub(crate) status: Option<AgentStatus>,
     pub(crate) scripts: Option<bool>,
     pub(crate) people: Option<Audience>,
+    #[serde(default, deserialize_with = "guards::limit")]
+    pub(crate) reads_per_minute: NewLimit,
+    #[serde(default, deserialize_with = "guards::limit")]
+    pub(crate) writes_per_minute: NewLimit,
+    pub(crate) confirm: Option<Vec<Effect>>,
 }
 
 #[derive(Default, Deserialize)]
@@ -80,8 +90,11 @@ impl Admin {
     pub(crate) async fn create_agent(&self, new: NewAgent) -> Result<WithKey<AgentView>> {
         let change = self.begin("create_agent").await?;
         let (name, people) = (display_name(&new.name)?, checked_audience(&new.people)?);
-        let said = audience_changes(&Audience::default(), &people);
-        let (agent, key) = change.add_agent(name, new.scripts, people).await?;
+        let mut said = audience_changes(&Audience::default(), &people);
+        let (mut agent, key) = change.add_agent(name, new.scripts, people).await?;
+        let (reads, writes) = (Some(new.reads_per_minute), Some(new.writes_per_minute));
+        let guards = GuardChanges { reads, writes, confirm: new.confirm };
+        said.extend(guards.save(&change, &mut agent).await?);
         let holder = self.agent_view(&change, agent).await?;
         change.commit(holder.agent.subject().detail(said.join(", "))).await?;
         Ok(WithKey { holder, key })
@@ -107,6 +120,9 @@ impl Admin {
             let old = std::mem::replace(&mut agent.people, checked_audience(&people)?);
             said.extend(audience_changes(&old, &agent.people));
         }
+        let (reads, writes) = (changes.reads_per_minute, changes.writes_per_minute);
+        let guards = GuardChanges { reads, writes, confirm: changes.confirm };
+        said.extend(guards.save(&change, &mut agent).await?);
         change.update_agent(&agent).await?;
         let view = self.agent_view(&change, agent).await?;
         change.commit(view.agent.subject().detail(said.join(", "))).await?;

@@ -12,6 +12,7 @@ pub(crate) mod connectors;
 mod differences;
 mod gallery;
 mod grants;
+pub(crate) mod guards;
 pub(crate) mod install;
 pub(crate) mod keys;
 pub(crate) mod people;

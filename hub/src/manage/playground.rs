@@ -71,6 +71,9 @@ pub(crate) struct CallResult {
     pub(crate) note: Option<Value>,
     pub(crate) http_status: Option<u16>,
     pub(crate) duration_ms: u128,
+    /// Set if the call waits for an approval. The REST API has it in the refusal.
+    #[serde(skip)]
+    pub(crate) approval_id: Option<String>,
 }
 
 impl Admin {
@@ -114,6 +117,8 @@ impl Admin {
             output.exact_structured().map(|json| to_raw_value(&json)).transpose()?;
         Ok(CallResult {
             is_error: output.is_error,
+            approval_id: (output.refusal())
+                .and_then(|refusal| Some(refusal.data.get("approvalId")?.as_str()?.to_owned())),
             note: (!output.note.is_empty()).then(|| output.note.to_string().parse().ok()).flatten(),
             http_status: output.status,
             duration_ms: started.elapsed().as_millis(),

@@ -31,6 +31,7 @@ paths! {
     Asset(version, name) = "/assets/{version}/{name}";
 
     Me(workspace) = "/me/{workspace}";
+    OwnApproval(workspace, id) = "/me/{workspace}/approvals/{id}";
     EnterPanel(workspace) = "/me/{workspace}/panel";
     EndClient(workspace) = "/me/{workspace}/clients";
 
@@ -64,6 +65,7 @@ paths! {
     AgentClients(id) = "/agents/{id}/connect";
     AgentSettings(id) = "/agents/{id}/settings";
     AgentStatus(id) = "/agents/{id}/status";
+    AgentGuards(id) = "/agents/{id}/guards";
     AgentKey(id) = "/agents/{id}/key";
     TrimAgent(id) = "/agents/{id}/trim";
     DeleteAgent(id) = "/agents/{id}/delete";
@@ -84,6 +86,7 @@ paths! {
     DeleteToolset(id) = "/toolsets/{id}/delete";
 
     Playground() = "/playground";
+    Approval(id) = "/approvals/{id}";
     Changes() = "/changes";
     Change(id) = "/changes/{id}";
     Activity() = "/activity";

@@ -9,8 +9,8 @@ use axum_extra::routing::RouterExt;
 
 use super::pages::connectors::{self, apis, apps, servers};
 use super::pages::{
-    activity, agents, catalog, changes, entrance, export, granting, home, me, playground, settings,
-    toolsets,
+    activity, agents, approvals, catalog, changes, entrance, export, granting, home, me,
+    playground, settings, toolsets,
 };
 use super::{assets, middleware, personal};
 use crate::error::Error;
@@ -40,7 +40,12 @@ pub(crate) fn router(hub: Arc<Hub>) -> Router {
 
 /// The pages and the forms of any person, below `/me/{workspace}`.
 fn own_pages() -> Router {
-    Router::new().typed_get(me::page).typed_get(entrance::enter).typed_post(me::end_client)
+    Router::new()
+        .typed_get(me::page)
+        .typed_get(entrance::enter)
+        .typed_post(me::end_client)
+        .typed_get(approvals::own_page)
+        .typed_post(approvals::decide_own)
 }
 
 /// What admins and viewers see.
@@ -59,6 +64,7 @@ fn pages() -> Router {
         .typed_get(toolsets::list)
         .typed_get(toolsets::page)
         .typed_get(playground::page)
+        .typed_get(approvals::page)
         .typed_get(changes::list)
         .typed_get(changes::page)
         .typed_get(activity::page)
@@ -111,6 +117,7 @@ fn forms() -> Router {
         .typed_post(agents::settings::save)
         .typed_post(agents::settings::set_status)
         .typed_post(agents::settings::rotate)
+        .typed_post(agents::guards::save)
         .typed_post(agents::settings::delete)
         .typed_post(agents::tools::trim)
         .typed_post(agents::grant::set_status)
@@ -123,6 +130,7 @@ fn forms() -> Router {
         .typed_post(toolsets::remove_tools)
         .typed_post(toolsets::delete)
         .typed_post(playground::call)
+        .typed_post(approvals::decide)
         .typed_post(changes::approve)
         .typed_post(settings::create_key)
         .typed_post(settings::revoke)

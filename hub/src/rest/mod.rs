@@ -2,6 +2,7 @@
 //! handler only carries its request to a method of [`Admin`], where every rule is.
 
 mod answer;
+mod approvals;
 mod connectors;
 mod extract;
 mod grants;
@@ -37,7 +38,9 @@ fn route<H: Handler<T, Arc<Hub>>, T: 'static>(line: &'static str, handler: H) ->
 }
 
 fn routes() -> impl Iterator<Item = Route> {
-    [workspace::routes(), grants::routes(), connectors::routes()].into_iter().flatten()
+    [workspace::routes(), grants::routes(), connectors::routes(), approvals::routes()]
+        .into_iter()
+        .flatten()
 }
 
 pub(crate) fn router(hub: Arc<Hub>) -> Router {

@@ -1,6 +1,9 @@
 //! Agents and their keys.
 
+use std::num::NonZeroU32;
+
 use serde::{Deserialize, Deserializer, Serialize};
+use toolsmith_runtime::Effect;
 
 use super::cell::serialized;
 use super::sql::Conditions;
@@ -11,7 +14,7 @@ use crate::secrets::keys;
 /// The columns of an [`Agent`] `a`.
 pub(super) const COLUMNS: &str =
     "a.id, a.name, a.status, a.scripts, a.old_key_until, a.revision, a.version,
-    a.created_at, a.people";
+    a.created_at, a.people, a.reads_per_minute, a.writes_per_minute, a.confirm";
 
 #[derive(Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -29,6 +32,10 @@ pub(crate) struct Agent {
     pub(crate) status: AgentStatus,
     pub(crate) scripts: bool,
     pub(crate) people: Audience,
+    pub(crate) reads_per_minute: Option<NonZeroU32>,
+    pub(crate) writes_per_minute: Option<NonZeroU32>,
+    /// The effects of the calls that wait for an approval.
+    pub(crate) confirm: Vec<Effect>,
     /// When the key before the last rotation ends, while it still works.
     #[serde(deserialize_with = "unless_past")]
     pub(crate) old_key_until: Option<String>,
@@ -179,6 +186,9 @@ impl Change {
                 status,
                 scripts,
                 people,
+                reads_per_minute: None,
+                writes_per_minute: None,
+                confirm: Vec::new(),
                 revision: 1,
                 version: Version::default(),
                 old_key_until: None,

@@ -4,7 +4,9 @@ use anyhow::{Context, bail, ensure};
 
 use super::location::Location;
 use super::sql::Db;
-use super::{authorization, connections, connectors, now, oauth, person_sessions, providers};
+use super::{
+    approvals, authorization, connections, connectors, now, oauth, person_sessions, providers,
+};
 use crate::error::{Error, Result};
 use crate::secrets::{KEY_VARIABLE, KeyFile, NEW_KEY_VARIABLE, Vault};
 
@@ -15,6 +17,7 @@ type SealedTable = (&'static str, [&'static str; 2], fn(&str, &str) -> String);
 
 pub(super) const SEALED_TABLES: &[SealedTable] = &[
     ("connectors", ["workspace_id", "id"], connectors::binding),
+    ("approvals", ["agent_id", "id"], approvals::binding),
     ("tool_settings", ["agent_id", "entry_id"], connections::binding),
     ("oauth_grants", ["connector_id", "version"], |id, _| oauth::tokens_binding(id)),
     ("oauth_attempts", ["connector_id", "state_digest"], oauth::attempt_binding),

@@ -6,6 +6,7 @@
 mod activity;
 mod activity_lists;
 mod agents;
+mod approvals;
 mod authorization;
 mod cell;
 mod connections;
@@ -13,6 +14,7 @@ mod connectors;
 mod encryption;
 mod entries;
 mod grants;
+mod guards;
 mod holders;
 mod holdings;
 mod keys;
@@ -48,12 +50,16 @@ use crate::secrets::Vault;
 pub(crate) use activity::{Activity, ActivityFilter, ActivityKind, Actor, ActorKind, Subject};
 pub(crate) use activity_lists::Party;
 pub(crate) use agents::{Admitted, Agent, AgentFilter, AgentIdentity, AgentStatus};
+pub(crate) use approvals::{
+    Approval, ApprovalStatus, HeldCall, ShownArgument, ShownCall, ShownWrite,
+};
 pub(crate) use authorization::SignedIn;
 pub(crate) use connections::{ConnectionStatus, Pins, ToolSettings};
 pub(crate) use connectors::{ConnectorSummary, Kind, Settings, Status, StoredConnector};
 pub(crate) use encryption::change_encryption_key;
 pub(crate) use entries::{Entry, EntryFilter, NewEntry, Placement, Places, StoredEntry, route};
 pub(crate) use grants::{ActiveTool, Grant, GrantFilter};
+pub(crate) use guards::Guards;
 pub(crate) use holders::{AgentLoss, Holder, Holders, MOST_NAMED};
 pub(crate) use holdings::{GrantedTool, Grantee, Holdings, Naming};
 pub(crate) use keys::{Key, Role, issue_workspace_key};

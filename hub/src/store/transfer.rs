@@ -17,6 +17,7 @@ const TABLES: &[&str] = &[
     "person_sessions",
     "authorization_records",
     "agents",
+    "approvals",
     "connectors",
     "documents",
     "oauth_grants",

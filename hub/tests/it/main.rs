@@ -5,6 +5,7 @@
 
 mod activity;
 mod apis;
+mod approvals;
 mod apps;
 mod catalog;
 mod changes;

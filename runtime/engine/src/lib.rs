@@ -43,6 +43,7 @@ pub use abridge::abridged;
 pub use answer::{Answer, Delivery, HttpAnswer, caution, media_type};
 pub use arguments::{Arguments, Strictness, answer_faults};
 pub use builder::CatalogBuilder;
+pub use call::approval::{Approval, Approver};
 pub use call::{
     Answering, Backend, Catalog, Context, Engine, EngineConfig, FillPins, IDEMPOTENCY_KEY,
     MetaTool, OperationId, Progress, Tool, View, consent, paging,

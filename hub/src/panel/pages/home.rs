@@ -22,7 +22,7 @@ pub(crate) async fn page(_: paths::Home, visit: Visit) -> Result<Screen> {
     let periods = [(7, "7 days"), (30, "30 days"), (90, "90 days")].map(|(period, name)| {
         (paths::Home::url().with("days", &period.to_string()), name, period == days)
     });
-    let needs = needs(&visit, &overview);
+    let needs = html! { (super::approvals::waiting(&visit).await?) (needs(&visit, &overview)) };
     let body = html! {
         (Heading { title: "Home", ..Heading::default() })
         (first_steps)

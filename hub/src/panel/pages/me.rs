@@ -6,6 +6,7 @@ use crate::panel::PersonVisit;
 pub(crate) async fn page(_: paths::Me, visit: PersonVisit) -> Result<Screen> {
     let body = html! {
         (Heading { title: "Your agents", ..Heading::default() })
+        (super::approvals::waiting_for(&visit).await?)
         (agents(&visit).await?)
         // The person's connections, and the calls that wait for their approval, go here.
         (clients(&visit).await?)

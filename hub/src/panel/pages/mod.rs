@@ -3,6 +3,7 @@
 
 pub(super) mod activity;
 pub(super) mod agents;
+pub(super) mod approvals;
 pub(super) mod catalog;
 pub(super) mod changes;
 pub(super) mod connectors;

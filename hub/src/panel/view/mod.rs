@@ -7,4 +7,5 @@ pub(super) mod layout;
 pub(super) mod lists;
 pub(super) mod parts;
 pub(super) mod question;
+pub(super) mod verbatim;
 pub(super) mod words;

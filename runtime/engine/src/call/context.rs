@@ -9,6 +9,7 @@ use futures_util::FutureExt;
 use http::{HeaderMap, HeaderName};
 use tokio::time::Instant;
 
+use super::approval::Origin;
 use super::consent::Consent;
 use super::{Call, Catalog, Engine, Tool, View};
 use crate::continuation::Continuation;
@@ -31,6 +32,7 @@ pub struct Context {
     pub(crate) forwarded: HeaderMap,
     pub(crate) peer: Option<SocketAddr>,
     pub(crate) deadline: Instant,
+    pub(crate) origin: Origin,
     /// Set if the client asked for progress, and can receive it.
     pub(crate) progress: Option<Arc<dyn Fn(Progress) + Send + Sync>>,
     /// Set if a program reads the answers, so that nothing is omitted or cut.
@@ -62,6 +64,7 @@ impl Context {
             principal,
             forwarded: HeaderMap::new(),
             peer: None,
+            origin: Origin::Client,
             progress: None,
             is_whole: false,
             continuation: None,

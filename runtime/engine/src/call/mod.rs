@@ -1,5 +1,6 @@
 //! A call's phases, which [`Call::run`] shows in order, and the types that a call works with.
 
+pub(crate) mod approval;
 mod backend;
 mod catalog;
 pub mod consent;
@@ -45,6 +46,7 @@ impl Call {
         self.validate().await?;
         self.refuse_redacted()?;
         consent::require(&self.context, &self.tool, &self.arguments)?;
+        self.require_approval().await?;
         self.take_own_arguments()?;
         let answer = self.context.send(&self.tool, &self.arguments).await?;
         if answer.is_finished() {

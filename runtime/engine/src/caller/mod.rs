@@ -8,6 +8,7 @@ mod redactions;
 mod visibility;
 
 use std::collections::BTreeSet;
+use std::num::NonZeroU32;
 use std::sync::Arc;
 
 pub use auth::{
@@ -31,6 +32,8 @@ pub struct Caller {
     pub(crate) rights: Option<Rights>,
     /// For each effect, whether its tools are open to the caller, whatever its rights.
     pub(crate) effects: [bool; 3],
+    /// Its own limits on reads and on writes in a minute, in place of the engine's.
+    pub(crate) rates: [Option<NonZeroU32>; 2],
     /// What the API is sent.
     pub(crate) credential: Option<Credential>,
     /// The credential is the server's own, so the API is told in headers whom it acts for.
@@ -76,6 +79,7 @@ impl Caller {
             organization: None,
             rights: None,
             effects: [true; 3],
+            rates: [None; 2],
             credential: None,
             is_impersonated: false,
             observer: None,
@@ -119,6 +123,13 @@ impl Caller {
     pub fn effects(self, effects: impl AsRef<[Effect]>) -> Self {
         let is_kept = |effect| self.effects[effect as usize] && effects.as_ref().contains(&effect);
         Self { effects: Effect::ALL.map(is_kept), ..self }
+    }
+
+    /// Sets how many reads and how many writes it may make in a minute. `None` leaves the engine's
+    /// limit.
+    #[must_use]
+    pub fn per_minute(self, reads: Option<NonZeroU32>, writes: Option<NonZeroU32>) -> Self {
+        Self { rates: [reads, writes], ..self }
     }
 
     /// Sets the organization that it acts in.

@@ -24,51 +24,58 @@ pub trait RateStore: std::fmt::Debug + Send + Sync + 'static {
 }
 
 pub(crate) struct RateLimits {
-    reads: Option<Allowance>,
-    writes: Option<Allowance>,
+    /// Of reads, and of writes.
+    allowances: [Allowance; 2],
     store: Option<Arc<dyn RateStore>>,
 }
 
 struct Allowance {
     noun: &'static str,
-    per_minute: NonZeroU32,
+    /// For a caller who has no limit of its own.
+    per_minute: Option<NonZeroU32>,
     accounts: Mutex<Accounts>,
 }
 
 impl RateLimits {
     pub(crate) fn new(limits: &Limits, store: Option<Arc<dyn RateStore>>) -> Self {
-        let allowance = |noun, per_minute: usize| {
-            let per_minute = NonZeroU32::new(u32::try_from(per_minute).ok()?)?;
-            let accounts = Mutex::new(Accounts::new(per_minute, Instant::now()));
-            Some(Allowance { noun, per_minute, accounts })
+        let allowance = |noun, per_minute: usize| Allowance {
+            noun,
+            per_minute: u32::try_from(per_minute).ok().and_then(NonZeroU32::new),
+            accounts: Mutex::new(Accounts::new(Instant::now())),
         };
-        Self {
-            reads: allowance("reads", limits.reads_per_minute),
-            writes: allowance("writes", limits.writes_per_minute),
-            store,
-        }
+        let reads = allowance("reads", limits.reads_per_minute);
+        Self { allowances: [reads, allowance("writes", limits.writes_per_minute)], store }
     }
 
     /// Counts one call, or refuses it.
     pub(crate) async fn spend(&self, who: &Principal, effect: Effect) -> Result<(), Refusal> {
-        let allowance = if effect == Effect::Read { &self.reads } else { &self.writes };
-        let Some(allowance) = allowance else { return Ok(()) };
-        let Some(wait) = Box::pin(self.wait(allowance, who.account())).await else { return Ok(()) };
-        let seconds = wait.as_secs() + 1;
-        let Allowance { per_minute, noun, .. } = allowance;
+        let kind = usize::from(effect != Effect::Read);
+        let allowance = &self.allowances[kind];
+        let Some(per_minute) = who.caller.rates[kind].or(allowance.per_minute) else {
+            return Ok(());
+        };
+        let Some(wait) = Box::pin(self.wait(allowance, per_minute, who.account())).await else {
+            return Ok(());
+        };
+        let (seconds, noun) = (wait.as_secs() + 1, allowance.noun);
         let message =
             format!("The limit is {per_minute} {noun} a minute. Try again in {seconds} s.");
         let refusal = Refusal::new(Code::RateLimited, message).retryable(true);
         Err(refusal.with("retry_after_seconds", seconds))
     }
 
-    async fn wait(&self, allowance: &Allowance, account: &Digest) -> Option<Duration> {
+    async fn wait(
+        &self,
+        allowance: &Allowance,
+        per_minute: NonZeroU32,
+        account: &Digest,
+    ) -> Option<Duration> {
         if let Some(store) = &self.store
-            && let Some(wait) = store.spend(allowance.noun, allowance.per_minute, account).await
+            && let Some(wait) = store.spend(allowance.noun, per_minute, account).await
         {
             return Some(wait).filter(|wait| !wait.is_zero());
         }
         let mut accounts = allowance.accounts.lock().unwrap_or_else(PoisonError::into_inner);
-        accounts.spend(account, Instant::now())
+        accounts.spend(account, per_minute, Instant::now())
     }
 }

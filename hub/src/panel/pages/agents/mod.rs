@@ -2,6 +2,7 @@
 
 pub(crate) mod clients;
 pub(crate) mod grant;
+pub(crate) mod guards;
 pub(crate) mod model;
 pub(crate) mod settings;
 pub(crate) mod tools;

@@ -24,6 +24,7 @@ pub(crate) async fn page(
         .class("card padded stack narrow");
     let body = html! {
         (general.wrap(html! { h2 { "General" } (super::name_and_scripts(&general)) .actions { button .primary { "Save" } } }))
+        (super::guards::form(&visit, &view.agent, &revision))
         (key.wrap(html! {
             h2 { "Key" }
             (key.field("graceSeconds", "The old key ends").hint("From then on, clients that still have it are refused.").select(&GRACES))

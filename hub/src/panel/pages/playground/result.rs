@@ -15,6 +15,10 @@ pub(super) fn shown(result: &CallResult) -> Markup {
             @if result.is_error { (badge(Tone::Bad, "Error")) } @else { (badge(Tone::Good, "Success")) }
             small { @if let Some(status) = result.http_status { "HTTP " (status) " · " } (number(result.duration_ms)) " ms" }
         }
+        @if let Some(id) = &result.approval_id {
+            @let link = html! { a .button.small href=(paths::Approval::url(id)) target="_blank" { "Review in a new tab" } };
+            (prompt(Tone::Warning, "The agent's guards hold here too. Allow the call, and then send it again.", link))
+        }
         @for one in &result.content { (block(one)) }
         @if result.content.is_empty() { p .muted { "The answer has no content." } }
         @if let Some(structured) = &result.structured_content { (code("Structured content", &words::indented(structured.get()))) }

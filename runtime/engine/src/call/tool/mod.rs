@@ -41,6 +41,8 @@ pub(crate) struct ToolParts {
     pub links: Option<Arc<dyn Links>>,
     /// The JSON text of `fields`, if that is pinned.
     pub pinned_fields: Option<Box<str>>,
+    /// Set if some of its arguments are fixed.
+    pinned: Option<Arc<pins::Pinned>>,
     /// Compiled on the first call.
     checker: OnceLock<Arc<Checker>>,
 }
@@ -109,6 +111,7 @@ impl Tool {
             folder: None,
             links: None,
             pinned_fields: None,
+            pinned: None,
             checker: OnceLock::new(),
         };
         Self { parts: Arc::new(parts) }
@@ -223,6 +226,11 @@ impl Tool {
     /// The schema that `tools/list` shows, without the arguments that the server adds.
     pub fn input_schema(&self) -> Value {
         self.definition().input_schema.parse().unwrap_or_default()
+    }
+
+    /// The values that are [pinned](Self::pinned), as this caller's call would send them.
+    pub fn pins_for(&self, caller: &crate::Caller) -> Result<Map<String, Value>, Refusal> {
+        self.parts.pinned.as_ref().map_or_else(|| Ok(Map::new()), |pinned| pinned.values(caller))
     }
 
     /// The same tool with `schema` in `tools/list`. Calls are still checked against its own schema.

@@ -16,7 +16,7 @@ use toolsmith_tables::{FIELDS, NOTE};
 pub type FillPins = fn(&Map<String, Value>, &Caller) -> Result<Map<String, Value>, Refusal>;
 
 /// A backend that adds the pins, and calls the original tool, whose schema still has them.
-struct Pinned {
+pub(super) struct Pinned {
     original: Tool,
     pins: Map<String, Value>,
     fill: FillPins,
@@ -64,6 +64,7 @@ pub(super) fn apply(
         Arc::new(Pinned { original: tool.clone(), pins, fill, free, secrets: secrets.clone() });
     tool.with_schema(&schema, full.as_ref()).modified(|parts| {
         parts.links = Some(backend.clone());
+        parts.pinned = Some(backend.clone());
         parts.backend = backend;
         parts.pinned_fields = fields;
     })
@@ -109,6 +110,13 @@ impl Pinned {
             }
         }
         Ok(())
+    }
+
+    /// With those of the original tool, which may be pinned too.
+    pub(super) fn values(&self, caller: &Caller) -> Result<Map<String, Value>, Refusal> {
+        let mut values = (self.fill)(&self.pins, caller)?;
+        values.extend(self.original.pins_for(caller)?);
+        Ok(values)
     }
 
     /// Takes the pins out of `next` and `rest` in another server's note, which repeats all
