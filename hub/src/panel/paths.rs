@@ -31,6 +31,7 @@ paths! {
     Asset(version, name) = "/assets/{version}/{name}";
 
     Me(workspace) = "/me/{workspace}";
+    OwnApproval(workspace, id) = "/me/{workspace}/approvals/{id}";
     EnterPanel(workspace) = "/me/{workspace}/panel";
     EndClient(workspace) = "/me/{workspace}/clients";
 
@@ -65,6 +66,7 @@ paths! {
     AgentSettings(id) = "/agents/{id}/settings";
     AgentPeople(id) = "/agents/{id}/people";
     AgentStatus(id) = "/agents/{id}/status";
+    AgentGuards(id) = "/agents/{id}/guards";
     AgentKey(id) = "/agents/{id}/key";
     TrimAgent(id) = "/agents/{id}/trim";
     DeleteAgent(id) = "/agents/{id}/delete";
@@ -85,6 +87,7 @@ paths! {
     DeleteToolset(id) = "/toolsets/{id}/delete";
 
     Playground() = "/playground";
+    Approval(id) = "/approvals/{id}";
     Changes() = "/changes";
     Change(id) = "/changes/{id}";
     Activity() = "/activity";

@@ -17,6 +17,7 @@ const TABLES: &[&str] = &[
     "person_sessions",
     "agents",
     "authorization_records",
+    "approvals",
     "connectors",
     "documents",
     "oauth_grants",
