@@ -103,7 +103,7 @@ impl Store {
             "SELECT w.id, w.name, {COLUMNS} FROM agents a JOIN workspaces w ON w.id = a.workspace_id
              WHERE a.id = $1 AND (a.key_digest = $2 OR a.old_key_digest = $2 AND a.old_key_until > $3)"
         );
-        let found = self.readers.joined(&select, &[&id, &keys::digest(key), &now()]).await?;
+        let found = self.look_up(&select, &[&id, &keys::digest(key), &now()]).await?;
         found
             .map(|mut row| Ok(Admitted { workspace: row.take(2)?, agent: row.rest()? }))
             .transpose()

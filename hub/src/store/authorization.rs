@@ -81,7 +81,7 @@ impl Store {
             people::COLUMNS,
             agents::COLUMNS,
         );
-        let found = self.readers.joined(&select, &[&name, &agent_id, &seconds()]).await?;
+        let found = self.look_up(&select, &[&name, &agent_id, &seconds()]).await?;
         let Some(mut row) = found else { return Ok(None) };
         let (workspace, person) = (row.take(2)?, row.take(people::COLUMN_COUNT)?);
         Ok(Some((Admitted { agent: row.rest()?, workspace }, person)))

@@ -20,6 +20,7 @@ mod holdings;
 mod jobs;
 mod keys;
 mod location;
+mod lookup;
 mod oauth;
 mod page;
 mod panel;
@@ -66,6 +67,7 @@ pub(crate) use holdings::{GrantedTool, Grantee, Holdings, Naming};
 pub(crate) use jobs::{job_calls, job_route};
 pub(crate) use keys::{Key, Role, issue_workspace_key};
 pub(crate) use location::{Location, LocationFlags};
+use lookup::SqliteLookup;
 pub(crate) use oauth::Tokens;
 pub(crate) use page::{Page, Paging};
 pub(crate) use panel::{Claim, SESSION_LENGTH};
@@ -83,6 +85,7 @@ pub(crate) use versions::{LastSave, Precondition, Version};
 #[derive(Clone)]
 pub(crate) struct Store {
     readers: Arc<Db>,
+    sqlite_lookup: Option<Arc<SqliteLookup>>,
     writer: Arc<Db>,
     pub(crate) vault: Vault,
     /// A workspace's changes queue here, and so take one connection between them.
@@ -143,8 +146,10 @@ impl Store {
         let serving = location.lock_to_serve()?;
         let writer = location.open_writer().await?;
         let vault = encryption::unlock(&writer, location).await?;
+        let file = location.folder().map(|folder| folder.join(location::DATABASE_FILE));
         Ok(Self {
             readers: Arc::new(location.readers()),
+            sqlite_lookup: file.map(SqliteLookup::new).map(Arc::new),
             writer: Arc::new(writer),
             vault,
             turns: PerWorkspace::default(),
@@ -183,6 +188,7 @@ impl Store {
 
     /// The writer goes last, and folds SQLite's write-ahead log into the database.
     pub(crate) async fn close(&self) {
+        self.sqlite_lookup.iter().for_each(|lookup| lookup.close());
         self.readers.close().await;
         self.writer.close().await;
     }

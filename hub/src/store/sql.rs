@@ -1,4 +1,5 @@
-//! Runs one text of SQL on either database. This file and `location` know how the two differ.
+//! Runs one text of SQL on either database. This file, `location` and `lookup` know how the two
+//! differ.
 
 use std::time::Duration;
 
@@ -180,8 +181,8 @@ impl Db {
 
 /// What is left of a row.
 pub(super) struct Joined {
-    columns: Vec<String>,
-    cells: Vec<Cell>,
+    pub(super) columns: Vec<String>,
+    pub(super) cells: Vec<Cell>,
 }
 
 impl Joined {
