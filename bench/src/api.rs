@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 use serde_json::{Map, Value, json};
 
+use crate::client::KEY;
 use crate::issuer::Issuer;
 use crate::nginx;
 use crate::process::{Running, free_port, openssl};
@@ -50,17 +51,13 @@ impl Api {
              -addext subjectAltName=IP:127.0.0.1 -addext basicConstraints=critical,CA:FALSE",
         )?;
         let issuer = Issuer::new(&folder, &url)?;
-        let fixed = [
-            ("/", record()),
-            ("/whoami", "{}".into()),
-            ("/.well-known/", issuer.metadata),
-            ("/keys", issuer.keys),
-        ];
+        let fixed = [("/", record()), ("/.well-known/", issuer.metadata), ("/keys", issuer.keys)];
         let fixed = fixed.map(|(path, body)| format!("location {path} {{ return 200 '{body}'; }}"));
         let server = format!(
             "listen 127.0.0.1:{secure_port} ssl; ssl_certificate cert.pem; ssl_certificate_key key.pem;
              root files; location /list {{}} location /large {{}} client_max_body_size 0;
              location /blob {{ default_type application/octet-stream; }}
+             location /whoami {{ if ($http_authorization != 'Bearer {KEY}') {{ return 401; }} return 200 '{{}}'; }}
              location /jobs/ {{ try_files $uri/page$arg_cursor =404; }} {}",
             fixed.concat()
         );

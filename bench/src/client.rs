@@ -11,6 +11,7 @@ use serde_json::{Value, json};
 
 use crate::api::LAST_FIELD;
 
+pub(crate) const KEY: &str = "key-of-the-benchmark";
 const HANDSHAKE_REVISION: &str = "2025-11-25";
 const STATELESS_REVISION: &str = "2026-07-28";
 const SESSION: &str = "mcp-session-id";
@@ -70,7 +71,30 @@ pub(crate) struct Target {
 
 impl Target {
     pub(crate) fn new(port: u16, work: Work) -> Self {
-        Self { port, path: "/mcp".into(), key: "key-of-the-benchmark".into(), work }
+        Self { port, path: "/mcp".into(), key: KEY.into(), work }
+    }
+}
+
+/// A gateway's REST API, through which it is given its tool.
+pub(crate) struct Management {
+    client: Client,
+    port: u16,
+    key: String,
+}
+
+impl Management {
+    pub(crate) fn new(port: u16, key: &str) -> Result<Self> {
+        Ok(Self { client: builder().build()?, port, key: key.to_owned() })
+    }
+
+    pub(crate) async fn send(&self, method: &str, path: &str, body: Value) -> Result<Value> {
+        let url = format!("http://127.0.0.1:{}{path}", self.port);
+        let request = self.client.request(method.parse()?, url).bearer_auth(&self.key);
+        let body = if body.is_null() { String::new() } else { body.to_string() };
+        let response = request.header(CONTENT_TYPE, "application/json").body(body).send().await?;
+        let (status, text) = (response.status(), response.text().await?);
+        ensure!(status.is_success(), "{path} answered {status}: {text}");
+        Ok(serde_json::from_str(&text)?)
     }
 }
 

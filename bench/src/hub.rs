@@ -4,12 +4,11 @@ use std::fs;
 use std::path::Path;
 use std::process::Command;
 
-use anyhow::{Context, Result, ensure};
-use reqwest::Method;
+use anyhow::{Context, Result};
 use serde_json::{Value, json};
 
-use crate::client::{Target, Work};
-use crate::measure::{Contender, Document, Family, Floor};
+use crate::client::{Management, Target, Work};
+use crate::measure::{CROWD, Contender, Document, Family, Floor};
 use crate::process::{Running, free_port};
 
 pub(crate) async fn contender(
@@ -26,30 +25,25 @@ pub(crate) async fn contender(
         Command::new(program).args(["key", "--workspace=bench", "--data"]).arg(&data).output();
     let key = String::from_utf8(made?.stdout)?;
     let mut command = Command::new(program);
-    command.args(["serve", "--allow-private", &format!("--listen=127.0.0.1:{port}"), "--data"]);
+    command.args(["serve", "--allow-private", &format!("--listen=127.0.0.1:{port}")]);
+    command.arg(format!("--workspace-calls={}", 2 * CROWD)).arg("--data");
     let _filling = Running::start(command.arg(&data), port).await?;
 
-    let client = crate::client::builder().build()?;
-    let send = async |method: Method, path: &str, body: Value| {
-        let request = client.request(method, format!("http://127.0.0.1:{port}{path}"));
-        let request = request.bearer_auth(key.trim()).header("content-type", "application/json");
-        let body = if body.is_null() { String::new() } else { body.to_string() };
-        let response = request.body(body).send().await?;
-        let (status, text) = (response.status(), response.text().await?);
-        ensure!(status.is_success(), "the hub answered {status} to {path}: {text}");
-        Ok(serde_json::from_str::<Value>(&text)?["data"].take())
+    let admin = Management::new(port, key.trim())?;
+    let send = async |method, path: &str, body| {
+        anyhow::Ok(admin.send(method, path, body).await?["data"].take())
     };
     let text =
         |value: &Value| value.as_str().map(str::to_owned).context("the hub's answer changed");
     let content: Value = serde_json::from_slice(&fs::read(&document.file)?)?;
-    send(Method::POST, "/apps", json!({"name": "a", "baseUrl": api, "document": content})).await?;
-    let agent = send(Method::POST, "/agents", json!({"name": "Agent"})).await?;
-    let tools = send(Method::GET, "/tools", Value::Null).await?;
+    send("POST", "/apps", json!({"name": "a", "baseUrl": api, "document": content})).await?;
+    let agent = send("POST", "/agents", json!({"name": "Agent"})).await?;
+    let tools = send("GET", "/tools", Value::Null).await?;
     let is_measured = |tool: &&Value| text(&tool["name"]).is_ok_and(|name| name.contains("repos"));
     let tool = tools.as_array().into_iter().flatten().find(is_measured).context("no such tool")?;
     let path = format!("/agents/{}", text(&agent["id"])?);
     let connection = format!("{path}/tools/{}", text(&tool["id"])?);
-    send(Method::PUT, &connection, json!({"status": "active"})).await?;
+    send("PUT", &connection, json!({"status": "active"})).await?;
     Ok(Contender {
         name: "toolsmith-hub".into(),
         document: document.name,

@@ -1,9 +1,10 @@
-//! Measures, in one run on one machine: our servers, nginx as a plain proxy, and three peers.
+//! Measures, in one run on one machine: our servers, nginx as a plain proxy, and four peers.
 //! Linux only, as it reads `/proc`. Everything listens on loopback.
 
 mod api;
 mod chart;
 mod client;
+mod context_forge;
 mod files;
 mod first_build;
 mod growth;
@@ -16,6 +17,7 @@ mod ours;
 mod peers;
 mod process;
 mod report;
+mod sign_in;
 
 use std::fs;
 use std::path::PathBuf;
@@ -26,7 +28,7 @@ use clap::Parser;
 use measure::Document;
 use ours::Toolsmith;
 
-/// Measure generated servers beside nginx and three peers
+/// Measure generated servers beside nginx and four peers
 #[derive(Debug, Parser)]
 #[command(name = "bench", bin_name = "cargo xtask bench")]
 struct Options {
@@ -98,9 +100,12 @@ async fn main() -> Result<()> {
     let api = api::Api::start(&work).await?;
     let mut contenders = nginx::proxies(&work, &api)?;
     for document in &documents {
-        contenders.extend(toolsmith.contenders(document, &api)?);
+        contenders.extend(toolsmith.contenders(document, &api).await?);
         if !options.no_hub && !document.is_large {
             contenders.push(hub::contender(&toolsmith.hub(), &work, document, &api.url).await?);
+            if !options.no_peers {
+                contenders.push(context_forge::contender(&work, document, &api.url).await?);
+            }
         }
         if !options.no_peers {
             contenders.extend(peers::contenders(&work, document, &api.url)?);

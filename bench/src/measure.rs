@@ -11,6 +11,7 @@ use crate::client::{Connection, Target};
 use crate::process::Running;
 
 pub(crate) const MANY: usize = 16;
+pub(crate) const CROWD: usize = 256;
 const BURST: Duration = Duration::from_millis(500);
 /// Long enough for a JIT to settle.
 const WARM_UP: Duration = Duration::from_secs(2);
@@ -55,8 +56,11 @@ pub(crate) struct Row {
     pub floor: Floor,
     pub one: Load,
     pub many: Load,
+    /// Peers are spared this, since one of them keeps hundreds of megabytes for each session.
+    pub crowd: Option<Load>,
     /// The CPU from the process's start to its first list of tools.
     pub start: f64,
+    /// Before the crowd.
     pub peak_mebibytes: f64,
     pub list_bytes: Option<usize>,
 }
@@ -76,6 +80,8 @@ struct Entrant {
     list_bytes: Option<usize>,
     one: Vec<Load>,
     many: Vec<Load>,
+    crowd: Vec<Load>,
+    peak_mebibytes: f64,
 }
 
 pub(crate) async fn all(contenders: Vec<Contender>, rounds: usize) -> Result<Vec<Row>> {
@@ -91,9 +97,17 @@ pub(crate) async fn all(contenders: Vec<Contender>, rounds: usize) -> Result<Vec
             let (one, many) = (entrant.load(1, BURST).await, entrant.load(MANY, BURST).await);
             entrant.one.push(one.with_context(|| entrant.contender.name.clone())?);
             entrant.many.push(many.with_context(|| entrant.contender.name.clone())?);
+            entrant.peak_mebibytes = entrant.running.peak_mebibytes()?;
         }
     }
-    entrants.into_iter().map(Entrant::into_row).collect()
+    for round in 1..=rounds {
+        eprintln!("round {round} of {rounds}, at {CROWD} connections");
+        for entrant in entrants.iter_mut().filter(|one| one.contender.family != Family::Peer) {
+            let crowd = entrant.load(CROWD, BURST).await;
+            entrant.crowd.push(crowd.with_context(|| entrant.contender.name.clone())?);
+        }
+    }
+    Ok(entrants.into_iter().map(Entrant::into_row).collect())
 }
 
 impl Entrant {
@@ -108,6 +122,8 @@ impl Entrant {
             list_bytes,
             one: Vec::new(),
             many: Vec::new(),
+            crowd: Vec::new(),
+            peak_mebibytes: 0.0,
         };
         connection.close().await?;
         let is_peer = entrant.contender.family == Family::Peer;
@@ -119,7 +135,7 @@ impl Entrant {
         load(&self.running, &self.contender.target, count, time).await
     }
 
-    fn into_row(self) -> Result<Row> {
+    fn into_row(self) -> Row {
         let median = |loads: &[Load]| {
             let of = |part: fn(&Load) -> f64| percentile(loads.iter().map(part).collect(), 50);
             Load {
@@ -129,17 +145,18 @@ impl Entrant {
                 p99: of(|load| load.p99),
             }
         };
-        Ok(Row {
+        Row {
             one: median(&self.one),
             many: median(&self.many),
+            crowd: (!self.crowd.is_empty()).then(|| median(&self.crowd)),
             start: microseconds(self.start),
-            peak_mebibytes: self.running.peak_mebibytes()?,
+            peak_mebibytes: self.peak_mebibytes,
             list_bytes: self.list_bytes,
             name: self.contender.name,
             document: self.contender.document,
             family: self.contender.family,
             floor: self.contender.floor,
-        })
+        }
     }
 }
 

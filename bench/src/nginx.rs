@@ -8,14 +8,14 @@ use anyhow::{Context, Result};
 
 use crate::api::Api;
 use crate::client::{Target, Work};
-use crate::measure::{Contender, Family, Floor};
+use crate::measure::{CROWD, Contender, Family, Floor};
 use crate::process::free_port;
 
 pub(crate) fn proxies(work: &Path, api: &Api) -> Result<Vec<Contender>> {
     let proxy = |(floor, name, url, path): (Floor, &str, &String, &str)| {
         let (port, (scheme, address)) = (free_port()?, url.split_once("://").context("no URL")?);
         let upstream = format!(
-            "upstream api {{ server {address}; keepalive 32; keepalive_requests 100000000; }}"
+            "upstream api {{ server {address}; keepalive {CROWD}; keepalive_requests 100000000; }}"
         );
         // With its default buffers, the list would pass through a temporary file.
         let location = format!(
@@ -50,7 +50,8 @@ pub(crate) fn command(
         .map(|kind| format!("{kind}_temp_path {kind};"))
         .concat();
     let config = format!(
-        "daemon off; master_process off; pid pid; error_log stderr; events {{}}
+        "daemon off; master_process off; pid pid; error_log stderr; events {{ worker_connections 8000; }}
+         worker_rlimit_nofile 8000;
          http {{ access_log off; keepalive_requests 100000000; default_type application/json; {temporary} {upstream}
                  server {{ listen 127.0.0.1:{port}; {locations} }} }}"
     );

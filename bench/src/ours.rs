@@ -13,6 +13,7 @@ use crate::client::{Target, Work};
 use crate::issuer::AUDIENCE;
 use crate::measure::{Contender, Document, Family, Floor};
 use crate::process::{cargo, free_port, run};
+use crate::sign_in;
 
 const TOOL: &str = "repos_get";
 
@@ -56,7 +57,11 @@ impl Toolsmith {
     }
 
     /// The plain call, and the others that this document is measured with.
-    pub(crate) fn contenders(&self, document: &Document, api: &Api) -> Result<Vec<Contender>> {
+    pub(crate) async fn contenders(
+        &self,
+        document: &Document,
+        api: &Api,
+    ) -> Result<Vec<Contender>> {
         let server = |suffix: &str, work| self.server(document, suffix, &api.url, work);
         let plain = || Work::get_repository(TOOL);
         let mut all = vec![Contender { family: Family::Ours, ..server("", plain())? }];
@@ -90,6 +95,13 @@ impl Toolsmith {
         jwt.command.args(["--oauth-issuer", &api.url, "--oauth-audience", AUDIENCE]);
         jwt.target.key.clone_from(&api.token);
         all.push(jwt);
+
+        let mut signed_in = server(", signed in", plain())?;
+        signed_in.command.env("MODE", "lookup").args(["--sign-in=key", "--data"]);
+        signed_in.command.arg(self.work.join("sign-ins"));
+        signed_in.target.key =
+            sign_in::token(&mut signed_in.command, signed_in.target.port).await?;
+        all.push(signed_in);
 
         let fields = Work::call("list", json!({"fields": ["field3", LAST_FIELD]}), LAST_FIELD);
         all.push(Contender { floor: Floor::List, ..server(", `fields` on 100 KB", fields)? });
@@ -139,7 +151,7 @@ impl Toolsmith {
         run(cargo()
             .args(["add", "--no-default-features", "axum@0.8", "tokio@1"])
             .current_dir(&folder))?;
-        self.compile(&folder, &["--release", "--features=oauth,scripts"])?;
+        self.compile(&folder, &["--release", "--features=oauth,scripts,sign-in"])?;
         fs::copy(self.target.join("release/measured-mcp"), self.host(document))?;
         Ok(())
     }

@@ -1,4 +1,4 @@
-//! Installs and starts the three peers, each pinned and in its cheapest mode.
+//! Installs and starts the three peers that serve a document, each pinned and in its cheapest mode.
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -68,6 +68,21 @@ fn installed(
     Ok(path)
 }
 
+/// A program of a package from PyPI, in an environment of its own.
+pub(crate) fn python_program(
+    work: &Path,
+    package: &str,
+    version: &str,
+    name: &str,
+) -> Result<PathBuf> {
+    installed(work.join(format!("{package}-{version}")), &format!("bin/{name}"), |folder| {
+        run(Command::new("python3").args(["-m", "venv"]).arg(folder))?;
+        // The extra gives uvicorn its compiled event loop and parser.
+        let install = ["install", &format!("{package}=={version}"), "uvicorn[standard]"];
+        run(Command::new(folder.join("bin/pip")).args(install)).map(drop)
+    })
+}
+
 fn rmcp_openapi(work: &Path, document: &Document, api: &str, port: &str) -> Result<Command> {
     let program = installed(
         work.join(format!("rmcp-openapi-{RMCP_OPENAPI}")),
@@ -113,16 +128,7 @@ fn ivotoby(work: &Path, document: &Path, api: &str, port: &str) -> Result<Comman
 }
 
 fn fastmcp(work: &Path, document: &Path, api: &str, port: &str) -> Result<Command> {
-    let program = installed(work.join(format!("fastmcp-{FASTMCP}")), "bin/fastmcp", |folder| {
-        run(Command::new("python3").args(["-m", "venv"]).arg(folder))?;
-        // The extra gives uvicorn its compiled event loop and parser.
-        run(Command::new(folder.join("bin/pip")).args([
-            "install",
-            &format!("fastmcp=={FASTMCP}"),
-            "uvicorn[standard]",
-        ]))
-        .map(drop)
-    })?;
+    let program = python_program(work, "fastmcp", FASTMCP, "fastmcp")?;
     let mut command = Command::new(program.with_file_name("python"));
     command
         .args(["-c", include_str!("../assets/fastmcp_server.py")])

@@ -9,7 +9,7 @@ use crate::files::Passage;
 use crate::first_build::FirstBuild;
 use crate::growth::Growth;
 use crate::jobs::Jobs;
-use crate::measure::{Family, Load, MANY, Row};
+use crate::measure::{CROWD, Family, Load, MANY, Row};
 
 pub(crate) fn machine() -> Result<String> {
     let processors = fs::read_to_string("/proc/cpuinfo")?;
@@ -36,9 +36,9 @@ pub(crate) fn servers(rows: &[Row]) -> String {
     let latency = |load: Load| format!("{:.2} / {:.2}", load.p50 / 1000.0, load.p99 / 1000.0);
     let mut lines = vec![
         format!(
-            "| Server | Document | CPU a call, 1 connection | CPU a call, {MANY} | Calls a second, {MANY} | p50 / p99 ms, 1 | p50 / p99 ms, {MANY} | Start, ms of CPU | Peak MiB | List bytes |"
+            "| Server | Document | CPU a call, 1 connection | CPU a call, {MANY} | CPU a call, {CROWD} | Calls a second, {MANY} | p50 / p99 ms, 1 | p50 / p99 ms, {MANY} | Start, ms of CPU | Peak MiB | List bytes |"
         ),
-        format!("|---|---|{}", "--:|".repeat(8)),
+        format!("|---|---|{}", "--:|".repeat(9)),
     ];
     lines.extend(rows.iter().map(|row| {
         let is_floor = |other: &&Row| other.family == Family::Proxy && other.floor == row.floor;
@@ -48,6 +48,7 @@ pub(crate) fn servers(rows: &[Row]) -> String {
             row.document.to_owned(),
             cpu(row.one, proxy.one),
             cpu(row.many, proxy.many),
+            row.crowd.zip(proxy.crowd).map(|(load, floor)| cpu(load, floor)).unwrap_or_default(),
             format!("{:.0}", row.many.calls_a_second),
             latency(row.one),
             latency(row.many),
