@@ -157,7 +157,7 @@ async fn sign_ins_that_succeed_are_bounded_in_rate_and_for_one_key_in_number() {
     let of_bob = Tokens::by_key(&server, "key-of-bob", &["read"]).await;
     let mut person = Person::new(&server).await;
     let page = person.ask(&server).await;
-    let mut sign_in = async || {
+    let sign_in = async || {
         let mut browser = person.copy();
         let state = sent(&browser.allow(&server, &page, &["read"]).await, "state");
         browser.give_key(&server, &state, "key-of-alice").await.status

@@ -53,7 +53,7 @@ proptest! {
         let caller = Caller::new("some").operations(own.iter().map(|tool| tool.name.as_str()));
         let among_all = Seen(Seen::all_of(tools()).0, Principal::new(caller));
         let all = Seen::all_of(tools()).0.tools().to_vec();
-        let index = Arc::new(crate::ToolIndex::deferred(all.clone()));
+        let index = Arc::new(crate::search::ToolIndex::deferred(all.clone()));
         // Every other tool is a copy, as a pinned one is.
         let copied = |(tool, at): (Tool, usize)| (if at % 2 == 0 { tool.open_to_all() } else { tool }, at);
         let placed = all.into_iter().zip(0..).filter(|(_, at)| shown[*at]).map(copied);
