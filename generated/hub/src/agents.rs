@@ -163,6 +163,9 @@ pub(crate) const CONNECT_AGENT_TOOLS: Tool = Tool::EMPTY
                     "status": "string",
                     "scripts": "boolean",
                     "people": {"groups": ["string"], "emails": ["string"]},
+                    "readsPerMinute": "integer",
+                    "writesPerMinute": "integer",
+                    "confirm": ["string"],
                     "label": "string",
                     "oldKeyUntil": "string",
                     "toolCount": "integer",
@@ -284,6 +287,9 @@ pub(crate) const CREATE_AGENT: Tool = Tool::EMPTY
                     "status": "string",
                     "scripts": "boolean",
                     "people": {"groups": ["string"], "emails": ["string"]},
+                    "readsPerMinute": "integer",
+                    "writesPerMinute": "integer",
+                    "confirm": ["string"],
                     "label": "string",
                     "oldKeyUntil": "string",
                     "toolCount": "integer",
@@ -318,6 +324,23 @@ pub(crate) const CREATE_AGENT: Tool = Tool::EMPTY
                       },
                       "additionalProperties": false
                     },
+                    "readsPerMinute": {
+                      "type": ["integer", "null"],
+                      "description": "For each person, and for its key. Null is no limit, as for a new agent.",
+                      "minimum": 1,
+                      "maximum": 1000000
+                    },
+                    "writesPerMinute": {
+                      "type": ["integer", "null"],
+                      "description": "The same for writes and deletes together.",
+                      "minimum": 1,
+                      "maximum": 1000000
+                    },
+                    "confirm": {
+                      "type": "array",
+                      "description": "Calls with these effects wait until someone approves them by a link. None, for a new agent.",
+                      "items": {"type": "string", "enum": ["write", "delete"]}
+                    },
                     "fields": {
                       "type": "array",
                       "items": {"type": "string"},
@@ -349,6 +372,9 @@ pub(crate) const CREATE_AGENT: Tool = Tool::EMPTY
                             Parameter::EMPTY.name("name"),
                             Parameter::EMPTY.name("scripts"),
                             Parameter::EMPTY.name("people"),
+                            Parameter::EMPTY.name("readsPerMinute"),
+                            Parameter::EMPTY.name("writesPerMinute"),
+                            Parameter::EMPTY.name("confirm"),
                         ]
                     }),
             ),
@@ -375,6 +401,24 @@ pub mod create_agent {
         /// It replaces both lists.
         #[serde(skip_serializing_if = "Option::is_none")]
         pub people: Option<People>,
+        /// For each person, and for its key. Null is no limit, as for a new agent.
+        #[serde(
+            rename = "readsPerMinute",
+            default,
+            skip_serializing_if = "typed::Maybe::is_absent"
+        )]
+        pub reads_per_minute: typed::Maybe<u64>,
+        /// The same for writes and deletes together.
+        #[serde(
+            rename = "writesPerMinute",
+            default,
+            skip_serializing_if = "typed::Maybe::is_absent"
+        )]
+        pub writes_per_minute: typed::Maybe<u64>,
+        /// Calls with these effects wait until someone approves them by a link. None, for a new
+        /// agent.
+        #[serde(skip_serializing_if = "Option::is_none")]
+        pub confirm: Option<Vec<ConfirmItem>>,
         /// Return only these fields and the id, e.g. user.name
         #[serde(skip_serializing_if = "Option::is_none")]
         pub fields: Option<Vec<String>>,
@@ -387,6 +431,9 @@ pub mod create_agent {
                 name: name.into(),
                 scripts: Default::default(),
                 people: Default::default(),
+                reads_per_minute: Default::default(),
+                writes_per_minute: Default::default(),
+                confirm: Default::default(),
                 fields: Default::default(),
             }
         }
@@ -404,6 +451,20 @@ pub mod create_agent {
         /// Addresses, or domains as `*@example.com`. Only a verified email counts.
         #[serde(skip_serializing_if = "Option::is_none")]
         pub emails: Option<Vec<String>>,
+    }
+
+    #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+    pub enum ConfirmItem {
+        #[serde(rename = "write")]
+        Write,
+        #[serde(rename = "delete")]
+        Delete,
+    }
+
+    impl std::fmt::Display for ConfirmItem {
+        fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+            self.serialize(f)
+        }
     }
 }
 
@@ -635,6 +696,9 @@ pub(crate) const GET_AGENT: Tool = Tool::EMPTY
                             "status",
                             "scripts",
                             "people",
+                            "readsPerMinute",
+                            "writesPerMinute",
+                            "confirm",
                             "label",
                             "oldKeyUntil",
                             "toolCount",
@@ -654,6 +718,9 @@ pub(crate) const GET_AGENT: Tool = Tool::EMPTY
                     "status": "string",
                     "scripts": "boolean",
                     "people": {"groups": ["string"], "emails": ["string"]},
+                    "readsPerMinute": "integer",
+                    "writesPerMinute": "integer",
+                    "confirm": ["string"],
                     "label": "string",
                     "oldKeyUntil": "string",
                     "toolCount": "integer",
@@ -1069,6 +1136,9 @@ pub(crate) const LIST_AGENTS: Tool = Tool::EMPTY
                             "status",
                             "scripts",
                             "people",
+                            "readsPerMinute",
+                            "writesPerMinute",
+                            "confirm",
                             "label",
                             "oldKeyUntil",
                             "toolCount",
@@ -1095,6 +1165,9 @@ pub(crate) const LIST_AGENTS: Tool = Tool::EMPTY
                       "status": "string",
                       "scripts": "boolean",
                       "people": {"groups": ["string"], "emails": ["string"]},
+                      "readsPerMinute": "integer",
+                      "writesPerMinute": "integer",
+                      "confirm": ["string"],
                       "label": "string",
                       "oldKeyUntil": "string",
                       "toolCount": "integer",
@@ -1525,6 +1598,9 @@ pub(crate) const ROTATE_AGENT_KEY: Tool = Tool::EMPTY
                     "status": "string",
                     "scripts": "boolean",
                     "people": {"groups": ["string"], "emails": ["string"]},
+                    "readsPerMinute": "integer",
+                    "writesPerMinute": "integer",
+                    "confirm": ["string"],
                     "label": "string",
                     "oldKeyUntil": "string",
                     "toolCount": "integer",
@@ -1729,9 +1805,9 @@ pub(crate) const UPDATE_AGENT: Tool = Tool::EMPTY
     .definition(
         Definition::EMPTY
             .name("update_agent")
-            .title("Rename, pause or resume an agent, or change its settings")
+            .title("Rename, pause or resume an agent, or change its settings and guards")
             .description(
-                "Rename, pause or resume an agent, or change its settings\n\
+                "Rename, pause or resume an agent, or change its settings and guards\n\
                  What is left out stays. A paused agent keeps its key and its tools, and every \
                  request of its gets 403.",
             )
@@ -1749,6 +1825,9 @@ pub(crate) const UPDATE_AGENT: Tool = Tool::EMPTY
                     "status": "string",
                     "scripts": "boolean",
                     "people": {"groups": ["string"], "emails": ["string"]},
+                    "readsPerMinute": "integer",
+                    "writesPerMinute": "integer",
+                    "confirm": ["string"],
                     "label": "string",
                     "oldKeyUntil": "string",
                     "toolCount": "integer",
@@ -1782,6 +1861,23 @@ pub(crate) const UPDATE_AGENT: Tool = Tool::EMPTY
                         }
                       },
                       "additionalProperties": false
+                    },
+                    "readsPerMinute": {
+                      "type": ["integer", "null"],
+                      "description": "For each person, and for its key. Null is no limit, as for a new agent.",
+                      "minimum": 1,
+                      "maximum": 1000000
+                    },
+                    "writesPerMinute": {
+                      "type": ["integer", "null"],
+                      "description": "The same for writes and deletes together.",
+                      "minimum": 1,
+                      "maximum": 1000000
+                    },
+                    "confirm": {
+                      "type": "array",
+                      "description": "Calls with these effects wait until someone approves them by a link. None, for a new agent.",
+                      "items": {"type": "string", "enum": ["write", "delete"]}
                     },
                     "fields": {
                       "type": "array",
@@ -1823,6 +1919,9 @@ pub(crate) const UPDATE_AGENT: Tool = Tool::EMPTY
                             Parameter::EMPTY.name("status"),
                             Parameter::EMPTY.name("scripts"),
                             Parameter::EMPTY.name("people"),
+                            Parameter::EMPTY.name("readsPerMinute"),
+                            Parameter::EMPTY.name("writesPerMinute"),
+                            Parameter::EMPTY.name("confirm"),
                         ]
                     }),
             ),
@@ -1837,7 +1936,7 @@ pub mod update_agent {
     use serde::{Deserialize, Serialize};
     use toolsmith_runtime::typed;
 
-    /// Rename, pause or resume an agent, or change its settings
+    /// Rename, pause or resume an agent, or change its settings and guards
     #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
     #[serde(deny_unknown_fields)]
     pub struct UpdateAgent {
@@ -1855,6 +1954,24 @@ pub mod update_agent {
         /// It replaces both lists.
         #[serde(skip_serializing_if = "Option::is_none")]
         pub people: Option<People>,
+        /// For each person, and for its key. Null is no limit, as for a new agent.
+        #[serde(
+            rename = "readsPerMinute",
+            default,
+            skip_serializing_if = "typed::Maybe::is_absent"
+        )]
+        pub reads_per_minute: typed::Maybe<u64>,
+        /// The same for writes and deletes together.
+        #[serde(
+            rename = "writesPerMinute",
+            default,
+            skip_serializing_if = "typed::Maybe::is_absent"
+        )]
+        pub writes_per_minute: typed::Maybe<u64>,
+        /// Calls with these effects wait until someone approves them by a link. None, for a new
+        /// agent.
+        #[serde(skip_serializing_if = "Option::is_none")]
+        pub confirm: Option<Vec<ConfirmItem>>,
         /// Return only these fields and the id, e.g. user.name
         #[serde(skip_serializing_if = "Option::is_none")]
         pub fields: Option<Vec<String>>,
@@ -1869,6 +1986,9 @@ pub mod update_agent {
                 status: Default::default(),
                 scripts: Default::default(),
                 people: Default::default(),
+                reads_per_minute: Default::default(),
+                writes_per_minute: Default::default(),
+                confirm: Default::default(),
                 fields: Default::default(),
             }
         }
@@ -1900,6 +2020,20 @@ pub mod update_agent {
         /// Addresses, or domains as `*@example.com`. Only a verified email counts.
         #[serde(skip_serializing_if = "Option::is_none")]
         pub emails: Option<Vec<String>>,
+    }
+
+    #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+    pub enum ConfirmItem {
+        #[serde(rename = "write")]
+        Write,
+        #[serde(rename = "delete")]
+        Delete,
+    }
+
+    impl std::fmt::Display for ConfirmItem {
+        fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+            self.serialize(f)
+        }
     }
 }
 

@@ -24,6 +24,8 @@ pub mod agents;
 #[rustfmt::skip]
 pub mod apis;
 #[rustfmt::skip]
+pub mod approvals;
+#[rustfmt::skip]
 pub mod catalog;
 #[rustfmt::skip]
 pub mod changes;
