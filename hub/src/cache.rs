@@ -72,9 +72,8 @@ impl<V: Clone + Send + Sync + 'static> Cache<V> {
         }
     }
 
-    pub(crate) async fn remove_starting_with(&self, prefix: &str) {
-        let ids: Vec<_> =
-            self.0.iter().map(|(id, _)| id).filter(|id| id.starts_with(prefix)).collect();
+    pub(crate) async fn remove_ids(&self, is_unwanted: impl Fn(&str) -> bool) {
+        let ids: Vec<_> = self.0.iter().map(|(id, _)| id).filter(|id| is_unwanted(id)).collect();
         for id in ids {
             self.remove(&id).await;
         }

@@ -841,6 +841,20 @@ paths:
                 properties:
                   data: { $ref: "#/components/schemas/ConnectorDetails" }
         default: { $ref: "#/components/responses/Error" }
+  /connectors/{connectorId}/oauth:
+    parameters:
+      - { name: connectorId, in: path, required: true, schema: { type: string } }
+    post:
+      operationId: start_connector_oauth
+      tags: [connectors]
+      summary: Start signing in to a connector's shared account
+      description: >-
+        For any connector with `oauth`. Answers `authorizeUrl`, for a person to open in a browser
+        before `expiresAt`. If it is `personal`, only an MCP server has such a sign-in, which lists
+        its tools and makes no call.
+      responses:
+        "200": { $ref: "#/components/responses/AuthorizeUrl" }
+        default: { $ref: "#/components/responses/Error" }
 
   /mcp-servers/preview:
     post:
@@ -1027,21 +1041,7 @@ paths:
         Answers `authorizeUrl`, for a person to open in a browser before `expiresAt`. Once they
         have signed in, get_mcp_server shows `connected`.
       responses:
-        "200":
-          description: Where to sign in.
-          content:
-            application/json:
-              schema:
-                type: object
-                required: [data]
-                properties:
-                  data:
-                    type: object
-                    required: [authorizeUrl, redirectUri, expiresAt]
-                    properties:
-                      authorizeUrl: { type: string, format: uri }
-                      redirectUri: { type: string, format: uri, description: What a client of your own must have registered. }
-                      expiresAt: { type: string, format: date-time }
+        "200": { $ref: "#/components/responses/AuthorizeUrl" }
         default: { $ref: "#/components/responses/Error" }
   /oauth/callback:
     get:
@@ -1734,6 +1734,21 @@ components:
             required: [data]
             properties:
               data: { $ref: "#/components/schemas/ApiTool" }
+    AuthorizeUrl:
+      description: Where to sign in.
+      content:
+        application/json:
+          schema:
+            type: object
+            required: [data]
+            properties:
+              data:
+                type: object
+                required: [authorizeUrl, redirectUri, expiresAt]
+                properties:
+                  authorizeUrl: { type: string, format: uri }
+                  redirectUri: { type: string, format: uri, description: What a client of your own must have registered. }
+                  expiresAt: { type: string, format: date-time }
     App:
       description: The app. Installing or updating it also says what the generator made of the document.
       content:
@@ -2128,7 +2143,13 @@ components:
         type:
           type: string
           enum: [none, bearer, basic, headers, client_credentials, oauth]
-          description: "`oauth` is for MCP servers only, and `client_credentials` for the others."
+          description: "`client_credentials` is not for MCP servers."
+        personal:
+          type: boolean
+          description: >-
+            For `bearer`, `basic` and `oauth`: each person connects their own account, and an
+            agent's key cannot call. Give a token or password only to an MCP server, to list its
+            tools. A new `type`, `tokenUrl`, scheme, host or port drops everyone's.
         token: { type: string, description: For `bearer`. }
         username: { type: string, description: For `basic`. }
         password: { type: string, description: For `basic`. }
@@ -2136,8 +2157,9 @@ components:
           type: object
           additionalProperties: { type: string }
           description: For `headers`, the secret headers by name.
-        clientId: { type: string, description: "With `oauth` and none, the hub registers itself." }
-        tokenUrl: { type: string, description: For `client_credentials`. }
+        clientId: { type: string, description: "With `oauth` and none, the hub registers itself at an MCP server's issuer." }
+        authorizationUrl: { type: string, description: "For `oauth`, except on an MCP server." }
+        tokenUrl: { type: string, description: "For `client_credentials`, and with `authorizationUrl`." }
         tokenParams:
           type: object
           additionalProperties: { type: string }
@@ -2279,7 +2301,7 @@ components:
         headers: { $ref: "#/components/schemas/Pairs" }
         config: { type: object }
         galleryConfig: { type: object, description: "The operator's config, which `config` can only narrow and add to." }
-        status: { type: string, enum: [untried, connected, error], description: How its last call with this address and credential went. }
+        status: { type: string, enum: [untried, connected, error, pending_auth, needs_reauth], description: "How its last call with this address and credential went. The last two call for start_connector_oauth." }
         lastError: { type: [string, "null"] }
         toolCount: { type: integer }
         createdAt: { type: string, format: date-time }

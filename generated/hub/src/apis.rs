@@ -36,16 +36,16 @@ pub(crate) const CREATE_API_TOOL: Tool = Tool::EMPTY
                       "url": "string",
                       "auth": {
                         "type": "string",
+                        "personal": "boolean",
                         "token": "string",
                         "username": "string",
                         "password": "string",
                         "headers": "object",
                         "clientId": "string",
+                        "authorizationUrl": "string",
                         "tokenUrl": "string",
                         "tokenParams": "object",
-                        "authorizeParams": "object",
-                        "clientSecret": "string",
-                        "…": "1 more"
+                        "…": "3 more"
                       },
                       "headers": [{"name": "string", "value": "string"}],
                       "params": [{"name": "string", "value": "string"}],
@@ -113,10 +113,14 @@ pub(crate) const CREATE_API_TOOL: Tool = Tool::EMPTY
                           "properties": {
                             "type": {
                               "type": "string",
-                              "description": "`oauth` is for MCP servers only, and `client_credentials` for the others.",
+                              "description": "`client_credentials` is not for MCP servers.",
                               "enum": [
                                 "none", "bearer", "basic", "headers", "client_credentials", "oauth"
                               ]
+                            },
+                            "personal": {
+                              "type": "boolean",
+                              "description": "For `bearer`, `basic` and `oauth`: each person connects their own account, and an agent's key cannot call. Give a token or password only to an MCP server, to list its tools. A new `type`, `tokenUrl`, scheme, host or port drops everyone's."
                             },
                             "token": {"type": "string", "description": "For `bearer`."},
                             "username": {"type": "string", "description": "For `basic`."},
@@ -128,11 +132,15 @@ pub(crate) const CREATE_API_TOOL: Tool = Tool::EMPTY
                             },
                             "clientId": {
                               "type": "string",
-                              "description": "With `oauth` and none, the hub registers itself."
+                              "description": "With `oauth` and none, the hub registers itself at an MCP server's issuer."
+                            },
+                            "authorizationUrl": {
+                              "type": "string",
+                              "description": "For `oauth`, except on an MCP server."
                             },
                             "tokenUrl": {
                               "type": "string",
-                              "description": "For `client_credentials`."
+                              "description": "For `client_credentials`, and with `authorizationUrl`."
                             },
                             "tokenParams": {
                               "type": "object",
@@ -386,9 +394,14 @@ pub mod create_api_tool {
     #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
     #[serde(deny_unknown_fields)]
     pub struct RequestAuth {
-        /// `oauth` is for MCP servers only, and `client_credentials` for the others.
+        /// `client_credentials` is not for MCP servers.
         #[serde(rename = "type")]
         pub type_: RequestAuthType,
+        /// For `bearer`, `basic` and `oauth`: each person connects their own account, and an
+        /// agent's key cannot call. Give a token or password only to an MCP server, to list its
+        /// tools. A new `type`, `tokenUrl`, scheme, host or port drops everyone's.
+        #[serde(skip_serializing_if = "Option::is_none")]
+        pub personal: Option<bool>,
         /// For `bearer`.
         #[serde(skip_serializing_if = "Option::is_none")]
         pub token: Option<String>,
@@ -401,10 +414,13 @@ pub mod create_api_tool {
         /// For `headers`, the secret headers by name.
         #[serde(skip_serializing_if = "Option::is_none")]
         pub headers: Option<typed::Map<String>>,
-        /// With `oauth` and none, the hub registers itself.
+        /// With `oauth` and none, the hub registers itself at an MCP server's issuer.
         #[serde(rename = "clientId", skip_serializing_if = "Option::is_none")]
         pub client_id: Option<String>,
-        /// For `client_credentials`.
+        /// For `oauth`, except on an MCP server.
+        #[serde(rename = "authorizationUrl", skip_serializing_if = "Option::is_none")]
+        pub authorization_url: Option<String>,
+        /// For `client_credentials`, and with `authorizationUrl`.
         #[serde(rename = "tokenUrl", skip_serializing_if = "Option::is_none")]
         pub token_url: Option<String>,
         /// For `client_credentials`, more parameters, such as audience.
@@ -425,11 +441,13 @@ pub mod create_api_tool {
         pub fn new(type_: RequestAuthType) -> Self {
             Self {
                 type_,
+                personal: Default::default(),
                 token: Default::default(),
                 username: Default::default(),
                 password: Default::default(),
                 headers: Default::default(),
                 client_id: Default::default(),
+                authorization_url: Default::default(),
                 token_url: Default::default(),
                 token_params: Default::default(),
                 authorize_params: Default::default(),
@@ -743,16 +761,16 @@ pub(crate) const ENABLE_API_TOOL: Tool = Tool::EMPTY
                       "url": "string",
                       "auth": {
                         "type": "string",
+                        "personal": "boolean",
                         "token": "string",
                         "username": "string",
                         "password": "string",
                         "headers": "object",
                         "clientId": "string",
+                        "authorizationUrl": "string",
                         "tokenUrl": "string",
                         "tokenParams": "object",
-                        "authorizeParams": "object",
-                        "clientSecret": "string",
-                        "…": "1 more"
+                        "…": "3 more"
                       },
                       "headers": [{"name": "string", "value": "string"}],
                       "params": [{"name": "string", "value": "string"}],
@@ -908,16 +926,16 @@ pub(crate) const GET_API_TOOL: Tool = Tool::EMPTY
                       "url": "string",
                       "auth": {
                         "type": "string",
+                        "personal": "boolean",
                         "token": "string",
                         "username": "string",
                         "password": "string",
                         "headers": "object",
                         "clientId": "string",
+                        "authorizationUrl": "string",
                         "tokenUrl": "string",
                         "tokenParams": "object",
-                        "authorizeParams": "object",
-                        "clientSecret": "string",
-                        "…": "1 more"
+                        "…": "3 more"
                       },
                       "headers": [{"name": "string", "value": "string"}],
                       "params": [{"name": "string", "value": "string"}],
@@ -1077,10 +1095,10 @@ pub(crate) const LIST_API_TOOLS: Tool = Tool::EMPTY
                         "url": "string",
                         "auth": {
                           "type": "string",
+                          "personal": "boolean",
                           "token": "string",
                           "username": "string",
-                          "password": "string",
-                          "…": "7 more"
+                          "…": "9 more"
                         },
                         "headers": [{"name": "string", "value": "string"}],
                         "params": [{"name": "string", "value": "string"}],
@@ -1203,16 +1221,16 @@ pub(crate) const PAUSE_API_TOOL: Tool = Tool::EMPTY
                       "url": "string",
                       "auth": {
                         "type": "string",
+                        "personal": "boolean",
                         "token": "string",
                         "username": "string",
                         "password": "string",
                         "headers": "object",
                         "clientId": "string",
+                        "authorizationUrl": "string",
                         "tokenUrl": "string",
                         "tokenParams": "object",
-                        "authorizeParams": "object",
-                        "clientSecret": "string",
-                        "…": "1 more"
+                        "…": "3 more"
                       },
                       "headers": [{"name": "string", "value": "string"}],
                       "params": [{"name": "string", "value": "string"}],
@@ -1498,16 +1516,16 @@ pub(crate) const UPDATE_API_TOOL: Tool = Tool::EMPTY
                       "url": "string",
                       "auth": {
                         "type": "string",
+                        "personal": "boolean",
                         "token": "string",
                         "username": "string",
                         "password": "string",
                         "headers": "object",
                         "clientId": "string",
+                        "authorizationUrl": "string",
                         "tokenUrl": "string",
                         "tokenParams": "object",
-                        "authorizeParams": "object",
-                        "clientSecret": "string",
-                        "…": "1 more"
+                        "…": "3 more"
                       },
                       "headers": [{"name": "string", "value": "string"}],
                       "params": [{"name": "string", "value": "string"}],
@@ -1579,10 +1597,14 @@ pub(crate) const UPDATE_API_TOOL: Tool = Tool::EMPTY
                           "properties": {
                             "type": {
                               "type": "string",
-                              "description": "`oauth` is for MCP servers only, and `client_credentials` for the others.",
+                              "description": "`client_credentials` is not for MCP servers.",
                               "enum": [
                                 "none", "bearer", "basic", "headers", "client_credentials", "oauth"
                               ]
+                            },
+                            "personal": {
+                              "type": "boolean",
+                              "description": "For `bearer`, `basic` and `oauth`: each person connects their own account, and an agent's key cannot call. Give a token or password only to an MCP server, to list its tools. A new `type`, `tokenUrl`, scheme, host or port drops everyone's."
                             },
                             "token": {"type": "string", "description": "For `bearer`."},
                             "username": {"type": "string", "description": "For `basic`."},
@@ -1594,11 +1616,15 @@ pub(crate) const UPDATE_API_TOOL: Tool = Tool::EMPTY
                             },
                             "clientId": {
                               "type": "string",
-                              "description": "With `oauth` and none, the hub registers itself."
+                              "description": "With `oauth` and none, the hub registers itself at an MCP server's issuer."
+                            },
+                            "authorizationUrl": {
+                              "type": "string",
+                              "description": "For `oauth`, except on an MCP server."
                             },
                             "tokenUrl": {
                               "type": "string",
-                              "description": "For `client_credentials`."
+                              "description": "For `client_credentials`, and with `authorizationUrl`."
                             },
                             "tokenParams": {
                               "type": "object",
@@ -1850,9 +1876,14 @@ pub mod update_api_tool {
     #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
     #[serde(deny_unknown_fields)]
     pub struct RequestAuth {
-        /// `oauth` is for MCP servers only, and `client_credentials` for the others.
+        /// `client_credentials` is not for MCP servers.
         #[serde(rename = "type")]
         pub type_: RequestAuthType,
+        /// For `bearer`, `basic` and `oauth`: each person connects their own account, and an
+        /// agent's key cannot call. Give a token or password only to an MCP server, to list its
+        /// tools. A new `type`, `tokenUrl`, scheme, host or port drops everyone's.
+        #[serde(skip_serializing_if = "Option::is_none")]
+        pub personal: Option<bool>,
         /// For `bearer`.
         #[serde(skip_serializing_if = "Option::is_none")]
         pub token: Option<String>,
@@ -1865,10 +1896,13 @@ pub mod update_api_tool {
         /// For `headers`, the secret headers by name.
         #[serde(skip_serializing_if = "Option::is_none")]
         pub headers: Option<typed::Map<String>>,
-        /// With `oauth` and none, the hub registers itself.
+        /// With `oauth` and none, the hub registers itself at an MCP server's issuer.
         #[serde(rename = "clientId", skip_serializing_if = "Option::is_none")]
         pub client_id: Option<String>,
-        /// For `client_credentials`.
+        /// For `oauth`, except on an MCP server.
+        #[serde(rename = "authorizationUrl", skip_serializing_if = "Option::is_none")]
+        pub authorization_url: Option<String>,
+        /// For `client_credentials`, and with `authorizationUrl`.
         #[serde(rename = "tokenUrl", skip_serializing_if = "Option::is_none")]
         pub token_url: Option<String>,
         /// For `client_credentials`, more parameters, such as audience.
@@ -1889,11 +1923,13 @@ pub mod update_api_tool {
         pub fn new(type_: RequestAuthType) -> Self {
             Self {
                 type_,
+                personal: Default::default(),
                 token: Default::default(),
                 username: Default::default(),
                 password: Default::default(),
                 headers: Default::default(),
                 client_id: Default::default(),
+                authorization_url: Default::default(),
                 token_url: Default::default(),
                 token_params: Default::default(),
                 authorize_params: Default::default(),

@@ -3,7 +3,8 @@
 //! One service's tools. The feature `types-connectors` turns on their structs.
 
 use toolsmith_runtime::tables::{
-    Access, Definition, Location, Operation, Paging, Parameter, Shaping, Slot, Tool,
+    Access, Definition, Effect, Location, Operation, Paging, Parameter, Scopes, Shaping,
+    Slot, Tool,
 };
 
 pub(crate) const GET_CONNECTOR: Tool = Tool::EMPTY
@@ -228,5 +229,102 @@ pub mod list_connectors {
 
     impl typed::ToolArguments for ListConnectors {
         const NAME: &'static str = "list_connectors";
+    }
+}
+
+pub(crate) const START_CONNECTOR_OAUTH: Tool = Tool::EMPTY
+    .definition(
+        Definition::EMPTY
+            .name("start_connector_oauth")
+            .title("Start signing in to a connector's shared account")
+            .description(
+                "Start signing in to a connector's shared account\n\
+                 For any connector with `oauth`. Answers `authorizeUrl`, for a person to open in a \
+                 browser before `expiresAt`. If it is `personal`, only an MCP server has such a \
+                 sign-in, which lists its tools and makes no call.",
+            )
+            .service("connectors")
+            .endpoint("POST /connectors/{connectorId}/oauth")
+            .effect(Effect::Write)
+            .null_omits(&["fields"])
+            .shaping(Shaping::EMPTY.records("#/data"))
+            .answer_outline(
+                r#"{
+                  "data": {
+                    "authorizeUrl": "string",
+                    "redirectUri": "string",
+                    "expiresAt": "string"
+                  }
+                }"#,
+            )
+            .input_schema(
+                r#"{
+                  "type": "object",
+                  "properties": {
+                    "connectorId": {"type": "string"},
+                    "fields": {
+                      "type": "array",
+                      "items": {"type": "string"},
+                      "maxItems": 50,
+                      "description": "Return only these fields and the id, e.g. user.name"
+                    }
+                  },
+                  "required": ["connectorId"],
+                  "additionalProperties": false
+                }"#,
+            ),
+    )
+    .access(
+        Access::EMPTY
+            .operation_id("start_connector_oauth")
+            .security(const { &[Scopes::EMPTY.all(&["admin"])] }),
+    )
+    .operation(
+        Operation::EMPTY
+            .method("POST")
+            .path("/connectors/{connectorId}/oauth")
+            .accept("application/json")
+            .parameters(const {
+                &[
+                    Parameter::EMPTY
+                        .name("connectorId")
+                        .location(Location::Path)
+                        .required(true),
+                ]
+            }),
+    );
+
+#[cfg(feature = "types-connectors")]
+pub use start_connector_oauth::StartConnectorOauth;
+
+/// The arguments of `start_connector_oauth`, with their types.
+#[cfg(feature = "types-connectors")]
+pub mod start_connector_oauth {
+    use serde::{Deserialize, Serialize};
+    use toolsmith_runtime::typed;
+
+    /// Start signing in to a connector's shared account
+    #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+    #[serde(deny_unknown_fields)]
+    pub struct StartConnectorOauth {
+        #[serde(rename = "connectorId")]
+        pub connector_id: String,
+        /// Return only these fields and the id, e.g. user.name
+        #[serde(skip_serializing_if = "Option::is_none")]
+        pub fields: Option<Vec<String>>,
+    }
+
+    impl StartConnectorOauth {
+        /// Takes what is required, and leaves out the rest.
+        pub fn new(connector_id: impl Into<String>) -> Self {
+            Self {
+                connector_id: connector_id.into(),
+                fields: Default::default(),
+            }
+        }
+    }
+
+    impl typed::ToolArguments for StartConnectorOauth {
+        const NAME: &'static str = "start_connector_oauth";
     }
 }

@@ -106,6 +106,7 @@ pub static API: Api = Api::EMPTY
             crate::servers::REFRESH_MCP_SERVER,
             crate::toolsets::REVOKE_TOOLSET,
             crate::agents::ROTATE_AGENT_KEY,
+            crate::connectors::START_CONNECTOR_OAUTH,
             crate::servers::START_MCP_SERVER_OAUTH,
             crate::servers::SYNC_MCP_SERVER_TOOLS,
             crate::apis::TEST_API_TOOL,

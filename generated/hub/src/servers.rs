@@ -32,11 +32,13 @@ pub(crate) const CONNECT_MCP_SERVER: Tool = Tool::EMPTY
                     "url": "string",
                     "auth": {
                       "type": "string",
+                      "personal": "boolean",
                       "token": "string",
                       "username": "string",
                       "password": "string",
                       "headers": "object",
                       "clientId": "string",
+                      "authorizationUrl": "string",
                       "tokenUrl": "string",
                       "tokenParams": "object",
                       "authorizeParams": "object",
@@ -91,10 +93,14 @@ pub(crate) const CONNECT_MCP_SERVER: Tool = Tool::EMPTY
                       "properties": {
                         "type": {
                           "type": "string",
-                          "description": "`oauth` is for MCP servers only, and `client_credentials` for the others.",
+                          "description": "`client_credentials` is not for MCP servers.",
                           "enum": [
                             "none", "bearer", "basic", "headers", "client_credentials", "oauth"
                           ]
+                        },
+                        "personal": {
+                          "type": "boolean",
+                          "description": "For `bearer`, `basic` and `oauth`: each person connects their own account, and an agent's key cannot call. Give a token or password only to an MCP server, to list its tools. A new `type`, `tokenUrl`, scheme, host or port drops everyone's."
                         },
                         "token": {"type": "string", "description": "For `bearer`."},
                         "username": {"type": "string", "description": "For `basic`."},
@@ -106,9 +112,16 @@ pub(crate) const CONNECT_MCP_SERVER: Tool = Tool::EMPTY
                         },
                         "clientId": {
                           "type": "string",
-                          "description": "With `oauth` and none, the hub registers itself."
+                          "description": "With `oauth` and none, the hub registers itself at an MCP server's issuer."
                         },
-                        "tokenUrl": {"type": "string", "description": "For `client_credentials`."},
+                        "authorizationUrl": {
+                          "type": "string",
+                          "description": "For `oauth`, except on an MCP server."
+                        },
+                        "tokenUrl": {
+                          "type": "string",
+                          "description": "For `client_credentials`, and with `authorizationUrl`."
+                        },
                         "tokenParams": {
                           "type": "object",
                           "description": "For `client_credentials`, more parameters, such as audience.",
@@ -238,9 +251,14 @@ pub mod connect_mcp_server {
     #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
     #[serde(deny_unknown_fields)]
     pub struct Auth {
-        /// `oauth` is for MCP servers only, and `client_credentials` for the others.
+        /// `client_credentials` is not for MCP servers.
         #[serde(rename = "type")]
         pub type_: AuthType,
+        /// For `bearer`, `basic` and `oauth`: each person connects their own account, and an
+        /// agent's key cannot call. Give a token or password only to an MCP server, to list its
+        /// tools. A new `type`, `tokenUrl`, scheme, host or port drops everyone's.
+        #[serde(skip_serializing_if = "Option::is_none")]
+        pub personal: Option<bool>,
         /// For `bearer`.
         #[serde(skip_serializing_if = "Option::is_none")]
         pub token: Option<String>,
@@ -253,10 +271,13 @@ pub mod connect_mcp_server {
         /// For `headers`, the secret headers by name.
         #[serde(skip_serializing_if = "Option::is_none")]
         pub headers: Option<typed::Map<String>>,
-        /// With `oauth` and none, the hub registers itself.
+        /// With `oauth` and none, the hub registers itself at an MCP server's issuer.
         #[serde(rename = "clientId", skip_serializing_if = "Option::is_none")]
         pub client_id: Option<String>,
-        /// For `client_credentials`.
+        /// For `oauth`, except on an MCP server.
+        #[serde(rename = "authorizationUrl", skip_serializing_if = "Option::is_none")]
+        pub authorization_url: Option<String>,
+        /// For `client_credentials`, and with `authorizationUrl`.
         #[serde(rename = "tokenUrl", skip_serializing_if = "Option::is_none")]
         pub token_url: Option<String>,
         /// For `client_credentials`, more parameters, such as audience.
@@ -277,11 +298,13 @@ pub mod connect_mcp_server {
         pub fn new(type_: AuthType) -> Self {
             Self {
                 type_,
+                personal: Default::default(),
                 token: Default::default(),
                 username: Default::default(),
                 password: Default::default(),
                 headers: Default::default(),
                 client_id: Default::default(),
+                authorization_url: Default::default(),
                 token_url: Default::default(),
                 token_params: Default::default(),
                 authorize_params: Default::default(),
@@ -486,11 +509,13 @@ pub(crate) const GET_MCP_SERVER: Tool = Tool::EMPTY
                     "url": "string",
                     "auth": {
                       "type": "string",
+                      "personal": "boolean",
                       "token": "string",
                       "username": "string",
                       "password": "string",
                       "headers": "object",
                       "clientId": "string",
+                      "authorizationUrl": "string",
                       "tokenUrl": "string",
                       "tokenParams": "object",
                       "authorizeParams": "object",
@@ -647,11 +672,13 @@ pub(crate) const LIST_MCP_SERVERS: Tool = Tool::EMPTY
                       "url": "string",
                       "auth": {
                         "type": "string",
+                        "personal": "boolean",
                         "token": "string",
                         "username": "string",
                         "password": "string",
                         "headers": "object",
                         "clientId": "string",
+                        "authorizationUrl": "string",
                         "tokenUrl": "string",
                         "tokenParams": "object",
                         "authorizeParams": "object",
@@ -777,10 +804,14 @@ pub(crate) const PREVIEW_MCP_SERVER: Tool = Tool::EMPTY
                       "properties": {
                         "type": {
                           "type": "string",
-                          "description": "`oauth` is for MCP servers only, and `client_credentials` for the others.",
+                          "description": "`client_credentials` is not for MCP servers.",
                           "enum": [
                             "none", "bearer", "basic", "headers", "client_credentials", "oauth"
                           ]
+                        },
+                        "personal": {
+                          "type": "boolean",
+                          "description": "For `bearer`, `basic` and `oauth`: each person connects their own account, and an agent's key cannot call. Give a token or password only to an MCP server, to list its tools. A new `type`, `tokenUrl`, scheme, host or port drops everyone's."
                         },
                         "token": {"type": "string", "description": "For `bearer`."},
                         "username": {"type": "string", "description": "For `basic`."},
@@ -792,9 +823,16 @@ pub(crate) const PREVIEW_MCP_SERVER: Tool = Tool::EMPTY
                         },
                         "clientId": {
                           "type": "string",
-                          "description": "With `oauth` and none, the hub registers itself."
+                          "description": "With `oauth` and none, the hub registers itself at an MCP server's issuer."
                         },
-                        "tokenUrl": {"type": "string", "description": "For `client_credentials`."},
+                        "authorizationUrl": {
+                          "type": "string",
+                          "description": "For `oauth`, except on an MCP server."
+                        },
+                        "tokenUrl": {
+                          "type": "string",
+                          "description": "For `client_credentials`, and with `authorizationUrl`."
+                        },
                         "tokenParams": {
                           "type": "object",
                           "description": "For `client_credentials`, more parameters, such as audience.",
@@ -911,9 +949,14 @@ pub mod preview_mcp_server {
     #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
     #[serde(deny_unknown_fields)]
     pub struct Auth {
-        /// `oauth` is for MCP servers only, and `client_credentials` for the others.
+        /// `client_credentials` is not for MCP servers.
         #[serde(rename = "type")]
         pub type_: AuthType,
+        /// For `bearer`, `basic` and `oauth`: each person connects their own account, and an
+        /// agent's key cannot call. Give a token or password only to an MCP server, to list its
+        /// tools. A new `type`, `tokenUrl`, scheme, host or port drops everyone's.
+        #[serde(skip_serializing_if = "Option::is_none")]
+        pub personal: Option<bool>,
         /// For `bearer`.
         #[serde(skip_serializing_if = "Option::is_none")]
         pub token: Option<String>,
@@ -926,10 +969,13 @@ pub mod preview_mcp_server {
         /// For `headers`, the secret headers by name.
         #[serde(skip_serializing_if = "Option::is_none")]
         pub headers: Option<typed::Map<String>>,
-        /// With `oauth` and none, the hub registers itself.
+        /// With `oauth` and none, the hub registers itself at an MCP server's issuer.
         #[serde(rename = "clientId", skip_serializing_if = "Option::is_none")]
         pub client_id: Option<String>,
-        /// For `client_credentials`.
+        /// For `oauth`, except on an MCP server.
+        #[serde(rename = "authorizationUrl", skip_serializing_if = "Option::is_none")]
+        pub authorization_url: Option<String>,
+        /// For `client_credentials`, and with `authorizationUrl`.
         #[serde(rename = "tokenUrl", skip_serializing_if = "Option::is_none")]
         pub token_url: Option<String>,
         /// For `client_credentials`, more parameters, such as audience.
@@ -950,11 +996,13 @@ pub mod preview_mcp_server {
         pub fn new(type_: AuthType) -> Self {
             Self {
                 type_,
+                personal: Default::default(),
                 token: Default::default(),
                 username: Default::default(),
                 password: Default::default(),
                 headers: Default::default(),
                 client_id: Default::default(),
+                authorization_url: Default::default(),
                 token_url: Default::default(),
                 token_params: Default::default(),
                 authorize_params: Default::default(),
@@ -1038,11 +1086,13 @@ pub(crate) const REFRESH_MCP_SERVER: Tool = Tool::EMPTY
                     "url": "string",
                     "auth": {
                       "type": "string",
+                      "personal": "boolean",
                       "token": "string",
                       "username": "string",
                       "password": "string",
                       "headers": "object",
                       "clientId": "string",
+                      "authorizationUrl": "string",
                       "tokenUrl": "string",
                       "tokenParams": "object",
                       "authorizeParams": "object",
@@ -1276,11 +1326,13 @@ pub(crate) const SYNC_MCP_SERVER_TOOLS: Tool = Tool::EMPTY
                     "url": "string",
                     "auth": {
                       "type": "string",
+                      "personal": "boolean",
                       "token": "string",
                       "username": "string",
                       "password": "string",
                       "headers": "object",
                       "clientId": "string",
+                      "authorizationUrl": "string",
                       "tokenUrl": "string",
                       "tokenParams": "object",
                       "authorizeParams": "object",
@@ -1446,11 +1498,13 @@ pub(crate) const UPDATE_MCP_SERVER: Tool = Tool::EMPTY
                     "url": "string",
                     "auth": {
                       "type": "string",
+                      "personal": "boolean",
                       "token": "string",
                       "username": "string",
                       "password": "string",
                       "headers": "object",
                       "clientId": "string",
+                      "authorizationUrl": "string",
                       "tokenUrl": "string",
                       "tokenParams": "object",
                       "authorizeParams": "object",
@@ -1506,10 +1560,14 @@ pub(crate) const UPDATE_MCP_SERVER: Tool = Tool::EMPTY
                       "properties": {
                         "type": {
                           "type": "string",
-                          "description": "`oauth` is for MCP servers only, and `client_credentials` for the others.",
+                          "description": "`client_credentials` is not for MCP servers.",
                           "enum": [
                             "none", "bearer", "basic", "headers", "client_credentials", "oauth"
                           ]
+                        },
+                        "personal": {
+                          "type": "boolean",
+                          "description": "For `bearer`, `basic` and `oauth`: each person connects their own account, and an agent's key cannot call. Give a token or password only to an MCP server, to list its tools. A new `type`, `tokenUrl`, scheme, host or port drops everyone's."
                         },
                         "token": {"type": "string", "description": "For `bearer`."},
                         "username": {"type": "string", "description": "For `basic`."},
@@ -1521,9 +1579,16 @@ pub(crate) const UPDATE_MCP_SERVER: Tool = Tool::EMPTY
                         },
                         "clientId": {
                           "type": "string",
-                          "description": "With `oauth` and none, the hub registers itself."
+                          "description": "With `oauth` and none, the hub registers itself at an MCP server's issuer."
                         },
-                        "tokenUrl": {"type": "string", "description": "For `client_credentials`."},
+                        "authorizationUrl": {
+                          "type": "string",
+                          "description": "For `oauth`, except on an MCP server."
+                        },
+                        "tokenUrl": {
+                          "type": "string",
+                          "description": "For `client_credentials`, and with `authorizationUrl`."
+                        },
                         "tokenParams": {
                           "type": "object",
                           "description": "For `client_credentials`, more parameters, such as audience.",
@@ -1657,9 +1722,14 @@ pub mod update_mcp_server {
     #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
     #[serde(deny_unknown_fields)]
     pub struct Auth {
-        /// `oauth` is for MCP servers only, and `client_credentials` for the others.
+        /// `client_credentials` is not for MCP servers.
         #[serde(rename = "type")]
         pub type_: AuthType,
+        /// For `bearer`, `basic` and `oauth`: each person connects their own account, and an
+        /// agent's key cannot call. Give a token or password only to an MCP server, to list its
+        /// tools. A new `type`, `tokenUrl`, scheme, host or port drops everyone's.
+        #[serde(skip_serializing_if = "Option::is_none")]
+        pub personal: Option<bool>,
         /// For `bearer`.
         #[serde(skip_serializing_if = "Option::is_none")]
         pub token: Option<String>,
@@ -1672,10 +1742,13 @@ pub mod update_mcp_server {
         /// For `headers`, the secret headers by name.
         #[serde(skip_serializing_if = "Option::is_none")]
         pub headers: Option<typed::Map<String>>,
-        /// With `oauth` and none, the hub registers itself.
+        /// With `oauth` and none, the hub registers itself at an MCP server's issuer.
         #[serde(rename = "clientId", skip_serializing_if = "Option::is_none")]
         pub client_id: Option<String>,
-        /// For `client_credentials`.
+        /// For `oauth`, except on an MCP server.
+        #[serde(rename = "authorizationUrl", skip_serializing_if = "Option::is_none")]
+        pub authorization_url: Option<String>,
+        /// For `client_credentials`, and with `authorizationUrl`.
         #[serde(rename = "tokenUrl", skip_serializing_if = "Option::is_none")]
         pub token_url: Option<String>,
         /// For `client_credentials`, more parameters, such as audience.
@@ -1696,11 +1769,13 @@ pub mod update_mcp_server {
         pub fn new(type_: AuthType) -> Self {
             Self {
                 type_,
+                personal: Default::default(),
                 token: Default::default(),
                 username: Default::default(),
                 password: Default::default(),
                 headers: Default::default(),
                 client_id: Default::default(),
+                authorization_url: Default::default(),
                 token_url: Default::default(),
                 token_params: Default::default(),
                 authorize_params: Default::default(),

@@ -52,6 +52,11 @@ impl Approver for ByLink {
             if !tools().any(|tool| self.covers(tool)) {
                 return Ok(None);
             }
+            // Or the approval would be used up by a call that cannot be sent.
+            let accounts = Vec::from_iter(tools().filter_map(|it| self.served.account(it.name())));
+            for account in accounts {
+                account.require(context.caller()).await?;
+            }
             let digests = tools().map(|tool| self.tool_digest(context, tool));
             let digests = digests.collect::<Result<ToolDigests, _>>()?;
             let call = self.held(context, tool, arguments, &writes, &digests)?;

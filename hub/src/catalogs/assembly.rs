@@ -7,7 +7,7 @@ use std::sync::Arc;
 use toolsmith_runtime::{Catalog, JobTool, MetaTool, Tool, ToolIndex};
 
 use super::{ROW_BYTES, SEARCH_NAMES, pins};
-use crate::connectors::Tools;
+use crate::connectors::{Account, Tools};
 use crate::error::{Error, Result};
 use crate::store::{ConnectionStatus, Naming, Pins, Profile, ServedTool, Subject};
 
@@ -122,6 +122,8 @@ pub(super) struct Assembly {
     grants: Vec<Grant>,
     /// The revision of each connector whose tools it has.
     revisions: BTreeMap<String, i64>,
+    /// By the connector's id.
+    pub(super) accounts: HashMap<String, Arc<Account>>,
     /// About how many bytes it shares with no other.
     pub(super) size: usize,
 }
@@ -168,7 +170,10 @@ impl Assembly {
         };
         let catalog = catalog.build().map_err(Error::internal)?;
         let revisions = sources.iter().map(|(id, source)| (id.clone(), source.revision)).collect();
-        Ok(Self { catalog, grants, revisions, size })
+        let account =
+            |(id, source): (&String, &Source)| Some((id.clone(), source.tools.account.clone()?));
+        let accounts = sources.iter().filter_map(account).collect();
+        Ok(Self { catalog, grants, revisions, accounts, size })
     }
 
     pub(super) fn grant(&self, name: &str) -> Option<(Subject, Option<&'static str>)> {

@@ -17,7 +17,7 @@ use axum::http::StatusCode;
 use toolsmith_runtime::{Catalog, MetaTool};
 
 use crate::cache::Cache;
-use crate::connectors::Connectors;
+use crate::connectors::{Account, Connectors};
 use crate::error::{Error, Result};
 use crate::secrets::keys;
 use crate::store::{
@@ -78,6 +78,11 @@ impl Served {
     /// The catalog's entry that the agent knows by this name.
     pub(crate) fn entry(&self, name: &str) -> Option<&ServedTool> {
         self.assembly.entry(name)
+    }
+
+    /// What the tool of this name acts as, if a caller may have to connect that first.
+    pub(crate) fn account(&self, name: &str) -> Option<&Account> {
+        self.assembly.accounts.get(&self.entry(name)?.connector_id).map(Arc::as_ref)
     }
 }
 

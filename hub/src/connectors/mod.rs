@@ -2,6 +2,7 @@
 //! run those. A connector's tools are built once for all agents: a backend learns who is calling
 //! from the call's [`Caller`](toolsmith_runtime::Caller).
 
+mod account;
 pub(crate) mod api;
 pub(crate) mod app;
 mod auth;
@@ -14,15 +15,16 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use serde_json::{Map, Value};
-use toolsmith_runtime::{Context, TokenSource};
+use toolsmith_runtime::{Caller, Context, TokenSource};
 use url::Url;
 
 use crate::cache::Cache;
 use crate::error::{Error, Result};
 use crate::outbound::Outbound;
 use crate::runtimes::Runtimes;
-use crate::secrets::HoldsSecrets;
-use crate::store::{AgentIdentity, Kind, Settings, Store, StoredConnector};
+use crate::secrets::{HoldsSecrets, keys};
+use crate::store::{Actor, AgentIdentity, Kind, Person, Settings, Store, StoredConnector};
+pub(crate) use account::Account;
 pub(crate) use auth::Auth;
 pub(crate) use pairs::Pairs;
 pub(crate) use tools::Tools;
@@ -39,11 +41,30 @@ pub(crate) trait Connector: Settings + HoldsSecrets + 'static {
     /// The id of the operation that deletes one.
     const DELETE: &str;
 
+    /// Where its requests go.
+    fn url(&self) -> &str;
+
+    fn auth(&self) -> &Auth;
+
     /// As it is to be stored. `stored` gives the secrets that were sent back redacted.
     fn checked(self, stored: Option<&Self>, outbound: &Outbound) -> Result<Self>;
 
     /// What a renamed tool of this route is known by, if it can keep its entry.
     fn identity(route: &str) -> Option<&str>;
+
+    /// Finds where a person signs in to it. Nothing is stored.
+    fn prepare_sign_in(
+        shared: &Connectors,
+        stored: &StoredConnector<Self>,
+        actor: Actor,
+    ) -> impl Future<Output = Result<oauth::Started>> + Send {
+        std::future::ready(oauth::sign_in::prepare(shared, stored, actor))
+    }
+
+    /// Notes that a sign-in begins at `issuer`, and answers whether that has changed the settings.
+    fn bind_to(&mut self, _issuer: &oauth::Issuer) -> Result<bool> {
+        Ok(false)
+    }
 
     /// All its tools, ready to be called.
     fn tools(
@@ -80,6 +101,8 @@ pub(crate) struct Connectors {
     runtimes: Arc<Runtimes>,
     /// Where an issuer sends a person back to.
     pub(crate) redirect_uri: String,
+    /// With no trailing slash.
+    public_url: String,
     pub(crate) lowering: app::Lowering,
     sessions: mcp::Sessions,
     tools: Cache<Tools>,
@@ -100,6 +123,7 @@ impl Connectors {
             outbound,
             runtimes,
             redirect_uri: format!("{public_url}{CALLBACK_PATH}"),
+            public_url: public_url.to_owned(),
             lowering: app::Lowering::default(),
             sessions: mcp::Sessions::new(workspace_sessions),
             tools: Cache::new(CACHE_BYTES, CACHE_IDLE, Tools::size),
@@ -138,12 +162,46 @@ impl Connectors {
         self.sessions.forget(workspace_id, id).await;
         self.tools.remove(id).await;
     }
+
+    /// Ends this replica's sessions of a person, with one server or with all.
+    pub(crate) async fn forget_person(&self, person: &Person, connector_id: Option<&str>) {
+        self.sessions.forget_person(person, connector_id).await;
+    }
+
+    /// Tells whether a link to connect was made for this person. It names nobody and grants nothing,
+    /// and it keeps a person from connectors that no agent of theirs has.
+    pub(crate) fn ticket(&self, person: &Person, connector_id: &str) -> String {
+        let key = self.store.vault.sealing_key.expose();
+        let digest = keys::digest(&format!("connect {} {connector_id} {key}", person.id));
+        // A model must copy it.
+        digest.chars().filter(char::is_ascii_alphanumeric).take(16).collect()
+    }
+
+    fn connect_url(&self, person: &Person, id: &str) -> String {
+        let (workspace_id, ticket) = (&person.workspace_id, self.ticket(person, id));
+        format!("{}/panel/me/{workspace_id}/connect/{id}/{ticket}", self.public_url)
+    }
 }
 
 /// The agent whose call this is.
 fn calling_agent(context: &Context) -> Result<&AgentIdentity> {
     let agent = context.caller().extension::<Arc<AgentIdentity>>();
     agent.map(Arc::as_ref).ok_or_else(|| Error::internal("a call has no agent"))
+}
+
+/// The person whose call this is, unless it is a key's or the playground's.
+fn calling_person(caller: &Caller) -> Option<&Person> {
+    caller.extension::<Arc<Person>>().map(Arc::as_ref)
+}
+
+/// [`Settings::personal_destination`], for any kind.
+fn personal_destination(connector: &impl Connector) -> Option<String> {
+    connector.auth().is_personal().then(|| connector.auth().destination(connector.url()))
+}
+
+/// Empty if it is no URL.
+fn origin_of(url: &str) -> String {
+    Url::parse(url).map(|url| url.origin().ascii_serialization()).unwrap_or_default()
 }
 
 fn has_changed() -> Error {

@@ -6,11 +6,16 @@ use std::sync::Arc;
 use serde_json::json;
 use toolsmith_runtime::{Backend, Tool};
 
+use super::Account;
 use crate::store::StoredEntry;
 
 /// By the names that their connector knows them by. Clones share them.
 #[derive(Clone)]
-pub(crate) struct Tools(Arc<HashMap<String, Shared>>);
+pub(crate) struct Tools {
+    by_name: Arc<HashMap<String, Shared>>,
+    /// What they act as, if a caller may have to connect it first.
+    pub(crate) account: Option<Arc<Account>>,
+}
 
 struct Shared {
     own: Tool,
@@ -35,34 +40,42 @@ impl Tools {
             let portable = is_foreign.then(|| portable(own.clone()));
             (own.name().to_owned(), Shared { own, portable })
         };
-        Self(Arc::new(tools.into_iter().map(shared).collect()))
+        Self { by_name: Arc::new(tools.into_iter().map(shared).collect()), account: None }
+    }
+
+    pub(super) fn acting_as(self, account: Option<Arc<Account>>) -> Self {
+        Self { account, ..self }
     }
 
     /// The tool as an agent with no pins on it is shown it.
     pub(crate) fn get(&self, name: &str) -> Option<&Tool> {
-        self.0.get(name).map(|shared| shared.portable.as_ref().unwrap_or(&shared.own))
+        self.by_name.get(name).map(|shared| shared.portable.as_ref().unwrap_or(&shared.own))
     }
 
     /// Each as [`Self::get`] gives it.
     pub(crate) fn iter(&self) -> impl Iterator<Item = &Tool> {
-        self.0.keys().filter_map(|name| self.get(name))
+        self.by_name.keys().filter_map(|name| self.get(name))
     }
 
     /// The tool with its arguments' own names, which pins go by.
     pub(crate) fn own(&self, name: &str) -> Option<&Tool> {
-        self.0.get(name).map(|shared| &shared.own)
+        self.by_name.get(name).map(|shared| &shared.own)
     }
 
     /// The tool as one agent is shown it. `pin` is given it with its arguments' own names.
     pub(crate) fn pinned(&self, name: &str, pin: impl FnOnce(Tool) -> Tool) -> Option<Tool> {
-        let shared = self.0.get(name)?;
+        let shared = self.by_name.get(name)?;
         let pinned = pin(shared.own.clone());
         Some(if shared.portable.is_some() { portable(pinned) } else { pinned })
     }
 
     /// About how many bytes they hold.
     pub(super) fn size(&self) -> usize {
-        self.0.values().flat_map(|one| one.portable.iter().chain([&one.own])).map(Tool::size).sum()
+        self.by_name
+            .values()
+            .flat_map(|one| one.portable.iter().chain([&one.own]))
+            .map(Tool::size)
+            .sum()
     }
 }
 

@@ -15,8 +15,8 @@ use crate::store::{Activity, ActivityKind, Actor, ActorKind, Person, Subject};
 use crate::text::{LONGEST_TOOL_NAME, suits_tool_name};
 
 /// The codes with which the hub turns a call down before it is sent.
-const REFUSALS: [Code; 4] =
-    [Code::NotConfirmed, Code::InvalidInput, Code::NotFound, Code::RateLimited];
+const REFUSALS: [Code; 5] =
+    [Code::NotConfirmed, Code::NotConnected, Code::InvalidInput, Code::NotFound, Code::RateLimited];
 
 /// Who calls an agent's tools.
 pub(crate) enum Who {

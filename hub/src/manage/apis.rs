@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::install::{Compared, ToolReport, install};
-use super::{Admin, Versioned};
+use super::{Admin, Versioned, oauth};
 use crate::connectors::api::{self, Changes, CustomApi, Tried};
 use crate::connectors::{Arguments, Connector};
 use crate::error::{Error, Result};
@@ -82,10 +82,11 @@ impl Admin {
     pub(crate) async fn update_api_tool(&self, id: &str, changes: Changes) -> Result<ApiView> {
         let change = self.begin_save("update_api_tool", Directory::Connectors, id).await?;
         let mut connector = change.connector::<CustomApi>(id).await?;
-        let stored = &connector.settings;
+        let stored = &connector.settings.clone();
         // Starting from the redacted settings, a secret that is left out is as one that is sent back.
         connector.settings =
             changes.apply(stored.redacted()).checked(Some(stored), &self.hub.outbound)?;
+        oauth::sign_out_if_moved(&change, &connector, stored).await?;
         connector.name.clone_from(&connector.settings.name);
         self.save_api(change, connector).await
     }
@@ -119,7 +120,7 @@ impl Admin {
         let tried = api::test(
             &self.hub.connectors,
             self.hub.runtimes.engine(),
-            &connector.settings,
+            &connector,
             agent,
             &trial.variables,
         )

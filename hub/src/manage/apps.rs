@@ -8,12 +8,14 @@ use serde_json::value::RawValue;
 use toolsmith::Model;
 
 use super::install::{Compared, ToolReport, install};
-use super::{Admin, Versioned, connectors};
+use super::{Admin, Versioned, connectors, oauth};
 use crate::connectors::app::{self, App, Config};
 use crate::connectors::{Auth, Connector, Pairs};
 use crate::error::{Error, Result};
 use crate::secrets::HoldsSecrets;
-use crate::store::{Change, Directory, Page, Paging, Reader, Status, StoredConnector, Version};
+use crate::store::{
+    Change, Directory, Page, Paging, Reader, Slot, Status, StoredConnector, Version,
+};
 use crate::text::{cut, display_name};
 
 const MOST_WARNINGS: usize = 100;
@@ -190,6 +192,13 @@ impl Admin {
             0 => self.begin(action).await?,
             _ => self.begin_update(action, &mut app).await?,
         };
+        let auth = &app.settings.auth;
+        if auth.is_oauth()
+            && !auth.is_personal()
+            && !change.has_credential(&Slot::shared(&app.id)).await?
+        {
+            (app.status, app.last_error) = (Status::PendingAuth, None);
+        }
         change.put_connector(&mut app).await?;
         change.put_document(&app.id, &document).await?;
         let changes = install(&change, &app, &entries, compared).await?;
@@ -221,6 +230,7 @@ impl Admin {
                 false => (Status::Untried, None),
             };
         app.version = current.version;
+        oauth::sign_out_if_moved(&change, app, &current.settings).await?;
         Ok(change)
     }
 

@@ -15,6 +15,7 @@ mod grants;
 pub(crate) mod guards;
 pub(crate) mod install;
 pub(crate) mod keys;
+pub(crate) mod oauth;
 pub(crate) mod people;
 mod pins;
 pub(crate) mod playground;

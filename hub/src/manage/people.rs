@@ -113,7 +113,8 @@ impl Admin {
         let change = self.begin("delete_person").await?;
         let person = change.person(id).await?;
         change.delete_person(&person).await?;
-        change.commit(Subject::default().detail(person.name)).await?;
+        change.commit(Subject::default().detail(&person.name)).await?;
+        self.hub.connectors.forget_person(&person, None).await;
         Ok(Deleted::new(id, Vec::new()))
     }
 

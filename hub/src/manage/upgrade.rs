@@ -13,7 +13,7 @@ use crate::connectors::with_kind;
 use crate::error::Result;
 use crate::hub::Hub;
 use crate::secrets::HoldsSecrets;
-use crate::store::{Actor, Change, Settings, Status, StoredConnector, StoredEntry, route};
+use crate::store::{Actor, Change, Settings, Slot, Status, StoredConnector, StoredEntry, route};
 
 pub(crate) async fn run(hub: &Hub) -> Result<()> {
     // First, while the entries are still those that the names were made from.
@@ -78,8 +78,8 @@ impl Upgrade for Remote {
         let change = begin(hub, workspace_id).await?;
         let mut server = change.connector::<Self>(id).await?;
         let is_first_version = complete_entries(&change, &server, |_| String::new()).await?;
-        if let Some(issuer) = change.tokens::<Grant>(id).await?.and_then(|held| held.grant.issuer())
-        {
+        let held = hub.store.held::<Grant>(&Slot::shared(id)).await?;
+        if let Some(issuer) = held.and_then(|held| held.secret.issuer()) {
             server.settings.bind_secret(issuer);
         }
         // An earlier version took only the secrets out of it.

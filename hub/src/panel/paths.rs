@@ -34,6 +34,8 @@ paths! {
     OwnApproval(workspace, id) = "/me/{workspace}/approvals/{id}";
     EnterPanel(workspace) = "/me/{workspace}/panel";
     EndClient(workspace) = "/me/{workspace}/clients";
+    Connect(workspace, id, ticket) = "/me/{workspace}/connect/{id}/{ticket}";
+    EndConnection(workspace) = "/me/{workspace}/connections";
 
     Connectors() = "/connectors";
     NewConnector() = "/connectors/new";
@@ -47,7 +49,7 @@ paths! {
     SaveServer(id) = "/connectors/{id}/server";
     RefreshServer(id) = "/connectors/{id}/refresh";
     ServerTools(id) = "/connectors/{id}/tools";
-    ServerSignIn(id) = "/connectors/{id}/sign-in";
+    ConnectorSignIn(id) = "/connectors/{id}/sign-in";
     SaveApi(id) = "/connectors/{id}/api";
     EnableApi(id) = "/connectors/{id}/enable";
     PauseApi(id) = "/connectors/{id}/pause";

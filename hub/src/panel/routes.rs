@@ -9,8 +9,8 @@ use axum_extra::routing::RouterExt;
 
 use super::pages::connectors::{self, apis, apps, servers};
 use super::pages::{
-    activity, agents, approvals, catalog, changes, entrance, export, granting, home, me, people,
-    playground, settings, sign_in, toolsets,
+    activity, agents, approvals, catalog, changes, connect, entrance, export, granting, home, me,
+    people, playground, settings, sign_in, toolsets,
 };
 use super::{assets, middleware, personal};
 use crate::error::Error;
@@ -44,6 +44,9 @@ fn own_pages() -> Router {
         .typed_get(me::page)
         .typed_get(entrance::enter)
         .typed_post(me::end_client)
+        .typed_get(connect::page)
+        .typed_post(connect::decide)
+        .typed_post(connect::end)
         .typed_get(approvals::own_page)
         .typed_post(approvals::decide_own)
 }
@@ -106,7 +109,7 @@ fn forms() -> Router {
         .typed_post(servers::update)
         .typed_post(servers::refresh)
         .typed_post(servers::choose)
-        .typed_post(servers::sign_in)
+        .typed_post(connectors::auth::sign_in)
         .typed_post(apis::create)
         .typed_post(apis::update)
         .typed_post(apis::enable)

@@ -7,6 +7,7 @@
 mod browsers;
 mod claims;
 mod clients;
+pub(crate) mod connections;
 mod openid;
 
 use std::sync::Arc;

@@ -3,6 +3,7 @@
 use super::answer::{created, ok, page, tagged};
 use super::extract::{Body, Path, Query};
 use super::{Id, Route, route};
+use crate::connectors::mcp::Remote;
 use crate::manage::Admin;
 use crate::store::{Kind, Status};
 
@@ -14,6 +15,9 @@ pub(super) fn routes() -> Vec<Route> {
         }),
         route("GET /connectors/{connectorId}", async |admin: Admin, Path(id): Id| {
             tagged(ok, admin.connector(&id).await)
+        }),
+        route("POST /connectors/{connectorId}/oauth", async |admin: Admin, Path(id): Id| {
+            ok(admin.start_connector_sign_in(&id).await)
         }),
         route("POST /mcp-servers/preview", async |admin: Admin, Body(address)| {
             ok(admin.preview_server(address).await)
@@ -46,7 +50,7 @@ pub(super) fn routes() -> Vec<Route> {
             },
         ),
         route("POST /mcp-servers/{serverId}/oauth", async |admin: Admin, Path(id): Id| {
-            ok(admin.start_sign_in(&id).await)
+            ok(admin.start_sign_in::<Remote>("start_mcp_server_oauth", &id).await)
         }),
         route("POST /api-tools/preview", async |admin: Admin, Body(draft)| {
             ok(admin.preview_api_tool(draft))

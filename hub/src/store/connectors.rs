@@ -33,8 +33,8 @@ impl Kind {
     }
 }
 
-/// The first four are an MCP server's, and the last three a custom API's. An app is `Untried`,
-/// `Connected` or `Error`.
+/// The first four are an MCP server's, and the last three a custom API's. An app is `Untried`, or as
+/// an MCP server is.
 #[derive(Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub(crate) enum Status {
@@ -52,6 +52,10 @@ pub(crate) enum Status {
 /// One kind's settings. Their JSON is a stored format.
 pub(crate) trait Settings: Serialize + DeserializeOwned + Send + Sync {
     const KIND: Kind;
+
+    /// What people give their own credentials for, if they bring them. A save that changes it drops
+    /// them all.
+    fn personal_destination(&self) -> Option<String>;
 }
 
 #[derive(Clone)]
@@ -138,6 +142,13 @@ impl Store {
         self.writer.run(update, &[&status, &error, id, revision]).await.map(drop)
     }
 
+    /// Notes that an app's shared sign-in has ended. Its next good call undoes that.
+    pub(crate) async fn report_signed_out(&self, app_id: &str, why: &str) -> Result<()> {
+        let update = "UPDATE connectors SET status = 'needs_reauth', last_error = $1 WHERE id = $2
+            AND kind = 'integration' AND status NOT IN ('pending_auth', 'needs_reauth')";
+        self.writer.run(update, &[&why, &app_id]).await.map(drop)
+    }
+
     /// The workspace, the id and the kind of each connector whose entries another version made.
     pub(crate) async fn outdated_connectors(&self) -> Result<Vec<(String, String, Kind)>> {
         let select = "SELECT workspace_id, id, kind FROM connectors WHERE installed_by <> $1";
@@ -205,6 +216,12 @@ impl Reader {
 
     pub(crate) async fn connector_summary(&self, id: &str) -> Result<Option<ConnectorSummary>> {
         self.db.first(&format!("{SUMMARY} AND k.id = $2"), &[&self.workspace_id, &id]).await
+    }
+
+    pub(crate) async fn connector_kind(&self, id: &str) -> Result<Kind> {
+        let select = "SELECT kind FROM connectors WHERE workspace_id = $1 AND id = $2";
+        let kind = self.db.value(select, &[&self.workspace_id, &id]).await?;
+        kind.ok_or_else(|| Error::not_found("connector"))
     }
 
     /// Those that fail, or wait for a sign-in.
@@ -275,7 +292,14 @@ impl Change {
                 ],
             )
             .await?;
+        self.drop_misdirected(id, settings.personal_destination().as_deref()).await?;
         self.touch_connector(id).await
+    }
+
+    /// It also clears the last error.
+    pub(crate) async fn set_status(&self, connector_id: &str, status: Status) -> Result<()> {
+        let update = "UPDATE connectors SET status = $1, last_error = NULL WHERE id = $2";
+        self.db.run(update, &[&serialized(&status), &connector_id]).await.map(drop)
     }
 
     pub(crate) async fn put_document(&self, connector_id: &str, content: &str) -> Result<()> {

@@ -5,21 +5,27 @@ use anyhow::{Context, bail, ensure};
 use super::location::Location;
 use super::sql::Db;
 use super::{
-    approvals, authorization, connections, connectors, now, oauth, person_sessions, providers,
+    approvals, authorization, connections, connectors, credentials, now, oauth, person_sessions,
+    providers,
 };
 use crate::error::{Error, Result};
 use crate::secrets::{KEY_VARIABLE, KeyFile, NEW_KEY_VARIABLE, Vault};
 
 const CHECK_ROW: &str = "key_check";
 
-/// A table with a `sealed` column, the two columns that find a row, and its binding from them.
+/// A table with a `sealed` column, the two values that find a row, and its binding from them.
 type SealedTable = (&'static str, [&'static str; 2], fn(&str, &str) -> String);
 
 pub(super) const SEALED_TABLES: &[SealedTable] = &[
     ("connectors", ["workspace_id", "id"], connectors::binding),
     ("approvals", ["agent_id", "id"], approvals::binding),
     ("tool_settings", ["agent_id", "entry_id"], connections::binding),
-    ("oauth_grants", ["connector_id", "version"], |id, _| oauth::tokens_binding(id)),
+    ("oauth_grants", ["connector_id", "version"], |id, _| credentials::shared_binding(id)),
+    (
+        "personal_credentials",
+        ["person_id", "connector_id || '/' || destination"],
+        credentials::personal_binding,
+    ),
     ("oauth_attempts", ["connector_id", "state_digest"], oauth::attempt_binding),
     ("providers", ["workspace_id", "issuer"], providers::binding),
     ("person_sessions", ["person_id", "digest"], person_sessions::binding),
@@ -113,6 +119,7 @@ async fn reseal(writer: &Db, old: &Vault, new: &Vault) -> anyhow::Result<usize> 
     check_key(&db, old, if db.is_postgres() { "FOR UPDATE" } else { "" }).await?;
     db.run("UPDATE key_check SET sealed = $1", &[&new.seal(CHECK_ROW, &true)?]).await?;
     let leases = "SELECT (SELECT COUNT(*) FROM oauth_grants WHERE leased_until > $1)
+        + (SELECT COUNT(*) FROM personal_credentials WHERE leased_until > $1)
         + (SELECT COUNT(*) FROM person_sessions WHERE leased_until > $1)
         + (SELECT COUNT(*) FROM authorization_records WHERE name LIKE 'lease:%' AND expires_at > $2)";
     let is_refreshing = db.count(leases, &[&now(), &jiff::Timestamp::now().as_second()]).await? > 0;

@@ -1,25 +1,15 @@
-//! Sign-ins that are under way, and the tokens of those that are done.
+//! OAuth sign-ins to connectors that wait for their callback.
 
 use jiff::Timestamp;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use super::{Change, Reader, Store, new_id, now, time_text};
+use super::{Change, Store};
 use crate::error::Result;
 use crate::secrets::keys;
 
-/// A connector's tokens as they were at one time.
-pub(crate) struct Tokens<T> {
-    pub(crate) grant: T,
-    /// Whether some replica is refreshing them.
-    pub(crate) is_leased: bool,
-    connector_id: String,
-    version: String,
-}
-
-pub(super) fn tokens_binding(connector_id: &str) -> String {
-    format!("oauth_grants/{connector_id}")
-}
+/// How many earlier sign-ins of one person to one connector stay open when they begin another.
+const MOST_EARLIER: usize = 4;
 
 pub(super) fn attempt_binding(connector_id: &str, state_digest: &str) -> String {
     format!("oauth_attempts/{connector_id}/{state_digest}")
@@ -39,74 +29,27 @@ impl Store {
     }
 }
 
-impl Reader {
-    pub(crate) async fn tokens<T: DeserializeOwned>(&self, id: &str) -> Result<Option<Tokens<T>>> {
-        let select = "SELECT sealed, version, COALESCE(leased_until, '') > $2 FROM oauth_grants
-                      WHERE connector_id = $1";
-        let Some((sealed, version, is_leased)) =
-            self.db.first::<(String, _, _)>(select, &[&id, &now()]).await?
-        else {
-            return Ok(None);
-        };
-        let grant = self.vault.open(&tokens_binding(id), &sealed)?;
-        Ok(Some(Tokens { grant, is_leased, connector_id: id.to_owned(), version }))
-    }
-}
-
 impl Change {
-    /// Takes the sole right to refresh these tokens, unless they are old or another has it.
-    pub(crate) async fn lease_tokens<T>(
-        &self,
-        tokens: &Tokens<T>,
-        until: Timestamp,
-    ) -> Result<bool> {
-        let update = "UPDATE oauth_grants SET leased_until = $1 WHERE connector_id = $2
-                      AND version = $3 AND (leased_until IS NULL OR leased_until <= $4)";
-        let Tokens { connector_id, version, .. } = tokens;
-        Ok(self.db.run(update, &[&time_text(until), connector_id, version, &now()]).await? > 0)
-    }
-
-    /// Ends the lease and stores `grant`, unless a sign-in or a sign-out has come since.
-    pub(crate) async fn renew_tokens<T: Serialize>(
-        &self,
-        old: &Tokens<T>,
-        grant: &T,
-    ) -> Result<()> {
-        let sealed = self.vault.seal(&tokens_binding(&old.connector_id), grant)?;
-        let update = "UPDATE oauth_grants SET sealed = $1, version = $2, leased_until = NULL
-                      WHERE connector_id = $3 AND version = $4";
-        self.db.run(update, &[&sealed, &new_id(), &old.connector_id, &old.version]).await.map(drop)
-    }
-
+    /// `person_id` is that of someone who connects their own account.
     pub(crate) async fn add_attempt(
         &self,
-        connector_id: &str,
+        (connector_id, person_id): (&str, Option<&str>),
         state: &str,
         attempt: &impl Serialize,
         expires_at: Timestamp,
     ) -> Result<()> {
         let expired = "DELETE FROM oauth_attempts WHERE connector_id = $1 AND expires_at <= $2";
         self.db.run(expired, &[&connector_id, &Timestamp::now().as_second()]).await?;
-        let digest = keys::digest(state);
+        let theirs = "FROM oauth_attempts WHERE person_id = $1 AND connector_id = $2";
+        let oldest = format!(
+            "DELETE {theirs} AND state_digest NOT IN
+                (SELECT state_digest {theirs} ORDER BY expires_at DESC LIMIT {MOST_EARLIER})"
+        );
+        self.db.run(&oldest, &[&person_id, &connector_id]).await?;
+        let (digest, end) = (keys::digest(state), expires_at.as_second());
         let sealed = self.vault.seal(&attempt_binding(connector_id, &digest), attempt)?;
-        let insert = "INSERT INTO oauth_attempts (state_digest, connector_id, sealed, expires_at)
-                      VALUES ($1, $2, $3, $4)";
-        self.db
-            .run(insert, &[&digest, &connector_id, &sealed, &expires_at.as_second()])
-            .await
-            .map(drop)
-    }
-
-    /// Drops the tokens, and every sign-in that is under way.
-    pub(crate) async fn sign_out(&self, id: &str) -> Result<()> {
-        self.db.run("DELETE FROM oauth_grants WHERE connector_id = $1", &[&id]).await?;
-        self.db.run("DELETE FROM oauth_attempts WHERE connector_id = $1", &[&id]).await.map(drop)
-    }
-
-    pub(crate) async fn sign_in(&self, id: &str, grant: &impl Serialize) -> Result<()> {
-        self.sign_out(id).await?;
-        let sealed = self.vault.seal(&tokens_binding(id), grant)?;
-        let insert = "INSERT INTO oauth_grants (connector_id, sealed, version) VALUES ($1, $2, $3)";
-        self.db.run(insert, &[&id, &sealed, &new_id()]).await.map(drop)
+        let insert = "INSERT INTO oauth_attempts (state_digest, connector_id, person_id, sealed,
+            expires_at) VALUES ($1, $2, $3, $4, $5)";
+        self.db.run(insert, &[&digest, &connector_id, &person_id, &sealed, &end]).await.map(drop)
     }
 }

@@ -62,12 +62,15 @@ impl Change {
         self.db.run(upsert, &[id, issuer, &sealed]).await.map(drop)
     }
 
-    /// Also ends every client's sign-in and every browser's session. The people stay.
+    /// Also ends every client's sign-in, every browser's session and every connection of a person's
+    /// own. The people stay.
     pub(crate) async fn delete_provider(&self) -> Result<()> {
         let theirs = "person_id IN (SELECT id FROM people WHERE workspace_id = $1)";
         for delete in [
             format!("DELETE FROM authorization_records WHERE {theirs}"),
             format!("DELETE FROM person_sessions WHERE {theirs}"),
+            format!("DELETE FROM personal_credentials WHERE {theirs}"),
+            format!("DELETE FROM oauth_attempts WHERE {theirs}"),
             "DELETE FROM providers WHERE workspace_id = $1".to_owned(),
         ] {
             self.db.run(&delete, &[&self.workspace_id]).await?;

@@ -22,6 +22,7 @@ const TABLES: &[&str] = &[
     "documents",
     "oauth_grants",
     "oauth_attempts",
+    "personal_credentials",
     "entries",
     "connections",
     "tool_settings",

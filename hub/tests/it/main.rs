@@ -9,6 +9,7 @@ mod approvals;
 mod apps;
 mod catalog;
 mod changes;
+mod credentials;
 mod digits;
 mod everything;
 mod faults;

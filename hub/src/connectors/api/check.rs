@@ -65,9 +65,9 @@ fn is_variable_name(name: &str) -> bool {
 fn auth_texts(auth: &Auth) -> Vec<&str> {
     match auth {
         Auth::None {} | Auth::Oauth { .. } => Vec::new(),
-        Auth::Bearer { token } => vec![token],
+        Auth::Bearer { token, .. } => vec![token],
         Auth::ClientCredentials { client_id, client_secret, .. } => vec![client_id, client_secret],
-        Auth::Basic { username, password } => vec![username, password],
+        Auth::Basic { username, password, .. } => vec![username, password],
         Auth::Headers { headers } => headers.values().map(String::as_str).collect(),
     }
 }

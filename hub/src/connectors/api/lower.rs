@@ -209,9 +209,9 @@ fn escape_cookie(text: &str) -> String {
 fn fill_auth(auth: &Auth, values: &Arguments) -> Auth {
     let text = |template: &str| fill(template, values, str::to_owned);
     match auth {
-        Auth::Bearer { token } => Auth::Bearer { token: text(token) },
-        Auth::Basic { username, password } => {
-            Auth::Basic { username: text(username), password: text(password) }
+        &Auth::Bearer { ref token, personal } => Auth::Bearer { token: text(token), personal },
+        &Auth::Basic { ref username, ref password, personal } => {
+            Auth::Basic { username: text(username), password: text(password), personal }
         }
         Auth::Headers { headers } => {
             let headers = headers.iter().map(|(name, value)| (name.as_str(), value.as_str()));

@@ -15,7 +15,7 @@ use std::sync::Arc;
 use serde::{Deserialize, Deserializer};
 use serde_json::Value;
 
-use super::{Auth, Connector, Connectors, Pairs, Tools, tools};
+use super::{Account, Auth, Connector, Connectors, Pairs, Tools, tools};
 use crate::error::Result;
 use crate::outbound::Outbound;
 use crate::store::StoredConnector;
@@ -72,6 +72,14 @@ impl Changes {
 impl Connector for CustomApi {
     const DELETE: &str = "delete_api_tool";
 
+    fn url(&self) -> &str {
+        self.request.url_parts().0
+    }
+
+    fn auth(&self) -> &Auth {
+        &self.request.auth
+    }
+
     fn checked(mut self, stored: Option<&Self>, outbound: &Outbound) -> Result<Self> {
         let origin = self.request.origin()?.origin();
         let stored =
@@ -88,8 +96,8 @@ impl Connector for CustomApi {
 
     async fn tools(shared: &Arc<Connectors>, api: &StoredConnector<Self>) -> Result<Tools> {
         let entries = shared.store.read(&api.workspace_id).stored_entries(&api.id).await?;
-        let backend = send::backend(shared, api.settings.clone());
+        let backend = send::backend(shared, api);
         let tools = entries.iter().map(|entry| tools::of_entry(entry, Arc::clone(&backend)));
-        Ok(Tools::new(&api.name, tools))
+        Ok(Tools::new(&api.name, tools).acting_as(Account::of(shared, api)))
     }
 }

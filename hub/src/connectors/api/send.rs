@@ -3,19 +3,22 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
+use axum::http::Request;
 use axum::http::header::{CONTENT_LENGTH, HeaderName, USER_AGENT};
 use serde::Serialize;
 use serde_json::{Value, json};
 use toolsmith_runtime::{
-    Answering, Backend, Caller, Catalog, Code, Content, Context, Engine, TokenSource, Tool,
+    Answer, Answering, Backend, Caller, Catalog, Code, Content, Context, Credential,
+    CredentialSource, Engine, Refusal, TokenSource, Tool,
 };
 
 use super::template::percent;
 use super::{CustomApi, lower};
-use crate::connectors::{Arguments, Auth, Connectors, calling_agent};
+use crate::connectors::auth::parse_header;
+use crate::connectors::{Account, Arguments, Auth, Connectors, calling_agent};
 use crate::error::{Error, Result};
 use crate::secrets::{HoldsSecrets, REDACTED, Scrubber, keys};
-use crate::store::AgentIdentity;
+use crate::store::{AgentIdentity, StoredConnector};
 use crate::text::cut;
 
 const LONGEST_TEST_RESPONSE: usize = 16_000;
@@ -24,10 +27,15 @@ struct CustomCall {
     shared: Arc<Connectors>,
     api: CustomApi,
     secrets: Scrubber,
+    account: Option<Arc<Account>>,
 }
 
-pub(super) fn backend(shared: &Arc<Connectors>, api: CustomApi) -> Arc<dyn Backend> {
-    Arc::new(CustomCall { shared: Arc::clone(shared), secrets: api.scrubber(), api })
+pub(super) fn backend(
+    shared: &Arc<Connectors>,
+    api: &StoredConnector<CustomApi>,
+) -> Arc<dyn Backend> {
+    let (account, api) = (Account::of(shared, api), api.settings.clone());
+    Arc::new(CustomCall { shared: Arc::clone(shared), secrets: api.scrubber(), api, account })
 }
 
 impl CustomCall {
@@ -36,6 +44,33 @@ impl CustomCall {
         let Some(source) = auth.token_source(&self.shared.outbound)? else { return Ok(None) };
         let id = keys::digest(&json!([workspace_id, auth]).to_string());
         self.shared.token_sources.get(&id, "", async { Ok::<_, Error>(source) }).await.map(Some)
+    }
+
+    /// As the runtime sends an app's request with a credential from a source.
+    async fn send_as(
+        &self,
+        account: &Account,
+        context: &Context,
+        request: Request<Vec<u8>>,
+    ) -> Result<Answer, Refusal> {
+        let (caller, outbound) = (context.caller(), &self.shared.outbound);
+        let send = async |credential: &Credential| {
+            let (name, value) =
+                parse_header("auth", "authorization", &credential.authorization(""))?;
+            let mut request = request.clone();
+            request.headers_mut().insert(name, value);
+            Ok::<_, Refusal>(
+                outbound.client.send(context, request).await?.hiding(credential.scrubber()),
+            )
+        };
+        let credential = account.credential(caller, &request.uri().to_string()).await?;
+        let mut answer = send(&credential).await?;
+        if answer.is_unauthorized()
+            && let Some(renewed) = account.renew(caller, &credential).await?
+        {
+            answer = send(&renewed).await?;
+        }
+        Ok(answer)
     }
 }
 
@@ -56,11 +91,17 @@ impl Backend for CustomCall {
             if !matches!(auth, Auth::Headers { .. }) {
                 filled.extend(auth.headers().into_iter().map(|(_, value)| value));
             }
-            let answer = match self.tokens(&agent.workspace_id, &auth).await? {
-                Some(tokens) => tokens.send(context, request).await?,
-                None => self.shared.outbound.client.send(context, request).await?,
+            let answer = match (&self.account, self.tokens(&agent.workspace_id, &auth).await?) {
+                (Some(account), _) => self.send_as(account, context, request).await?,
+                (_, Some(tokens)) => tokens.send(context, request).await?,
+                (None, None) => self.shared.outbound.client.send(context, request).await?,
             };
-            Ok(answer.hiding(&self.secrets).hiding(&filled.into_iter().collect()))
+            let answer = answer.hiding(&self.secrets).hiding(&filled.into_iter().collect());
+            let account = self.account.as_ref().filter(|_| answer.is_unauthorized());
+            Ok(match account.and_then(|account| account.unauthorized(context.caller())) {
+                Some(refusal) => answer.replaced_by(refusal),
+                None => answer,
+            })
         })
     }
 }
@@ -104,7 +145,9 @@ pub(crate) fn dry_run(
         headers.map(|(name, value)| (name.to_string(), text(value.as_bytes()))).collect();
     if matches!(auth, Auth::Basic { .. }) {
         headers.insert("authorization".into(), format!("Basic {REDACTED}"));
-    } else if matches!(auth, Auth::ClientCredentials { .. }) {
+    } else if matches!(auth, Auth::ClientCredentials { .. } | Auth::Oauth { .. })
+        || auth.is_personal()
+    {
         headers.insert("authorization".into(), format!("Bearer {REDACTED}"));
     }
     let url = request.uri().to_string().replace(&percent(REDACTED), REDACTED);
@@ -116,14 +159,15 @@ pub(crate) fn dry_run(
 pub(crate) async fn test(
     shared: &Arc<Connectors>,
     engine: &Engine,
-    api: &CustomApi,
+    stored: &StoredConnector<CustomApi>,
     agent: AgentIdentity,
     arguments: &Arguments,
 ) -> Result<Tried> {
+    let api = &stored.settings;
     let request = dry_run(api, &agent, arguments)?.request;
     // A draft's variables have been checked already, and a null among them means omitted.
     let definition = json!({"name": api.name, "inputSchema": {"type": "object"}});
-    let tool = Tool::new(&definition, backend(shared, api.clone()));
+    let tool = Tool::new(&definition, backend(shared, stored));
     let catalog = Catalog::builder("test").tools([tool]).build().map_err(Error::internal)?;
     let context =
         engine.context(&catalog, Caller::new("test").with_extension(Arc::new(agent))).whole();

@@ -7,7 +7,7 @@ use serde_json::{Map, Value, json};
 use url::Url;
 
 use super::template;
-use crate::connectors::{Auth, Pairs};
+use crate::connectors::{Auth, Pairs, personal_destination};
 use crate::definition::Definition;
 use crate::error::{Error, Result};
 use crate::store::{Kind, NewEntry, Places, Settings, route};
@@ -24,6 +24,10 @@ pub(crate) struct CustomApi {
 
 impl Settings for CustomApi {
     const KIND: Kind = Kind::Api;
+
+    fn personal_destination(&self) -> Option<String> {
+        personal_destination(self)
+    }
 }
 
 #[derive(Clone, Serialize, Deserialize)]

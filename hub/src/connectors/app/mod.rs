@@ -14,7 +14,8 @@ use toolsmith_runtime::tables::{self, Location, Operation, Parameter, Source};
 use toolsmith_runtime::{RestApi, RestConfig, Tool};
 
 use super::auth::parse_header;
-use super::{Auth, Connector, Connectors, Pairs, Tools, has_changed, is_same_origin};
+use super::{Account, Auth, Connector, Connectors, Pairs, Tools};
+use super::{has_changed, is_same_origin, personal_destination};
 use crate::error::{Error, Result};
 use crate::outbound::Outbound;
 use crate::quota::PerWorkspace;
@@ -43,6 +44,10 @@ pub(crate) struct App {
 
 impl Settings for App {
     const KIND: Kind = Kind::Integration;
+
+    fn personal_destination(&self) -> Option<String> {
+        personal_destination(self)
+    }
 }
 
 impl HoldsSecrets for App {
@@ -59,6 +64,14 @@ impl HoldsSecrets for App {
 
 impl Connector for App {
     const DELETE: &str = "delete_app";
+
+    fn url(&self) -> &str {
+        &self.base_url
+    }
+
+    fn auth(&self) -> &Auth {
+        &self.auth
+    }
 
     fn checked(mut self, stored: Option<&Self>, outbound: &Outbound) -> Result<Self> {
         let url = outbound.guard.parse_url("baseUrl", &self.base_url)?;
@@ -83,9 +96,10 @@ impl Connector for App {
     async fn tools(shared: &Arc<Connectors>, app: &StoredConnector<Self>) -> Result<Tools> {
         let document = document(&shared.store.read(&app.workspace_id), app).await?;
         let model = shared.lowering.lower(app, document).await?;
-        let operations = operations(&shared.outbound, &app.settings, &model)?;
+        let operations = operations(shared, app, &model)?;
         let jobs = jobs(shared, app, &model, &operations)?;
-        Ok(Tools::new(&app.name, operations.into_iter().chain(jobs)))
+        Ok(Tools::new(&app.name, operations.into_iter().chain(jobs))
+            .acting_as(Account::of(shared, app)))
     }
 }
 
@@ -160,11 +174,11 @@ pub(crate) async fn document(read: &Reader, app: &StoredConnector<App>) -> Resul
 /// The app's entries with its tools. It takes a while for a large model, so it is not for an async
 /// task.
 pub(crate) fn build(
-    shared: &Connectors,
+    shared: &Arc<Connectors>,
     app: &StoredConnector<App>,
     model: &Model,
 ) -> Result<(Vec<NewEntry>, Tools)> {
-    let tools = operations(&shared.outbound, &app.settings, model)?;
+    let tools = operations(shared, app, model)?;
     let jobs = jobs(shared, app, model, &tools)?;
     let job_entry = |job: &Tool| {
         let declared = job.job_tools().into_iter().flatten();
@@ -185,7 +199,10 @@ pub(crate) fn build(
     };
     let entries = tools.iter().zip(model.api.tools.iter()).map(entry);
     let entries = entries.chain(jobs.iter().map(job_entry)).collect::<Result<_>>()?;
-    Ok((entries, Tools::new(&app.name, tools.into_iter().chain(jobs))))
+    Ok((
+        entries,
+        Tools::new(&app.name, tools.into_iter().chain(jobs)).acting_as(Account::of(shared, app)),
+    ))
 }
 
 /// The config's saved jobs, which run in the workspace's own slots. Each holds the `operations` that
@@ -208,7 +225,12 @@ fn jobs(
 }
 
 /// A tool for each operation, as the app's generated server would have it.
-fn operations(outbound: &Outbound, app: &App, model: &Model) -> Result<Vec<Tool>> {
+fn operations(
+    shared: &Arc<Connectors>,
+    app: &StoredConnector<App>,
+    model: &Model,
+) -> Result<Vec<Tool>> {
+    let (outbound, account, app) = (&shared.outbound, Account::of(shared, app), &app.settings);
     let mut headers = app.headers.joined();
     // The runtime moves a token to where the document's security scheme wants it.
     let own_key = app.auth.credential();
@@ -221,7 +243,10 @@ fn operations(outbound: &Outbound, app: &App, model: &Model) -> Result<Vec<Tool>
     let config = RestConfig {
         base_url: Some(app.base_url.clone()),
         headers: headers.into_iter().map(header).collect::<Result<_>>()?,
-        source: own_key.clone().map(|key| Arc::new(key) as _),
+        source: match account {
+            Some(account) => Some(account),
+            None => own_key.clone().map(|key| Arc::new(key) as _),
+        },
         own_key,
         ..RestConfig::default()
     };

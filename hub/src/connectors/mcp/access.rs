@@ -3,24 +3,25 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use tokio::time::Instant;
-use toolsmith_runtime::{Answer, Answering, Backend, Code, Context, Output, Refusal, Tool};
+use toolsmith_runtime::{
+    Answer, Answering, Backend, Code, Context, Credential, Output, Refusal, Tool,
+};
 
 use super::Remote;
 use super::failure::{Cause, Failure};
 use super::session::{self, Session};
 use crate::cache::Cache;
 use crate::connectors::oauth::tokens::{self, Token};
-use crate::connectors::{Arguments, Connectors, calling_agent};
+use crate::connectors::{Account, Arguments, Auth, Connectors, calling_agent, calling_person};
 use crate::definition::Definition;
 use crate::quota::PerWorkspace;
 use crate::secrets::{HoldsSecrets, Scrubber, keys};
-use crate::store::{AgentIdentity, Status, StoredConnector};
+use crate::store::{Person, Slot, Status, StoredConnector};
 
 const SESSION_IDLE: Duration = Duration::from_secs(300);
 
-/// The sessions with remote servers: one for each agent and server, since a session may hold state
-/// that other agents should not see. Each workspace has its own bound on them.
+/// The sessions with remote servers: one for each server, agent and person, since a session may hold
+/// state that others should not see. Each workspace has its own bound on them.
 pub(crate) struct Sessions {
     most_sessions: u32,
     sessions: PerWorkspace<Cache<Arc<Session>>>,
@@ -36,7 +37,13 @@ impl Sessions {
     }
 
     pub(crate) async fn forget(&self, workspace_id: &str, server_id: &str) {
-        self.of(workspace_id).remove_starting_with(server_id).await;
+        self.of(workspace_id).remove_ids(|id| id.starts_with(server_id)).await;
+    }
+
+    pub(crate) async fn forget_person(&self, person: &Person, server_id: Option<&str>) {
+        let is_theirs =
+            |id: &str| id.starts_with(server_id.unwrap_or_default()) && id.ends_with(&person.id);
+        self.of(&person.workspace_id).remove_ids(is_theirs).await;
     }
 }
 
@@ -100,61 +107,91 @@ impl Backend for RemoteCall {
         arguments: &'a toolsmith_runtime::Arguments,
     ) -> Answering<'a> {
         Box::pin(async {
-            let agent = calling_agent(context)?;
-            let server =
-                self.shared.store.read(&agent.workspace_id).connector(&self.server_id).await?;
-            self.send(
-                &server,
-                agent,
-                context.deadline().into(),
-                tool.is_idempotent(),
-                &arguments.deserialize()?,
-            )
-            .await
+            let read = self.shared.store.read(&calling_agent(context)?.workspace_id);
+            let server = read.connector::<Remote>(&self.server_id).await?;
+            let call = Call { context, tool, arguments: &arguments.deserialize()? };
+            match Account::of(&self.shared, &server).filter(|account| account.auth.is_personal()) {
+                Some(account) => self.send_as_person(&server.settings, &account, call).await,
+                None => {
+                    let send = |token| self.send(&server.settings, token, call);
+                    authorized(&self.shared, &server, send).await
+                }
+            }
         })
     }
 }
 
+#[derive(Clone, Copy)]
+struct Call<'a> {
+    context: &'a Context,
+    tool: &'a Tool,
+    arguments: &'a Arguments,
+}
+
 impl RemoteCall {
+    /// The server's own credential is not sent. Nor is its status noted, since that is of its own
+    /// credential, and admins read it.
+    async fn send_as_person(
+        &self,
+        remote: &Remote,
+        account: &Account,
+        call: Call<'_>,
+    ) -> Result<Answer, Refusal> {
+        let caller = call.context.caller();
+        let outcome = if remote.auth.is_oauth() {
+            let token = account.token(caller, None).await?;
+            match self.send(remote, Some(token.clone()), call).await {
+                Err(failure) if is_unauthorized(&failure) => {
+                    let fresh = account.token(caller, Some(&token.access)).await?;
+                    self.send(remote, Some(fresh), call).await
+                }
+                outcome => outcome,
+            }
+        } else {
+            let own = Remote { auth: account.key(caller).await?, ..remote.clone() };
+            let listing = remote.scrubber();
+            let outcome = self.send(&own, None, call).await;
+            outcome.map(|answer| answer.hiding(&listing)).map_err(|it| it.scrubbed(&listing))
+        };
+        outcome.map_err(|failure| match is_unauthorized(&failure) {
+            true => account.refused(caller),
+            false => failure.refusal,
+        })
+    }
+
     async fn send(
         &self,
-        server: &StoredConnector<Remote>,
-        agent: &AgentIdentity,
-        deadline: Instant,
-        is_idempotent: bool,
-        arguments: &Arguments,
-    ) -> Result<Answer, Refusal> {
-        authorized(&self.shared, server, |token| async move {
-            let scrubber = scrubber(&server.settings, token.as_ref());
-            let access = token.as_ref().map(|token| token.access.as_str());
-            let call = || {
-                self.call_in_session(&server.settings, agent, access, deadline, arguments.clone())
-            };
-            // A server that has restarted knows the old session no more.
-            let outcome = match call().await {
-                Err(failure) if failure.cause == Cause::Rejected && is_idempotent => call().await,
-                outcome => outcome,
-            };
-            outcome.map(|output| Answer::from(output).hiding(&scrubber)).map_err(|mut failure| {
-                failure.refusal.retryable |=
-                    is_idempotent && failure.refusal.code == Code::UpstreamTimeout;
-                failure.scrubbed(&scrubber)
-            })
+        remote: &Remote,
+        token: Option<Token>,
+        Call { context, tool, arguments }: Call<'_>,
+    ) -> Result<Answer, Failure> {
+        let (scrubber, is_idempotent) = (scrubber(remote, token.as_ref()), tool.is_idempotent());
+        let access = token.as_ref().map(|token| token.access.as_str());
+        let call = || self.call_in_session(remote, context, access, arguments.clone());
+        // A server that has restarted knows the old session no more.
+        let outcome = match call().await {
+            Err(failure) if failure.cause == Cause::Rejected && is_idempotent => call().await,
+            outcome => outcome,
+        };
+        outcome.map(|output| Answer::from(output).hiding(&scrubber)).map_err(|mut failure| {
+            failure.refusal.retryable |=
+                is_idempotent && failure.refusal.code == Code::UpstreamTimeout;
+            failure.scrubbed(&scrubber)
         })
-        .await
     }
 
     async fn call_in_session(
         &self,
         remote: &Remote,
-        agent: &AgentIdentity,
+        context: &Context,
         token: Option<&str>,
-        deadline: Instant,
         arguments: Arguments,
     ) -> Result<Output, Failure> {
+        let (agent, deadline) = (calling_agent(context)?, context.deadline().into());
+        let person_id = calling_person(context.caller()).map_or("", |person| &person.id);
         let (outbound, sessions) =
             (&self.shared.outbound, self.shared.sessions.of(&agent.workspace_id));
-        let id = format!("{} {}", self.server_id, agent.id);
+        let id = format!("{} {} {person_id}", self.server_id, agent.id);
         let version = keys::digest(&format!("{:?}", (&remote.url, remote.all_headers(), token)));
         let open = async || Session::open(outbound, remote, token).await.map(Arc::new);
         let opened = outbound.until(deadline, async {
@@ -192,17 +229,18 @@ async fn authorized<T, F: Future<Output = Result<T, Failure>>>(
     server: &StoredConnector<Remote>,
     exchange: impl Fn(Option<Token>) -> F,
 ) -> Result<T, Refusal> {
-    let is_unauthorized = |failure: &Failure| failure.cause == Cause::Unauthorized;
     let attempts = async {
         if !server.settings.auth.is_oauth() {
             return exchange(None).await;
         }
-        let token = tokens::current(shared, server, None).await?;
+        let (slot, auth) = (Slot::shared(&server.id), &server.settings.auth);
+        let current = |refused| tokens::current(shared, &server.workspace_id, &slot, auth, refused);
+        let token = current(None).await?;
         let outcome = exchange(Some(token.clone())).await;
         if !outcome.as_ref().is_err_and(is_unauthorized) {
             return outcome;
         }
-        match exchange(Some(tokens::current(shared, server, Some(&token)).await?)).await {
+        match exchange(Some(current(Some(&token.access)).await?)).await {
             Err(failure) if is_unauthorized(&failure) => {
                 Err(Failure::signed_out("The server refused a fresh token"))
             }
@@ -226,8 +264,15 @@ async fn authorized<T, F: Future<Output = Result<T, Failure>>>(
     outcome.map_err(|failure| failure.refusal)
 }
 
+fn is_unauthorized(failure: &Failure) -> bool {
+    failure.cause == Cause::Unauthorized
+}
+
 fn scrubber(remote: &Remote, token: Option<&Token>) -> Scrubber {
     let mut scrubber = remote.scrubber();
+    if matches!(remote.auth, Auth::Basic { .. }) {
+        scrubber.extend(remote.auth.credential().iter().flat_map(Credential::forms));
+    }
     scrubber.extend(token.iter().flat_map(|token| &token.secrets));
     scrubber
 }

@@ -4,20 +4,21 @@ mod access;
 mod failure;
 mod reply;
 mod session;
-pub(crate) mod sign_in;
+mod sign_in;
 mod transport;
 
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use super::oauth::Issuer;
-use super::{Auth, Connector, Connectors, Pairs, Tools, is_same_origin, tools};
+use super::oauth::{Issuer, Started};
+use super::{Account, Auth, Connector, Connectors, Pairs, Tools};
+use super::{has_changed, is_same_origin, personal_destination, tools};
 use crate::definition::Definition;
 use crate::error::{Error, Result};
 use crate::outbound::Outbound;
 use crate::secrets::{HoldsSecrets, Place, Visitor, visit_url};
-use crate::store::{Kind, Settings, StoredConnector};
+use crate::store::{Actor, Kind, Settings, StoredConnector};
 pub(super) use access::Sessions;
 pub(crate) use access::discover;
 
@@ -41,6 +42,10 @@ pub(crate) struct Remote {
 
 impl Settings for Remote {
     const KIND: Kind = Kind::Mcp;
+
+    fn personal_destination(&self) -> Option<String> {
+        personal_destination(self)
+    }
 }
 
 impl HoldsSecrets for Remote {
@@ -54,6 +59,14 @@ impl HoldsSecrets for Remote {
 
 impl Connector for Remote {
     const DELETE: &str = "delete_mcp_server";
+
+    fn url(&self) -> &str {
+        &self.url
+    }
+
+    fn auth(&self) -> &Auth {
+        &self.auth
+    }
 
     fn checked(mut self, stored: Option<&Self>, outbound: &Outbound) -> Result<Self> {
         self.url = outbound.guard.parse_url("url", &self.url)?.into();
@@ -74,14 +87,31 @@ impl Connector for Remote {
         None
     }
 
+    async fn prepare_sign_in(
+        shared: &Connectors,
+        server: &StoredConnector<Self>,
+        actor: Actor,
+    ) -> Result<Started> {
+        sign_in::prepare(shared, server, actor).await
+    }
+
+    fn bind_to(&mut self, issuer: &Issuer) -> Result<bool> {
+        if self.issuer.as_ref().is_some_and(|bound| !bound.is(issuer)) {
+            return Err(has_changed());
+        }
+        Ok(self.bind_secret(issuer.clone()))
+    }
+
     async fn tools(shared: &Arc<Connectors>, server: &StoredConnector<Self>) -> Result<Tools> {
         let entries = shared.store.read(&server.workspace_id).stored_entries(&server.id).await?;
+        // A shared sign-in's end is found by the call, which then notes it in the server's status.
+        let account = Account::of(shared, server).filter(|account| account.auth.is_personal());
         let (shared, id, name) = (Arc::clone(shared), server.id.clone(), server.name.clone());
         let built = tokio::task::spawn_blocking(move || {
             let tools = entries.iter().filter(|entry| entry.in_catalog).map(|entry| {
                 tools::of_entry(entry, access::backend(&shared, &id, &entry.definition))
             });
-            Tools::foreign(&name, tools)
+            Tools::foreign(&name, tools).acting_as(account)
         });
         built.await.map_err(Error::internal)
     }

@@ -25,7 +25,7 @@ use crate::text::cut;
 const LARGEST_METADATA: usize = 1 << 20;
 
 /// Finds the issuer, and registers the hub there if need be. Nothing is stored.
-pub(crate) async fn prepare(
+pub(super) async fn prepare(
     shared: &Connectors,
     server: &StoredConnector<Remote>,
     actor: Actor,
@@ -39,7 +39,8 @@ async fn authorize_url(
     server: &StoredConnector<Remote>,
     actor: Actor,
 ) -> Result<Started, Refusal> {
-    let Auth::Oauth { client_id, client_secret, scopes, authorize_params } = &server.settings.auth
+    let Auth::Oauth { client_id, client_secret, scopes, authorize_params, .. } =
+        &server.settings.auth
     else {
         return Err(Refusal::invalid(
             "This server's credential is not OAuth, so there is no sign-in",
@@ -98,8 +99,11 @@ async fn authorize_url(
         workspace_id: server.workspace_id.clone(),
         connector_id: server.id.clone(),
         actor,
+        person_id: None,
         is_offline,
         url: Some(server.settings.url.clone()),
+        destination: Some(server.settings.auth.destination(&server.settings.url)),
+        authorization_origin: None,
         client: Client {
             id,
             secret,

@@ -10,13 +10,14 @@ use toolsmith_runtime::outbound::grant;
 use toolsmith_runtime::{Code, Refusal};
 
 use super::Issuer;
-use crate::connectors::Connectors;
+use crate::connectors::{Auth, Connectors};
 use crate::error::Error;
 use crate::outbound::{Outbound, Unanswered};
 use crate::secrets::Scrubber;
-use crate::store::{Actor, Store, StoredConnector, Tokens};
+use crate::store::{Actor, Held, Slot, Store};
 use crate::text::cut;
 
+pub(in crate::connectors) const NOT_YET: &str = "No account is connected yet";
 /// A token is replaced this many seconds before its end, or halfway if it is a short one.
 const EARLY_SECONDS: i64 = 30;
 /// How much longer than the request to the issuer a lease lasts, to store what that gives.
@@ -47,6 +48,8 @@ pub(crate) struct Grant {
     refresh_token: Option<String>,
     /// Unix seconds.
     refresh_at: Option<i64>,
+    /// The connector's, when the sign-in began. Earlier versions stored none.
+    pub(super) destination: Option<String>,
 }
 
 #[derive(Clone)]
@@ -54,6 +57,39 @@ pub(in crate::connectors) struct Token {
     pub(in crate::connectors) access: String,
     /// All of the grant's, for scrubbing.
     pub(in crate::connectors) secrets: Vec<String>,
+    destination: Option<String>,
+}
+
+impl Token {
+    pub(in crate::connectors) fn is_for(&self, destination: &str) -> bool {
+        self.destination.as_ref().is_none_or(|own| own == destination)
+    }
+}
+
+/// Why the token endpoint gave no tokens.
+pub(super) struct Declined {
+    pub(super) refusal: Refusal,
+    /// It said that the code or the refresh token is no longer valid.
+    pub(super) is_spent: bool,
+}
+
+impl Declined {
+    /// An issuer that is down or slow has said nothing of the grant or the client.
+    pub(super) fn is_passing(&self) -> bool {
+        self.refusal.retryable || self.refusal.code == Code::UpstreamTimeout
+    }
+}
+
+impl Client {
+    /// People stay connected when an admin changes the secret of the client that they signed in with.
+    fn with_secret_of(mut self, auth: &Auth) -> Self {
+        if let Auth::Oauth { token_url: Some(url), client_id: Some(id), client_secret, .. } = auth
+            && (url.trim(), id) == (&self.token_endpoint, &self.id)
+        {
+            self.secret.clone_from(client_secret);
+        }
+        self
+    }
 }
 
 /// Why there is no token to send.
@@ -89,45 +125,44 @@ impl Grant {
     fn token(&self) -> Token {
         let optional = self.refresh_token.iter().chain(&self.client.secret);
         let secrets = optional.chain([&self.access_token]).cloned().collect();
-        Token { access: self.access_token.clone(), secrets }
+        Token { access: self.access_token.clone(), secrets, destination: self.destination.clone() }
     }
 
-    fn is_usable(&self, refused: Option<&Token>) -> bool {
+    fn is_usable(&self, refused: Option<&str>) -> bool {
         // With no way to refresh it, a token is used until the server refuses it.
         let is_due = self.refresh_token.is_some()
             && self.refresh_at.is_some_and(|due| due <= Timestamp::now().as_second());
-        !is_due && refused.is_none_or(|refused| refused.access != self.access_token)
+        !is_due && refused != Some(&self.access_token)
     }
 }
 
-/// The connector's access token, refreshed first if it is due or is the one that was `refused`.
+/// The slot's access token, refreshed first if it is due or is the one that was `refused`.
 ///
 /// An issuer revokes the whole grant if a refresh token is used twice. So whoever refreshes first
 /// takes a lease in the database, and all others, on any replica, wait for the tokens that it stores.
-pub(in crate::connectors) async fn current<C>(
+pub(in crate::connectors) async fn current(
     shared: &Connectors,
-    connector: &StoredConnector<C>,
-    refused: Option<&Token>,
+    workspace_id: &str,
+    slot: &Slot,
+    auth: &Auth,
+    refused: Option<&str>,
 ) -> Result<Token, NoToken> {
+    let is_personal = matches!(slot, Slot::Personal { .. });
     let wait = async {
         loop {
-            let stored =
-                shared.store.read(&connector.workspace_id).tokens::<Grant>(&connector.id).await?;
-            let stored =
-                stored.ok_or_else(|| NoToken::SignedOut("Nobody has signed in yet".into()))?;
-            if stored.grant.is_usable(refused) {
-                return Ok(stored.grant.token());
+            let held = shared.store.held::<Grant>(slot).await?;
+            let why = if is_personal { NOT_YET } else { "Nobody has signed in yet" };
+            let mut held = held.ok_or_else(|| NoToken::SignedOut(why.into()))?;
+            if held.secret.is_usable(refused) {
+                return Ok(held.secret.token());
             }
-            if !stored.is_leased {
+            if !held.is_leased {
+                held.secret.client = held.secret.client.with_secret_of(auth);
                 // A task of its own: once the old token is spent, the new one must be stored.
                 let (store, outbound) = (shared.store.clone(), shared.outbound.clone());
-                let task = tokio::spawn(refresh_once(
-                    store,
-                    outbound,
-                    connector.workspace_id.clone(),
-                    stored,
-                ));
-                if let Some(token) = task.await.map_err(Error::internal)?? {
+                let task =
+                    refresh_once(store, outbound, workspace_id.to_owned(), held, is_personal);
+                if let Some(token) = tokio::spawn(task).await.map_err(Error::internal)?? {
                     return Ok(token);
                 }
             }
@@ -142,21 +177,34 @@ async fn refresh_once(
     store: Store,
     outbound: Outbound,
     workspace_id: String,
-    stored: Tokens<Grant>,
+    held: Held<Grant>,
+    is_personal: bool,
 ) -> Result<Option<Token>, NoToken> {
+    let Some(spent) = held.secret.refresh_token.clone() else {
+        return Err(NoToken::SignedOut("The token has run out".into()));
+    };
     let begin = || store.change(&workspace_id, Actor::hub("A token's refresh"), "refresh_token");
     let change = begin().await?;
-    if !change.lease_tokens(&stored, Timestamp::now() + outbound.timeout + LEASE_MARGIN).await? {
+    if !change.lease(&held, Timestamp::now() + outbound.timeout + LEASE_MARGIN).await? {
         return Ok(None);
     }
     change.commit_unrecorded().await?;
 
-    let outcome = refresh(&outbound, stored.grant.clone()).await;
-    // The old grant stays stored after a failure, so a passing fault mends itself at the next call.
-    let grant = outcome.as_ref().unwrap_or(&stored.grant);
+    let form = [("grant_type", "refresh_token"), ("refresh_token", &spent)];
+    let outcome = request(&outbound, held.secret.client.clone(), &form).await.map(|fresh| Grant {
+        refresh_token: fresh.refresh_token.clone().or(Some(spent)),
+        destination: held.secret.destination.clone(),
+        ..fresh
+    });
     let keep = async || {
         let change = begin().await?;
-        change.renew_tokens(&stored, grant).await?;
+        match &outcome {
+            Ok(fresh) => change.renew(&held, fresh).await?,
+            // The person's page must not go on listing it.
+            Err(declined) if declined.is_spent && is_personal => change.discard(&held).await?,
+            // The old grant stays, so a passing fault mends itself at the next call.
+            Err(_) => change.renew(&held, &held.secret).await?,
+        }
         change.commit_unrecorded().await
     };
     for _ in 0..STORE_ATTEMPTS {
@@ -165,24 +213,13 @@ async fn refresh_once(
         }
         tokio::time::sleep(Duration::from_secs(1)).await;
     }
-    outcome.map(|fresh| Some(fresh.token()))
-}
-
-async fn refresh(outbound: &Outbound, grant: Grant) -> Result<Grant, NoToken> {
-    let Some(spent) = grant.refresh_token else {
-        return Err(NoToken::SignedOut("The token has run out".into()));
-    };
-    let form = [("grant_type", "refresh_token"), ("refresh_token", &spent)];
-    let fresh = request(outbound, grant.client, &form).await.map_err(|refusal| {
-        let why = format!("The token could not be refreshed. {}", refusal.message);
-        // An issuer that is down or slow has not ended the sign-in.
-        if refusal.retryable || refusal.code == Code::UpstreamTimeout {
-            Refusal::new(Code::UpstreamError, why).retryable(true).into()
-        } else {
-            NoToken::SignedOut(why)
+    outcome.map(|fresh| Some(fresh.token())).map_err(|declined| {
+        let why = format!("The token could not be refreshed. {}", declined.refusal.message);
+        match declined.is_passing() {
+            true => Refusal::new(Code::UpstreamError, why).retryable(true).into(),
+            false => NoToken::SignedOut(why),
         }
-    })?;
-    Ok(Grant { refresh_token: fresh.refresh_token.clone().or(Some(spent)), ..fresh })
+    })
 }
 
 /// Asks the token endpoint. `form` is the grant type, then its secret members.
@@ -190,8 +227,9 @@ pub(super) async fn request(
     outbound: &Outbound,
     client: Client,
     form: &[(&str, &str)],
-) -> Result<Grant, Refusal> {
-    let (status, answer) = post(outbound, &client, form).await?;
+) -> Result<Grant, Declined> {
+    let unanswered = |why: Unanswered| Declined { refusal: why.into(), is_spent: false };
+    let (status, answer) = post(outbound, &client, form).await.map_err(unanswered)?;
     let text = |name: &str| answer[name].as_str().filter(|text| !text.is_empty());
     let Some((token, life)) = grant::granted(&answer).filter(|_| status.is_success()) else {
         let secrets = form.iter().skip(1).map(|(_, value)| *value).chain(client.secret.as_deref());
@@ -200,7 +238,8 @@ pub(super) async fn request(
         let message =
             format!("The authorization server answered HTTP {}: {reason}", status.as_u16());
         let is_passing = status.is_server_error() || status == StatusCode::TOO_MANY_REQUESTS;
-        return Err(Refusal::new(Code::UpstreamError, message).retryable(is_passing));
+        let refusal = Refusal::new(Code::UpstreamError, message).retryable(is_passing);
+        return Err(Declined { refusal, is_spent: !is_passing && reason == "invalid_grant" });
     };
     let seconds = life.and_then(|life| i64::try_from(life.as_secs()).ok());
     let good_for = |seconds: i64| seconds - EARLY_SECONDS.min(seconds / 2);
@@ -211,6 +250,7 @@ pub(super) async fn request(
             .filter(|&seconds| seconds > 0)
             .map(|seconds| Timestamp::now().as_second().saturating_add(good_for(seconds))),
         client,
+        destination: None,
     })
 }
 

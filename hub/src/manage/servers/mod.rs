@@ -3,25 +3,24 @@
 mod views;
 
 use std::collections::{HashMap, HashSet};
-use std::sync::Arc;
 
 use serde::Deserialize;
 
 use super::install::{Compared, ToolReport, install};
+use super::oauth::SignedIn;
 use super::{Admin, connectors};
-use crate::connectors::mcp::{self, Remote, sign_in};
-use crate::connectors::oauth::{self, Callback};
+use crate::connectors::mcp::{self, Remote};
+use crate::connectors::oauth::{Attempt, Grant};
 use crate::connectors::{Auth, Connector, Pairs};
 use crate::definition::Definition;
 use crate::error::{Error, Result};
 use crate::hub::Hub;
 use crate::secrets::HoldsSecrets;
 use crate::store::{
-    Change, Directory, NewEntry, Page, Paging, Precondition, Reader, Status, StoredConnector,
-    time_text,
+    Change, Directory, NewEntry, Page, Paging, Precondition, Reader, Slot, Status, StoredConnector,
 };
 use crate::text::{cut, display_name};
-pub(crate) use views::{Preview, RemoteTool, ServerDetails, ServerView, SignIn, SignedIn};
+pub(crate) use views::{Preview, RemoteTool, ServerDetails, ServerView};
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -180,44 +179,23 @@ impl Admin {
         change.put_connector(&mut server).await?;
         finish(change, server, Some(offered), Some(self)).await
     }
-
-    pub(crate) async fn start_sign_in(&self, id: &str) -> Result<SignIn> {
-        let _permit = self.begin_install("start_mcp_server_oauth")?;
-        let server = self.read().connector::<Remote>(id).await?;
-        let started = sign_in::prepare(&self.hub.connectors, &server, self.actor()).await?;
-        let change = self.begin("start_mcp_server_oauth").await?;
-        let mut current = change.connector::<Remote>(id).await?;
-        let is_bound_elsewhere =
-            current.settings.issuer.as_ref().is_some_and(|bound| !bound.is(&started.issuer));
-        if is_bound_elsewhere || !current.settings.has_address_of(&server.settings) {
-            return Err(connectors::changed_meanwhile());
-        }
-        if current.settings.bind_secret(started.issuer) {
-            change.put_connector(&mut current).await?;
-        }
-        change.add_attempt(id, &started.state, &started.attempt, started.expires_at).await?;
-        change.commit(server.subject()).await?;
-        Ok(SignIn {
-            authorize_url: started.url.into(),
-            redirect_uri: self.redirect_uri().to_owned(),
-            expires_at: time_text(started.expires_at),
-        })
-    }
 }
 
-/// Trades a callback's code for tokens, and asks the server for its tools. The callback's `state`
-/// stands for the key that began the sign-in.
-pub(crate) async fn finish_sign_in(hub: &Arc<Hub>, callback: Callback) -> Result<SignedIn> {
-    let (attempt, grant) = oauth::redeem(&hub.connectors, callback).await?;
+/// Stores the tokens of a server's sign-in, and asks it for its tools.
+pub(super) async fn finish_sign_in(
+    hub: &Hub,
+    attempt: &Attempt,
+    grant: &Grant,
+) -> Result<SignedIn> {
     let begin = |action| hub.store.change(&attempt.workspace_id, attempt.actor.clone(), action);
     let change = begin("finish_mcp_server_oauth").await?;
     let mut server = change.connector::<Remote>(&attempt.connector_id).await?;
-    attempt.check_is_for(&server.settings.url, &server.settings.auth)?;
+    attempt.check_is_for(&server.settings)?;
     let is_lasting = grant.can_be_refreshed() || !attempt.is_offline;
     server.settings.needs_consent |= !is_lasting;
     (server.status, server.last_error) = (Status::Connected, None);
     change.put_connector(&mut server).await?;
-    change.sign_in(&server.id, &grant).await?;
+    change.hold(&Slot::shared(&server.id), grant).await?;
     change.commit(server.subject()).await?;
 
     let offered = mcp::discover(&hub.connectors, &server).await?;

@@ -1,7 +1,6 @@
 //! What is shown of an MCP server.
 
 use std::collections::HashSet;
-use std::fmt;
 
 use serde::Serialize;
 use toolsmith_runtime::Effect;
@@ -73,32 +72,6 @@ pub(crate) struct RemoteTool {
 pub(crate) struct Preview {
     pub(crate) warnings: Vec<&'static str>,
     pub(crate) tools: Vec<RemoteTool>,
-}
-
-/// Where a person signs in, and until when.
-#[derive(Serialize)]
-#[serde(rename_all = "camelCase")]
-pub(crate) struct SignIn {
-    pub(crate) authorize_url: String,
-    /// Where the issuer must be allowed to send the person back to.
-    pub(crate) redirect_uri: String,
-    pub(crate) expires_at: String,
-}
-
-pub(crate) struct SignedIn {
-    pub(crate) id: String,
-    pub(crate) name: String,
-    /// False if offline access was asked for and no refresh token came. The next sign-in then asks
-    /// for consent.
-    pub(crate) is_lasting: bool,
-}
-
-impl fmt::Display for SignedIn {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let limit = ", but only until its token ends. Sign in once more, and the hub will ask for \
-            consent to stay connected";
-        write!(f, "{} is connected{}.", self.name, if self.is_lasting { "" } else { limit })
-    }
 }
 
 impl Versioned for ServerDetails {

@@ -1,17 +1,18 @@
-//! The ways into the panel: signing in and out, and coming back from a remote server's issuer.
+//! The ways into the panel: signing in and out, and coming back from a connector's issuer.
 
 use std::sync::Arc;
 
 use axum::extract::rejection::QueryRejection;
 use axum::extract::{Query, RawQuery, Request, State};
 use axum::http::StatusCode;
+use axum::http::request::Parts;
 use axum::response::{IntoResponse, Redirect, Response};
 
-use super::notices;
 use super::prelude::*;
+use super::{connect, notices};
 use crate::connectors::oauth::Callback;
 use crate::hub::Hub;
-use crate::manage::servers::finish_sign_in;
+use crate::manage::oauth::finish_sign_in;
 use crate::panel::browser::guarded;
 use crate::panel::view::layout;
 use crate::panel::{Browser, PersonVisit, Session, session};
@@ -131,17 +132,30 @@ async fn sign_in_form(
     Ok(Screen::new("Sign in", body))
 }
 
-/// The person may have no session, since a sign-in's link can be passed on. A client that is no
-/// browser is answered in plain text.
+/// For a shared sign-in the person may have no session, since its link can be passed on. A client that
+/// is no browser is answered in plain text.
 pub(crate) async fn after_remote_sign_in(
     State(hub): State<Arc<Hub>>,
     browser: Browser,
     session: Result<Option<Session>>,
     query: Result<Query<Callback>, QueryRejection>,
+    request: Parts,
 ) -> Response {
-    let outcome = match query {
-        Ok(Query(callback)) => finish_sign_in(&hub, callback).await,
-        Err(rejection) => Err(Error::invalid(rejection.body_text())),
+    let taken = async {
+        let Query(callback) = query.map_err(|rejection| Error::invalid(rejection.body_text()))?;
+        Ok::<_, Error>((callback.take_attempt(&hub.connectors).await?, callback))
+    };
+    let mut home = paths::Home::url();
+    let outcome = match taken.await {
+        Ok(taken) if taken.0.person_id.is_some() => {
+            home = paths::Me::url(&taken.0.workspace_id);
+            match connect::after_sign_in(&hub, &browser, &request, taken).await {
+                Ok(onward) => return onward,
+                Err(error) => Err(error),
+            }
+        }
+        Ok((attempt, callback)) => finish_sign_in(&hub, &attempt, callback).await,
+        Err(error) => Err(error),
     };
     if let (Ok(signed_in), Ok(Some(session))) = (&outcome, session)
         && session.admin.connector(&signed_in.id).await.is_ok()
@@ -151,11 +165,15 @@ pub(crate) async fn after_remote_sign_in(
     let (status, text, screen) = match outcome {
         Ok(signed_in) => {
             let text = format!("{signed_in} You can close this page.");
-            (StatusCode::OK, text.clone(), notices::notice("Signed in", Tone::Good, &text))
+            (StatusCode::OK, text.clone(), notices::notice("Signed in", Tone::Good, &text, home))
         }
         Err(error) => {
-            let (title, why) = ("The server is not connected", words::sentence(&error.to_string()));
-            (error.status(), format!("{title}. {why}"), notices::notice(title, Tone::Bad, &why))
+            let (title, why) = ("It is not connected", words::sentence(&error.to_string()));
+            (
+                error.status(),
+                format!("{title}. {why}"),
+                notices::notice(title, Tone::Bad, &why, home),
+            )
         }
     };
     if browser.accepts_html {

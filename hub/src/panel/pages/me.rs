@@ -14,7 +14,7 @@ pub(crate) async fn page(_: paths::Me, visit: PersonVisit) -> Result<Screen> {
         (Heading { title: "Your agents", ..Heading::default() })
         (super::approvals::waiting_for(&visit).await?)
         (agents(&visit).await?)
-        // The person's connections, and the calls that wait for their approval, go here.
+        (super::connect::list(&visit).await?)
         (clients(&visit).await?)
     };
     Ok(Screen::new("Your agents", body))

@@ -6,6 +6,7 @@ pub(super) mod agents;
 pub(super) mod approvals;
 pub(super) mod catalog;
 pub(super) mod changes;
+pub(super) mod connect;
 pub(super) mod connectors;
 pub(super) mod entrance;
 pub(super) mod export;

@@ -27,8 +27,8 @@ pub(crate) fn failure_with(error: &Error, home: Address) -> Screen {
     notice_with(title, Tone::Bad, &message, (home, GO_HOME))
 }
 
-pub(super) fn notice(title: &str, tone: Tone, message: &str) -> Screen {
-    notice_with(title, tone, message, (paths::Home::url(), GO_HOME))
+pub(super) fn notice(title: &str, tone: Tone, message: &str, home: Address) -> Screen {
+    notice_with(title, tone, message, (home, GO_HOME))
 }
 
 fn notice_with(

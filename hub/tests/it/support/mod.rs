@@ -7,6 +7,7 @@ mod mock;
 pub(crate) mod people;
 mod process;
 mod remote;
+pub(crate) mod shop;
 
 use std::time::{Duration, Instant};
 

@@ -77,6 +77,21 @@ impl Answer {
             if answer.status == StatusCode::UNAUTHORIZED && !answer.is_after_write)
     }
 
+    /// `refusal` in its place, with what the API said as `api_said`, if that is a short text.
+    #[cold]
+    #[must_use]
+    pub fn replaced_by(self, mut refusal: Refusal) -> Self {
+        if let Body::Http(HttpAnswer { headers, body, .. }) = *self.body
+            && (1..=LONGEST_ERROR_TEXT).contains(&body.len())
+            && let Content::Json(said) | Content::Text(said) =
+                decode_body(media_type(&headers), body, &mut Note::default())
+        {
+            let said = self.secrets.iter().fold(said, |said, secrets| secrets.text(&said));
+            refusal = refusal.with("api_said", said);
+        }
+        Self { secrets: self.secrets, ..refusal.into() }
+    }
+
     /// The status and the headers, if it is an HTTP answer. The headers are not scrubbed yet.
     pub fn head(&self) -> Option<(StatusCode, &HeaderMap)> {
         match &*self.body {

@@ -70,12 +70,28 @@ pub trait CredentialRenewer: fmt::Debug + Send + Sync + 'static {
 /// Gives each call the credential for its API, in place of the one that the caller presented.
 pub trait CredentialSource: fmt::Debug + Send + Sync + 'static {
     /// `upstream` is the base URL that the credential will go to. A caller who has none for it gets
-    /// a refusal with [`Code::NotConnected`](crate::Code::NotConnected), and nothing is sent.
+    /// a refusal with [`Code::NotConnected`](crate::Code::NotConnected), and nothing is sent. Its
+    /// `url`, if it has one, is where the person connects: a client that can open one is asked to.
     fn credential<'a>(
         &'a self,
         caller: &'a Caller,
         upstream: &'a str,
     ) -> Pending<'a, Result<Credential, Refusal>>;
+
+    /// The API has answered 401 to `refused`. With another credential, the request is sent once more.
+    fn renew<'a>(
+        &'a self,
+        _caller: &'a Caller,
+        _refused: &'a Credential,
+    ) -> Pending<'a, Result<Option<Credential>, Refusal>> {
+        Box::pin(async { Ok(None) })
+    }
+
+    /// What the caller is told in place of a 401 that no renewal has mended, such as where to connect
+    /// again. The API's own words are added to it.
+    fn unauthorized(&self, _caller: &Caller) -> Option<Refusal> {
+        None
+    }
 }
 
 /// One credential for every caller.

@@ -261,15 +261,25 @@ impl Backend for RestCall {
                 api.send(context, request, &plan, semantics, sourced).await
             };
             let answer = send(sourced.as_ref()).await?;
-            let Some(renewer) = context.caller().renewer().filter(|_| answer.is_unauthorized())
-            else {
+            if !answer.is_unauthorized() {
                 return Ok(answer);
-            };
-            let in_time = tokio::time::timeout_at(context.deadline().into(), renewer.renew());
-            match Box::pin(in_time).await.map_err(|_| SLOW_SOURCE.refusal(true))?? {
-                Some(renewed) => Box::pin(send(Some(&renewed))).await,
-                None => Ok(answer),
             }
+            let (caller, source) = (context.caller(), api.source.as_ref());
+            let renewal = match (caller.renewer(), source.zip(sourced.as_ref())) {
+                (Some(renewer), _) => renewer.renew(),
+                (None, Some((source, refused))) => source.renew(caller, refused),
+                (None, None) => return Ok(answer),
+            };
+            let in_time = tokio::time::timeout_at(context.deadline().into(), renewal);
+            let answer = match Box::pin(in_time).await.map_err(|_| SLOW_SOURCE.refusal(true))?? {
+                Some(renewed) => Box::pin(send(Some(&renewed))).await?,
+                None => answer,
+            };
+            let source = source.filter(|_| answer.is_unauthorized());
+            Ok(match source.and_then(|source| source.unauthorized(caller)) {
+                Some(refusal) => answer.replaced_by(refusal),
+                None => answer,
+            })
         })
     }
 }

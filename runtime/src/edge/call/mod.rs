@@ -5,6 +5,7 @@
 //! and is refused in the library's words.
 
 mod confirm;
+mod connect;
 mod mirror;
 mod parse;
 mod result;
@@ -75,6 +76,7 @@ impl ToolCall {
                 return error(Some(&id), &ErrorData::invalid_params(unknown.message, None));
             }
         };
+        let may_ask_to_connect = connect::may_ask(&meta, &retry);
         let output = match arguments {
             Ok(arguments) if !context.catalog().needs_confirmation() => {
                 context.clone().call_tool(&tool, arguments).await
@@ -96,6 +98,9 @@ impl ToolCall {
             }
             Err(refusal) => context.refuse(refusal),
         };
+        if may_ask_to_connect && let Some(asking) = connect::question(&output) {
+            return result::other(&id, &asking);
+        }
         let size = output.content.iter().map(Content::size).sum();
         let write = move || result::response(&id, &name, is_stateless, output, size);
         if size < blocking::LARGE { write() } else { Box::pin(blocking::run(write)).await }

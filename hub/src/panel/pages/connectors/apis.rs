@@ -4,6 +4,7 @@ use serde_json::json;
 
 use super::removals::Removals;
 use super::{Particulars, auth, custom_form, saved};
+use crate::connectors::Connector;
 use crate::connectors::api::Tried;
 use crate::manage::apis::{ApiView, Trial};
 use crate::manage::connectors::ConnectorDetails;
@@ -145,14 +146,19 @@ pub(super) async fn particulars(visit: &Visit, id: &str) -> Result<Particulars> 
         _ => one_button(visit, paths::EnableApi::url(id), html! { button .primary { "Enable" } }),
     };
     let api = json!(view.api);
-    let facts = vec![
+    let mut facts = vec![
         ("Description", html! { span .lines { (text(&api["description"])) } }),
         (
             "Request",
             html! { code { (text(&api["request"]["method"])) " " (text(&api["request"]["url"])) } },
         ),
-        ("Credential", auth::described(&typed(api["request"]["auth"].clone())?)),
     ];
+    let auth = view.api.auth();
+    facts.extend(auth::particulars(visit, id, auth).await?);
+    let actions = html! {
+        @if auth.is_oauth() && !auth.is_personal() { (auth::sign_in_button(visit, id, !visit.admin.is_signed_in(id).await?)) }
+        (actions)
+    };
     let body = html! {
         (test_form(visit, &view, None))
         details .card.padded { summary { "Its whole definition" } (code("JSON", &format!("{api:#}"))) }

@@ -10,7 +10,7 @@ use crate::outbound::LARGEST_DOCUMENT;
 use crate::panel::fields::{DOCUMENT, value_of};
 use crate::panel::pages::changes;
 use crate::panel::pages::prelude::*;
-use crate::store::Kind;
+use crate::store::{Kind, Status};
 
 const PROGRESS: &str = "Reading the document";
 const MOST_SKIPPED: usize = 200;
@@ -104,7 +104,7 @@ fn read(form: &Fields, blank_config: Value) -> Result<AppChanges> {
     typed(json!({
         "name": form.get("name"), "baseUrl": form.get("baseUrl"), "gallery": form.given("gallery"),
         "document": form.document()?, "documentUrl": form.given("documentUrl"),
-        "auth": auth::read(form)?, "headers": form.listed_pairs("headers"), "config": config,
+        "auth": auth::read(form, Kind::Integration)?, "headers": form.listed_pairs("headers"), "config": config,
     }))
 }
 
@@ -148,13 +148,15 @@ fn findings(visit: &Visit, app: &AppView) -> Markup {
 }
 
 pub(super) async fn particulars(visit: &Visit, id: &str) -> Result<Particulars> {
-    let app = visit.admin.app(id).await?.app;
+    let AppView { app, status, .. } = visit.admin.app(id).await?;
     let (config, services) = (config_text(&app), visit.admin.connector(id).await?.services);
-    let facts = vec![
-        ("Base URL", html! { code { (app.base_url) } }),
-        ("Credential", auth::described(&app.auth)),
-        ("Headers", shown_pairs(&app.headers)),
-    ];
+    let mut facts = vec![("Base URL", html! { code { (app.base_url) } })];
+    facts.extend(auth::particulars(visit, id, &app.auth).await?);
+    facts.push(("Headers", shown_pairs(&app.headers)));
+    let needs_sign_in = matches!(status, Status::PendingAuth | Status::NeedsReauth);
+    let actions = html! {
+        @if app.auth.is_oauth() && !app.auth.is_personal() { (auth::sign_in_button(visit, id, needs_sign_in)) }
+    };
     let chips = html! {
         .chips { @for service in &services {
             a .chip href=(paths::Catalog::url().with("connectorId", id).with("service", &service.name)) {
@@ -166,5 +168,5 @@ pub(super) async fn particulars(visit: &Visit, id: &str) -> Result<Particulars> 
         @if services.len() > 1 { (section("Services", html! {}, chips)) }
         @if !config.is_empty() { (code("Config", &config)) }
     };
-    Ok(Particulars { actions: html! {}, facts, body })
+    Ok(Particulars { actions, facts, body })
 }

@@ -1,7 +1,8 @@
-//! A connector's credential, as fields.
+//! A connector's credential, as fields, and its shared sign-in.
 
 use serde_json::{Map, Value, json};
 use toolsmith_runtime::template;
+use url::Url;
 
 use crate::connectors::Auth;
 use crate::panel::pages::prelude::*;
@@ -17,13 +18,30 @@ const TYPES: [(&str, &str); 6] = [
     ("oauth", "OAuth: a person signs in"),
 ];
 
-/// From redacted settings.
-pub(super) fn described(auth: &Auth) -> Markup {
+/// The facts for a connector's page, from redacted settings.
+pub(super) async fn particulars(
+    visit: &Visit,
+    id: &str,
+    auth: &Auth,
+) -> Result<[(&'static str, Markup); 3]> {
+    Ok([
+        ("Credential", described(auth)),
+        (
+            "Account",
+            html! { @if auth.is_personal() {
+                "Each person's own. Connected: " (number(visit.admin.connected_people(id).await?))
+            } },
+        ),
+        ("Redirect URI", html! { @if auth.is_oauth() { code { (visit.admin.redirect_uri()) } } }),
+    ])
+}
+
+fn described(auth: &Auth) -> Markup {
     let auth = json!(auth);
     let members = auth.as_object().into_iter().flatten();
     html! {
         @for (_, name) in TYPES.iter().filter(|(kind, _)| auth["type"] == *kind) { (name) }
-        @for (name, value) in members.filter(|(name, value)| *name != "type" && *value != REDACTED) {
+        @for (name, value) in members.filter(|(name, value)| !["type", "personal"].contains(&name.as_str()) && *value != REDACTED && *value != "") {
             @match value {
                 Value::Object(secrets) => @for header in secrets.keys() { div { code { (header) } } },
                 _ => div { code { (name) ": " (template::text_of(value)) } },
@@ -41,6 +59,7 @@ pub(super) fn fill(fields: &mut Fields, auth: &Value) {
             Value::Array(scopes) => {
                 fields.add(&name, &scopes.iter().map(text).collect::<Vec<_>>().join(" "))
             }
+            Value::Bool(true) => fields.add(&name, "yes"),
             _ => fields.add(&name, text(value)),
         }
     }
@@ -48,37 +67,47 @@ pub(super) fn fill(fields: &mut Fields, auth: &Value) {
 
 /// Every type's fields. The style sheet shows those of the one that is chosen.
 pub(super) fn fields(form: &Form, kind: Kind) -> Markup {
-    let other = if kind == Kind::Mcp { "client_credentials" } else { "oauth" };
-    let types: Vec<_> = TYPES.into_iter().filter(|(name, _)| *name != other).collect();
-    let scopes = || {
-        form.field("auth.scopes", "Scopes")
-            .hint("Optional, with spaces between them.")
-            .mono()
-            .text()
+    let is_server = kind == Kind::Mcp;
+    let types = TYPES.into_iter().filter(|(name, _)| !is_server || *name != "client_credentials");
+    let (personal, client_id, unless) = match is_server {
+        true => (
+            "The credential here then only lists the tools, and an agent's key cannot call them. A new host or type disconnects everyone.",
+            "Leave it empty, and the hub registers itself.",
+            None,
+        ),
+        false => (
+            "An agent's key then cannot call its tools. A new host, type or token URL disconnects everyone.",
+            "",
+            Some("personal"),
+        ),
     };
     html! {
         .switch.stack {
-            (form.field("auth.type", "Credential").select(&types))
-            .stack data-case="bearer" { (form.field("auth.token", "Token").mono().secret()) }
-            .stack data-case="basic" {
+            (form.field("auth.type", "Credential").select(&Vec::from_iter(types)))
+            div data-case="bearer basic oauth" {
+                (form.field("auth.personal", "Each person connects their own account").hint(personal).checkbox())
+            }
+            .stack data-case="bearer" data-unless=[unless] { (form.field("auth.token", "Token").mono().secret()) }
+            .stack data-case="basic" data-unless=[unless] {
                 (form.field("auth.username", "User name").mono().text())
                 (form.field("auth.password", "Password").mono().secret())
             }
             div data-case="headers" { (form.pairs("auth.headers", "Secret headers", "", true)) }
-            @if kind == Kind::Mcp {
-                .stack data-case="oauth" {
-                    (form.field("auth.clientId", "Client ID").hint("Leave it empty, and the hub registers itself.").mono().text())
-                    (code("Redirect URI to register", form.visit.admin.redirect_uri()))
-                    (form.field("auth.clientSecret", "Client secret").mono().secret())
-                    (scopes())
-                    (form.pairs("auth.authorizeParams", "Authorize parameters", "Optional, such as Google's access_type with offline.", false))
-                }
-            } @else {
-                .stack data-case="client_credentials" {
-                    (form.field("auth.tokenUrl", "Token URL").mono().text())
-                    (form.field("auth.clientId", "Client ID").mono().text())
-                    (form.field("auth.clientSecret", "Client secret").mono().secret())
-                    (scopes())
+            .stack data-case="oauth" {
+                (code("Redirect URI to register", form.visit.admin.redirect_uri()))
+                @if !is_server { (form.field("auth.authorizationUrl", "Authorization URL").mono().text()) }
+            }
+            .stack data-case="client_credentials oauth" {
+                @if !is_server { (form.field("auth.tokenUrl", "Token URL").mono().text()) }
+                (form.field("auth.clientId", "Client ID").hint(client_id).mono().text())
+                (form.field("auth.clientSecret", "Client secret").mono().secret())
+                (form.field("auth.scopes", "Scopes").hint("Optional, with spaces between them.").mono().text())
+            }
+            div data-case="oauth" {
+                (form.pairs("auth.authorizeParams", "Authorize parameters", "Optional, such as Google's access_type with offline.", false))
+            }
+            @if !is_server {
+                div data-case="client_credentials" {
                     (form.pairs("auth.tokenParams", "Token parameters", "Optional, such as audience.", false))
                 }
             }
@@ -87,7 +116,7 @@ pub(super) fn fields(form: &Form, kind: Kind) -> Markup {
 }
 
 /// The chosen type's fields alone, as the REST API takes them.
-pub(super) fn read(form: &Fields) -> Result<Value> {
+pub(super) fn read(form: &Fields, connector: Kind) -> Result<Value> {
     let object = |name: &str| {
         let mut members = Map::new();
         for (key, value) in form.pairs(name) {
@@ -100,7 +129,10 @@ pub(super) fn read(form: &Fields) -> Result<Value> {
     let (kind, client_secret) =
         (form.given("auth.type").unwrap_or("none"), form.secret("auth.clientSecret"));
     let scopes: Vec<_> = form.get("auth.scopes").split_whitespace().collect();
+    let is_personal = form.has("auth.personal") && ["bearer", "basic", "oauth"].contains(&kind);
     let mut auth = match kind {
+        // The fields are hidden then, and a stored secret goes.
+        "bearer" | "basic" if is_personal && connector != Kind::Mcp => json!({}),
         "bearer" => json!({"token": form.secret("auth.token")}),
         "basic" => {
             json!({"username": form.get("auth.username"), "password": form.secret("auth.password")})
@@ -121,6 +153,50 @@ pub(super) fn read(form: &Fields) -> Result<Value> {
         }
         _ => json!({}),
     };
+    if kind == "oauth" && connector != Kind::Mcp {
+        for url in ["authorizationUrl", "tokenUrl"] {
+            auth[url] = form.get(&format!("auth.{url}")).into();
+        }
+    }
+    if is_personal {
+        auth["personal"] = true.into();
+    }
     auth["type"] = kind.into();
     Ok(auth)
+}
+
+pub(super) fn sign_in_button(visit: &Visit, id: &str, is_needed: bool) -> Markup {
+    one_button(
+        visit,
+        paths::ConnectorSignIn::url(id),
+        html! {
+            button .primary[is_needed] data-progress="Asking the server" { @if is_needed { "Sign in" } @else { "Sign in again" } }
+        },
+    )
+}
+
+/// A link, since no form may lead to another site. It also shows where the person is sent.
+pub(crate) async fn sign_in(
+    paths::ConnectorSignIn { id }: paths::ConnectorSignIn,
+    visit: Visit,
+) -> Result<Reply> {
+    let url = visit.admin.start_connector_sign_in(&id).await?.authorize_url;
+    let connector = visit.admin.connector(&id).await?.connector;
+    let only_lists =
+        connector.kind == Kind::Mcp && visit.admin.server(&id).await?.server.auth.is_personal();
+    let host = Url::parse(&url).map_err(Error::internal)?.authority().to_owned();
+    let address = paths::Connector::url(&id);
+    let body = html! {
+        (Heading::under(address.clone(), &connector.name, "Sign in"))
+        .card.padded.stack.narrow {
+            p { strong { (connector.name) } " asks you to sign in at " code { (host) } "." }
+            p .muted {
+                @if only_lists { "The account that you use there only lists its tools." }
+                @else { "Every agent that has its tools will act as the account that you use there." }
+                " The link works for ten minutes."
+            }
+            .actions { a .button.primary href=(url) { "Continue to " (host) } a .button.quiet href=(address) { "Cancel" } }
+        }
+    };
+    Ok(Reply::Shown { address, screen: Screen::new("Sign in", body) })
 }

@@ -102,7 +102,7 @@ pub(super) fn read(form: &Fields) -> Result<Value> {
     Ok(json!({
         "name": form.get("name"), "description": form.raw("description"), "variables": variables,
         "request": {
-            "method": form.get("request.method"), "url": form.get("request.url"), "auth": auth::read(form)?,
+            "method": form.get("request.method"), "url": form.get("request.url"), "auth": auth::read(form, Kind::Api)?,
             "params": form.listed_pairs("request.params"), "headers": form.listed_pairs("request.headers"),
             "body": body(form)?,
         },

@@ -2,7 +2,7 @@
 
 pub(crate) mod apis;
 pub(crate) mod apps;
-mod auth;
+pub(crate) mod auth;
 mod custom_form;
 mod removals;
 pub(crate) mod servers;
@@ -170,7 +170,7 @@ pub(crate) async fn edit(
 
 async fn deletion(visit: &Visit, id: &str) -> Result<(Question, Kind)> {
     let ConnectorDetails { connector, agents, toolsets, .. } = visit.admin.connector(id).await?;
-    let name = visit.name(id, &connector.name);
+    let (name, people) = (visit.name(id, &connector.name), visit.admin.connected_people(id).await?);
     let question = Question {
         title: format!("Delete {name}?"),
         back: (paths::Connector::url(id), name),
@@ -179,6 +179,7 @@ async fn deletion(visit: &Visit, id: &str) -> Result<(Question, Kind)> {
             p { "This cannot be undone. It takes with it:" }
             ul {
                 li { "its settings and its credential" }
+                @if people > 0 { li { (count(people, "personal connection")) } }
                 li { (count(connector.tool_count, "tool")) " in the catalog" }
                 @for toolset in &toolsets { li { "its tools and rules in the toolset " strong { (visit.name(&toolset.id, &toolset.name)) } } }
             }

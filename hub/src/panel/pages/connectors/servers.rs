@@ -3,7 +3,6 @@
 use std::collections::HashSet;
 
 use serde_json::{Value, json};
-use url::Url;
 
 use super::removals::Removals;
 use super::{Particulars, auth, saved, shown_pairs};
@@ -112,7 +111,7 @@ fn checklist(form: &Form, tools: &[RemoteTool], is_chosen: impl Fn(&RemoteTool) 
 
 fn address(form: &Fields) -> Result<Value> {
     Ok(
-        json!({"url": form.get("url"), "auth": auth::read(form)?, "headers": form.listed_pairs("headers")}),
+        json!({"url": form.get("url"), "auth": auth::read(form, Kind::Mcp)?, "headers": form.listed_pairs("headers")}),
     )
 }
 
@@ -199,52 +198,20 @@ async fn reported(visit: &Visit, details: &ServerDetails, notice: &str) -> Reply
     .await
 }
 
-/// A link, since no form may lead to another site. It also shows where the server sends the person.
-pub(crate) async fn sign_in(
-    paths::ServerSignIn { id }: paths::ServerSignIn,
-    visit: Visit,
-) -> Result<Reply> {
-    let (server, url) = (
-        visit.admin.server(&id).await?.server,
-        visit.admin.start_sign_in(&id).await?.authorize_url,
-    );
-    let host = Url::parse(&url).map_err(Error::internal)?.authority().to_owned();
-    let address = paths::Connector::url(&id);
-    let body = html! {
-        (Heading::under(address.clone(), &server.name, "Sign in"))
-        .card.padded.stack.narrow {
-            p { strong { (server.name) } " asks you to sign in at " code { (host) } "." }
-            p .muted { "Every agent that has its tools will act as the account that you use there. The link works for ten minutes." }
-            .actions { a .button.primary href=(url) { "Continue to " (host) } a .button.quiet href=(address) { "Cancel" } }
-        }
-    };
-    Ok(Reply::Shown { address, screen: Screen::new("Sign in", body) })
-}
-
 pub(super) async fn particulars(visit: &Visit, id: &str) -> Result<Particulars> {
     let revision = Revision::read(visit, Directory::Connectors, id).await?;
     let ServerDetails { server, warnings, discovered_tools: tools, away_tools, .. } =
         visit.admin.server(id).await?;
     let needs_sign_in = matches!(server.status, Status::PendingAuth | Status::NeedsReauth);
     let actions = html! {
-        @if server.auth.is_oauth() {
-            (one_button(visit, paths::ServerSignIn::url(id), html! {
-                button .primary[needs_sign_in] data-progress=(PROGRESS) { @if needs_sign_in { "Sign in" } @else { "Sign in again" } }
-            }))
-        }
+        @if server.auth.is_oauth() { (auth::sign_in_button(visit, id, needs_sign_in)) }
         @if !needs_sign_in {
             (one_button(visit, paths::RefreshServer::url(id), html! { button data-progress=(PROGRESS) { "Refresh" } }))
         }
     };
-    let facts = vec![
-        ("URL", html! { code { (server.url) } }),
-        ("Credential", auth::described(&server.auth)),
-        ("Headers", shown_pairs(&server.headers)),
-        (
-            "Redirect URI",
-            html! { @if server.auth.is_oauth() { code { (visit.admin.redirect_uri()) } } },
-        ),
-    ];
+    let mut facts = vec![("URL", html! { code { (server.url) } })];
+    facts.extend(auth::particulars(visit, id, &server.auth).await?);
+    facts.push(("Headers", shown_pairs(&server.headers)));
     let installed = tools.iter().filter(|tool| tool.installed == Some(true)).map(|tool| &tool.name);
     let mut stored = Fields::default();
     installed.chain(&away_tools).for_each(|name| stored.add("tools", name));
