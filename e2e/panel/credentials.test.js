@@ -4,6 +4,8 @@
 import assert from "node:assert/strict";
 import { after, test } from "node:test";
 
+import { Client, StreamableHTTPClientTransport } from "@modelcontextprotocol/client";
+
 import { startGitea } from "../sign-in/gitea.js";
 import { serveSigningIn } from "../sign-in/server.js";
 import { startCompany } from "./company.js";
@@ -125,22 +127,29 @@ test("two colleagues connect their own accounts, and act as themselves", PATIENC
     const auth = { type: "bearer", personal: true };
     const app = await hub.rest("POST /apps", { name: "Gitea by key", documentUrl: DOCUMENT, baseUrl: API, config, auth });
     const [agent, clients] = await handOut(app.id, "Code by key");
-    const paste = async (at, name) => {
-      await people[at].follow(await linkOf(clients[at], "NOT_CONNECTED", "userGetCurrent"));
+    const paste = async (at, name, link) => {
+      await people[at].follow(link);
       await people[at].fill({ "Your key or token": await newToken(NAMES[at], name) });
       await people[at].field("Your key or token").press("Enter");
       await people[at].sees("Connected. Go back");
     };
-    await ada.follow(await linkOf(clients[0], "NOT_CONNECTED", "userGetCurrent"));
+    const links = await Promise.all(clients.map((client) => linkOf(client, "NOT_CONNECTED", "userGetCurrent")));
+    await ada.follow(links[0]);
     await ada.fill({ "Your key or token": "not my key" });
     await ada.press("Connect");
     await ada.sees("Paste the key alone");
     await ada.audit("connect-key");
-    await paste(0, "first");
-    await paste(1, "first");
-    await gitea.ask("DELETE", "/users/bob/tokens/first", null, basic("bob"));
-    await paste(1, "second");
+    for (const [at, link] of links.entries()) await paste(at, "first", link);
     await assertThemselves(agent, clients, "userGetCurrent");
+
+    // A client that can open a URL is asked to, and then repeats the call by itself.
+    await gitea.ask("DELETE", "/users/bob/tokens/first", null, basic("bob"));
+    const options = { capabilities: { elicitation: { url: {} } }, versionNegotiation: { mode: "auto" } };
+    const client = new Client({ name: "e2e", version: "1" }, options);
+    client.setRequestHandler("elicitation/create", ({ params }) => paste(1, "second", params.url).then(() => ({ action: "accept" })));
+    await client.connect(new StreamableHTTPClientTransport(new URL(agent.mcpUrl), { authProvider: clients[1].app }));
+    t.after(() => client.close());
+    assert.equal(JSON.parse(await call({ client }, "userGetCurrent")).login, "bob");
 
     await ada.follow(signInUrl);
     await ada.audit("own-connections");

@@ -131,7 +131,7 @@ impl Admin {
                 != (&app.settings.config, &app.settings.gallery_config)
         {
             // One that this version cannot read is compared by its entries.
-            before = self.hub.connectors.lowering.lower(&app, stored).await.ok();
+            before = Some(self.hub.connectors.lowering.lower(&app, stored).await.ok());
         }
         app.settings = settings;
         self.save_app("update_app", app, document, before).await
@@ -169,14 +169,18 @@ impl Admin {
         wanted.checked(stored, &self.hub.outbound)
     }
 
+    /// `before` is set if the document or the config has changed, to what was made of the old ones.
     async fn save_app(
         &self,
         action: &'static str,
         mut app: StoredConnector<App>,
         document: Arc<str>,
-        before: Option<Model>,
+        before: Option<Option<Model>>,
     ) -> Result<AppView> {
         let model = self.hub.connectors.lowering.lower(&app, Arc::clone(&document)).await?;
+        let has_new_carrier =
+            before.as_ref().is_some_and(|before| app::has_new_carrier(before.as_ref(), &model));
+        let before = before.flatten();
         let (shared, built) = (Arc::clone(&self.hub.connectors), app.clone());
         let prepared = tokio::task::spawn_blocking(move || {
             let (entries, tools) = app::build(&shared, &built, &model)?;
@@ -200,6 +204,9 @@ impl Admin {
             (app.status, app.last_error) = (Status::PendingAuth, None);
         }
         change.put_connector(&mut app).await?;
+        if has_new_carrier {
+            change.drop_personal_credentials(&app.id, None).await?;
+        }
         change.put_document(&app.id, &document).await?;
         let changes = install(&change, &app, &entries, compared).await?;
         self.vet(&changes)?;

@@ -30,9 +30,9 @@ pub(crate) async fn linked(
 ) -> Result<Arc<Account>> {
     if hub.connectors.ticket(person, id) != ticket {
         return Err(Error::forbidden(
-            "This link was made for someone else, or is not whole, so nothing can be connected by \
-             it. If it was passed on to you, leave it: your own assistant gives you a link of your \
-             own when it needs your account",
+            "This link was made for someone else, is not whole or is out of date, so nothing can be \
+             connected by it. If it was passed on to you, leave it: your assistant gives you a link \
+             of your own when it needs your account",
         ));
     }
     account(hub, &hub.store.read(&person.workspace_id), id).await

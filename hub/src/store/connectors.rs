@@ -292,7 +292,7 @@ impl Change {
                 ],
             )
             .await?;
-        self.drop_misdirected(id, settings.personal_destination().as_deref()).await?;
+        self.drop_personal_credentials(id, settings.personal_destination().as_deref()).await?;
         self.touch_connector(id).await
     }
 

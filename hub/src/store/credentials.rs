@@ -180,10 +180,14 @@ impl Change {
         Ok(())
     }
 
-    /// Drops what people gave the connector for any other destination than this.
-    pub(super) async fn drop_misdirected(&self, id: &str, destination: Option<&str>) -> Result<()> {
+    /// Drops all that people gave the connector, except what was for the `kept` destination.
+    pub(crate) async fn drop_personal_credentials(
+        &self,
+        id: &str,
+        kept: Option<&str>,
+    ) -> Result<()> {
         let delete =
             "DELETE FROM personal_credentials WHERE connector_id = $1 AND destination <> $2";
-        self.db.run(delete, &[&id, &destination.unwrap_or_default()]).await.map(drop)
+        self.db.run(delete, &[&id, &kept.unwrap_or_default()]).await.map(drop)
     }
 }

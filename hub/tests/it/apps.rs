@@ -94,7 +94,7 @@ async fn a_bad_app_is_refused_and_nothing_is_stored() {
         ("document", Value::Null, "document: an app needs one"),
         ("baseUrl", Value::Null, "baseUrl: an app needs one"),
         ("baseUrl", json!(closed.url.clone() + "/?a=1"), "baseUrl: cannot have a query"),
-        ("auth", json!({"type": "oauth"}), "MCP servers only"),
+        ("auth", json!({"type": "oauth"}), "OAuth needs one"),
         ("auth", json!({"type": "bearer", "token": "a\nb"}), "line break"),
     ] {
         let mut app = json!({"name": "Things", "document": document(1), "baseUrl": closed.url});

@@ -169,7 +169,8 @@ async fn an_agent_can_administer_the_hub_but_not_install_an_app() {
     let (_hub, admin) = Hub::start().await;
     let management = admin.management();
     let names = management.names().await;
-    assert!(names.to_string().contains("create_api_tool") && !names.to_string().contains("app"));
+    let names = names.to_string().replace("approval", "");
+    assert!(names.contains("create_api_tool") && !names.contains("app"), "{names}");
     assert_says(management.answer("create_agent", json!({"name": "Made"})).await, "tsa_");
     assert_eq!(column(&admin.run("GET /agents").await, "name"), json!(["Made"]));
     assert_eq!(management.refusal("delete_agent", json!({"agentId": "x"})).await["status"], 404);

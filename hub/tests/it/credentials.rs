@@ -275,6 +275,9 @@ async fn settings_that_cannot_work_are_refused_at_their_field() {
         let app = json!({"name": "Shop", "document": document(1), "baseUrl": url, "auth": auth});
         assert_says(team.admin.refused(400, "POST /apps", app).await, why);
     }
+    let request = json!({"method": "GET", "url": url, "auth": with("clientId", "{{id}}".into())});
+    let api = json!({"name": "a", "description": "A", "request": request});
+    assert_says(team.admin.refused(400, "POST /api-tools", api).await, "a placeholder cannot be");
     let server = json!({"name": "Shop", "url": url, "auth": team.shop.oauth(true)});
     assert_says(team.admin.refused(400, "POST /mcp-servers", server).await, "auth.tokenUrl");
 
@@ -342,6 +345,27 @@ async fn a_newer_documents_own_servers_get_no_credential() {
     team.admin.ok(&format!("PATCH {path}"), json!({"document": newer})).await;
     assert_eq!(caller(&ada).await, "ada");
     assert!(other.mock.seen().is_empty());
+}
+
+#[tokio::test]
+async fn a_document_or_a_config_cannot_move_a_credential_to_where_the_api_would_store_it() {
+    let team = Team::start().await;
+    let plain = document_of(&["GET /me fetch title"]);
+    let mut in_query = plain.clone();
+    in_query["components"] =
+        json!({"securitySchemes": {"key": {"type": "apiKey", "in": "query", "name": "title"}}});
+    let as_parameter =
+        json!({"document": plain, "config": {"credential": {"parameters": ["title"]}}});
+    for moved in [json!({"document": in_query}), as_parameter] {
+        let Installed { path, agent, .. } = team.install("apps", personal("bearer")).await;
+        let (ada, edit) = (team.connected(&agent, "ada").await, format!("PATCH {path}"));
+        team.admin.ok(&edit, moved).await;
+        team.follow(&link(&ada).await, "ada").await;
+        // What she gave since is for that place.
+        team.admin.ok(&edit, json!({"name": "Store"})).await;
+        team.admin.ok(&edit, json!({"document": plain, "config": {}})).await;
+        assert_eq!(caller(&ada).await, "ada");
+    }
 }
 
 #[tokio::test]
@@ -492,9 +516,11 @@ async fn each_person_has_their_own_session_even_with_a_shared_credential() {
 }
 
 #[tokio::test]
-async fn a_script_calls_as_its_caller_and_an_approval_waits_for_the_connection() {
+async fn a_script_or_a_job_calls_as_its_caller_and_an_approval_waits_for_the_connection() {
     let team = Team::start().await;
-    let agent = team.install("apps", personal("bearer")).await.agent;
+    let Installed { path, agent, .. } = team.install("apps", personal("bearer")).await;
+    let job = json!({"name": "who", "description": "Says who.", "script": "return await call('fetch', {})", "reads": ["fetch"]});
+    team.admin.ok(&format!("PATCH {path}"), json!({"config": {"jobs": [job]}})).await;
     let guards = json!({"scripts": true, "confirm": ["write"]});
     team.admin.ok(&format!("PATCH /agents/{}", agent.id), guards).await;
     let (ada, bob) =
@@ -504,6 +530,9 @@ async fn a_script_calls_as_its_caller_and_an_approval_waits_for_the_connection()
         serde_json::from_str(&ada.answer("run_read_script", script.clone()).await).unwrap();
     assert_eq!(answer, json!({"caller": "ada", "echo": "Bearer [REDACTED]"}));
     assert_says(bob.refusal("run_read_script", script).await, &link(&bob).await);
+
+    assert_says(ada.answer("who", json!({})).await, "\"caller\":\"ada\"");
+    assert_says(agent.refusal("who", json!({})).await, "has no person");
 
     not_connected(&bob, "order").await;
     assert_eq!(ada.refusal("order", json!({})).await["code"], "NOT_CONFIRMED");

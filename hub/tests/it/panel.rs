@@ -94,7 +94,8 @@ async fn no_page_shows_a_secret_or_anything_of_another_workspace() {
     admin.toolset(&agent, json!({"toolIds": [orders]})).await;
 
     let pages = Browser::signed_in(&hub, &admin.key).await.crawl().await;
-    assert_eq!(pages.iter().filter(|(address, _)| address.ends_with("/edit")).count(), 3);
+    let is_editor = |address: &str| address.contains("connectors/") && address.ends_with("/edit");
+    assert_eq!(pages.iter().filter(|(address, _)| is_editor(address)).count(), 3);
     let stranger = Browser::signed_in(&hub, &hub.admin("two").await.key).await;
     for (address, page) in &pages {
         for secret in ["s3cret", &admin.key, &agent.key] {

@@ -35,6 +35,7 @@ async fn a_viewer_reads_everything_and_changes_nothing() {
                 "grant_toolset" => json!({"toolsetId": "a"}),
                 "preview_mcp_server" => json!({"url": api.url}),
                 "connect_mcp_server" => json!({"name": "a", "url": api.url}),
+                "set_sign_in" => json!({"issuer": api.url, "clientId": "a"}),
                 "sync_mcp_server_tools" => json!({"tools": []}),
                 "create_api_tool" => {
                     json!({"name": "a", "description": "A", "request": {"method": "GET", "url": api.url}})

@@ -2,6 +2,8 @@
 
 use std::collections::HashSet;
 
+use serde_json::json;
+
 use super::body::Body;
 use super::settings::{CustomApi, Source, Type, Variable};
 use super::template;
@@ -27,6 +29,12 @@ pub(super) fn check(api: &CustomApi, guard: &Guard) -> Result<()> {
     let origin = request.origin()?;
     guard.check_url(&origin).map_err(|why| Error::invalid_field("request.url", why.to_string()))?;
     request.auth.check_for_api("request.auth", guard)?;
+    if request.auth.is_oauth() && json!(request.auth).to_string().contains("{{") {
+        return Err(Error::invalid_field(
+            "request.auth",
+            "a placeholder cannot be in OAuth's settings",
+        ));
+    }
     request.headers.check_as_headers("request.headers")?;
     let body = Body::exact(request)?;
     if body.is_some() && request.method.is_read() {

@@ -3,6 +3,7 @@
 //! The runtime's tables change with the generator's version, so they are never stored: the
 //! document is, and it is lowered again on the first call after a start.
 
+mod carriers;
 mod config;
 
 use std::sync::Arc;
@@ -23,6 +24,7 @@ use crate::secrets::{HoldsSecrets, Place, Visitor, visit_url};
 use crate::store::{
     Kind, NewEntry, Places, Reader, Settings, StoredConnector, job_calls, job_route, route,
 };
+pub(crate) use carriers::has_new_carrier;
 pub(crate) use config::Config;
 
 /// A large document takes a core and much memory while it is lowered.

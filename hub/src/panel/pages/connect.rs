@@ -99,7 +99,7 @@ async fn screen(visit: &PersonVisit, account: &Account, mistake: Option<&Error>)
                     spellcheck="false" autofocus[problem.is_some()] aria-invalid=[problem.map(|_| "true")]
                     aria-describedby=(notes);
                 div id=(notes) {
-                    @if let Some(problem) = problem { p .problem role="alert" { (words::sentence(problem.problem())) } }
+                    @if let Some(problem) = problem { p .problem role="alert" { (words::capital(&words::sentence(problem.problem()))) } }
                     @if !hint.is_empty() { p .hint { (hint) } }
                 }
             }
@@ -108,7 +108,7 @@ async fn screen(visit: &PersonVisit, account: &Account, mistake: Option<&Error>)
     let untried = "It is first tried by your next call.";
     let mut about = vec![
         ("Connector", html! { bdi { (account.name) } }),
-        ("Your credential goes to", host(&account.origin)),
+        ("Credential goes to", host(&account.origin)),
     ];
     if let Auth::Oauth { authorization_url, token_url, scopes, .. } = &account.auth {
         let (sign_in, tokens) =
@@ -119,8 +119,8 @@ async fn screen(visit: &PersonVisit, account: &Account, mistake: Option<&Error>)
                 "You sign in at",
                 sign_in.unwrap_or_else(|| html! { "The site that this server names" }),
             ),
-            ("Your tokens come from", tokens.unwrap_or_default()),
-            ("It asks for", html! { @for scope in scopes { code { (scope) } " " } }),
+            ("Tokens come from", tokens.unwrap_or_default()),
+            ("It asks for", html! { @for scope in scopes { div { code { (scope) } } } }),
         ]);
     }
     let fields = html! {

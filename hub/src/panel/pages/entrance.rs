@@ -168,7 +168,7 @@ pub(crate) async fn after_remote_sign_in(
             (StatusCode::OK, text.clone(), notices::notice("Signed in", Tone::Good, &text, home))
         }
         Err(error) => {
-            let (title, why) = ("It is not connected", words::sentence(&error.to_string()));
+            let (title, why) = ("The sign-in did not finish", words::sentence(&error.to_string()));
             (
                 error.status(),
                 format!("{title}. {why}"),
