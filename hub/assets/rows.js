@@ -27,6 +27,8 @@ on("input", "[name^='request.'], [name^='auth.']", (/** @type {HTMLInputElement}
   const texts = all(field.form ?? rows, "[name^='request.'], [name^='auth.']:not([type=password])");
   const used = new Set(texts.flatMap(({ value }) => placeholders(value)));
   for (const name of placeholders(field.value)) {
+    // The hub fills these itself. A variable of that name would hand the value to the model.
+    if (/^(agent|workspace)\.(id|name)$|^person\.(email|subject)$/.test(name)) continue;
     if (namesIn(rows).some(({ value }) => value === name)) continue;
     // While a placeholder is being edited, its row follows it.
     const isLeft = (/** @type {HTMLInputElement} */ { value, dataset }) => !value || (dataset.found === value && !used.has(value));

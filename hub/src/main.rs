@@ -20,6 +20,7 @@ mod management;
 mod outbound;
 mod panel;
 mod people;
+mod placeholders;
 mod quota;
 mod recorder;
 mod request;

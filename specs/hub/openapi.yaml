@@ -384,7 +384,9 @@ paths:
       tags: [toolsets]
       summary: Give an agent a toolset
       description: >-
-        The agent gets its tools, and any that join it later. Safe to repeat.
+        The agent gets its tools, and any that join it later. Safe to repeat. Each of `pins` binds
+        every such tool that has that argument, and one must have it now. They replace the grant's
+        pins, which stay if none are given.
       x-mcp: { idempotent: true }
       requestBody:
         required: true
@@ -395,6 +397,7 @@ paths:
               required: [toolsetId]
               properties:
                 toolsetId: { type: string, description: A toolset's `id`. }
+                pins: { $ref: "#/components/schemas/Pins" }
       responses:
         "200": { $ref: "#/components/responses/Agent" }
         default: { $ref: "#/components/responses/Error" }
@@ -1819,7 +1822,7 @@ components:
     Agent:
       type: object
       required: [id, name, label, status, scripts, people, readsPerMinute, writesPerMinute, confirm,
-        oldKeyUntil, mcpUrl, toolCount, toolsets, createdAt]
+        oldKeyUntil, mcpUrl, toolCount, toolsets, toolsetPins, createdAt]
       properties:
         id: { type: string }
         name: { type: string }
@@ -1833,6 +1836,7 @@ components:
         oldKeyUntil: { type: [string, "null"], format: date-time, description: "When its previous key ends, while that still works." }
         toolCount: { type: integer, description: Those that it can call now. }
         toolsets: { $ref: "#/components/schemas/NamedList" }
+        toolsetPins: { $ref: "#/components/schemas/ToolsetPins" }
         mcpUrl: { type: string, format: uri, description: "Its own MCP server, which takes its key and signs its `people` in." }
         createdAt: { type: string, format: date-time }
     ConnectionStatus: { type: string, enum: [active, inactive] }
@@ -1881,11 +1885,16 @@ components:
       additionalProperties: true
       description: >-
         Arguments fixed for this agent, by name, which it can neither see nor set. A string may hold
-        {{agent.id}}, {{agent.name}}, {{workspace.id}} and {{workspace.name}}.
+        {{agent.id}}, {{agent.name}}, {{workspace.id}}, {{workspace.name}}, {{person.email}} and
+        {{person.subject}}. A call that has no such value is refused.
+    ToolsetPins:
+      type: object
+      additionalProperties: { type: object, additionalProperties: true }
+      description: The pins that come with toolsets, by the toolset's `id`.
     Connection:
       type: object
       required: [toolId, name, knownAs, kind, effect, connectorId, connectorName, status,
-        toolExists, held, isConnected, toolsets, pins, lastUsedAt]
+        toolExists, held, isConnected, toolsets, pins, toolsetPins, disputedPins, lastUsedAt]
       properties:
         toolId: { type: string }
         name: { type: string, description: In the catalog. }
@@ -1900,6 +1909,11 @@ components:
         isConnected: { type: boolean, description: "It is granted directly, and so outlasts the agent's toolsets." }
         toolsets: { $ref: "#/components/schemas/NamedList" }
         pins: { $ref: "#/components/schemas/Pins" }
+        toolsetPins: { $ref: "#/components/schemas/ToolsetPins" }
+        disputedPins:
+          type: array
+          items: { type: string }
+          description: The arguments that are pinned to different values. While there is one, its calls are refused.
         lastUsedAt: { $ref: "#/components/schemas/LastUse" }
     Holder:
       type: object
@@ -2122,7 +2136,7 @@ components:
             agents: { type: array, items: { $ref: "#/components/schemas/AgentCount" } }
             toolsets: { $ref: "#/components/schemas/NamedList" }
     Pairs:
-      description: Names with values. In a list, a name may be repeated.
+      description: Names with values. In a list, a name may be repeated. A header's value may hold the placeholders of a pin, such as {{person.email}}.
       anyOf:
         - { type: object, additionalProperties: { type: string } }
         - type: array
@@ -2245,7 +2259,7 @@ components:
             description: "Who fills it: the model, `value` or `context`."
           value: { description: "A constant's value. With `writeOnly` and none, the stored one is kept." }
           writeOnly: { type: boolean, description: "The constant is a secret string, never shown again." }
-          context: { type: string, enum: [agent.id, agent.name, workspace.id, workspace.name] }
+          context: { type: string, enum: [agent.id, agent.name, workspace.id, workspace.name, person.email, person.subject] }
     ApiTool:
       type: object
       required: [id, name, description, status, toolId, request, variables, createdAt]

@@ -6,10 +6,11 @@ use std::sync::Arc;
 
 use toolsmith_runtime::{Catalog, JobTool, MetaTool, Tool, ToolIndex};
 
-use super::{ROW_BYTES, SEARCH_NAMES, pins};
+use super::pins::ToolPins;
+use super::{ROW_BYTES, SEARCH_NAMES};
 use crate::connectors::{Account, Tools};
 use crate::error::{Error, Result};
-use crate::store::{ConnectionStatus, Naming, Pins, Profile, ServedTool, Subject};
+use crate::store::{ConnectionStatus, Naming, Profile, ServedTool, Subject};
 
 /// About what a catalog with no tools takes.
 const EMPTY_CATALOG_BYTES: usize = 16 << 10;
@@ -25,15 +26,15 @@ pub(super) struct Source {
     pub(super) revision: i64,
     pub(super) tools: Tools,
     /// The agent's pins on its tools, by their names. They are read only if it has jobs.
-    pub(super) pins: HashMap<String, Pins>,
+    pub(super) pins: HashMap<String, ToolPins>,
 }
 
 impl Source {
     /// A tool as the job of this name calls it. Its name there tells the activity whose call it is.
     fn within_job(&self, job: &str, declared: &JobTool) -> Tool {
         let tool = declared.tool.clone().named(&format!("{job}/{}", declared.name));
-        match self.pins.get(declared.name.as_str()) {
-            Some(pins) => pins::apply_within_job(tool, pins),
+        match self.pins.get(declared.name.as_str()).and_then(|pins| pins.binding(&tool)) {
+            Some(binding) => binding.apply_within_job(tool),
             None => tool,
         }
     }
@@ -129,9 +130,11 @@ pub(super) struct Assembly {
 }
 
 impl Assembly {
+    /// `pins` are by the entry's id.
     pub(super) fn new(
         grants: Vec<Grant>,
         profile: &Profile,
+        pins: &HashMap<String, ToolPins>,
         sources: &Sources,
         index: Option<&ConnectorIndex>,
         scripts: Vec<MetaTool>,
@@ -143,10 +146,10 @@ impl Assembly {
         for grant in &grants {
             let Some(served) = grant.callable() else { continue };
             let Some(source) = sources.get(&served.connector_id) else { continue };
-            let pins = profile.settings.get(&served.id).map(|settings| &settings.pins);
-            let pins = pins.filter(|pins| !pins.is_empty());
-            let tool = match pins {
-                Some(pins) => source.tools.pinned(&served.name, |tool| pins::apply(tool, pins)),
+            let pins = pins.get(&served.id).zip(source.tools.own(&served.name));
+            let pins = pins.and_then(|(pins, tool)| pins.binding(tool));
+            let tool = match &pins {
+                Some(pins) => source.tools.pinned(&served.name, |tool| pins.apply(tool)),
                 None => source.tools.get(&served.name).cloned(),
             };
             let Some(tool) = tool else { continue };

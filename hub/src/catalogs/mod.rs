@@ -21,9 +21,10 @@ use crate::connectors::{Account, Connectors};
 use crate::error::{Error, Result};
 use crate::secrets::keys;
 use crate::store::{
-    Agent, AgentIdentity, Guards, Named, Pins, Profile, Reader, ServedTool, Store, Subject,
+    Agent, AgentIdentity, Guards, Named, Profile, Reader, ServedTool, Store, Subject,
 };
 use assembly::{Assembly, ConnectorIndex, Source, Sources};
+use pins::ToolPins;
 pub(crate) use search::{MOST_MATCHES, SearchIndexes};
 
 /// The server's own tools that only an agent with many tools has. Any other may use these names.
@@ -149,13 +150,25 @@ impl Catalogs {
         scripts: &[MetaTool],
     ) -> Result<Arc<Assembly>> {
         let profile = &keyed.profile;
-        let mut tools = Vec::new();
+        let (mut tools, mut pins) = (Vec::new(), HashMap::<String, ToolPins>::new());
+        for (id, settings) in &profile.settings {
+            pins.entry(id.clone()).or_default().own.clone_from(&settings.pins);
+        }
         for (id, &revision) in &profile.toolsets {
             let load = async {
                 let tools = read.toolset_tools(id, revision).await?;
                 Ok::<_, Error>(tools.into_iter().map(Arc::new).collect())
             };
-            tools.extend_from_slice(&self.toolsets.get(id, revision, load).await?);
+            let members = self.toolsets.get(id, revision, load).await?;
+            if let Some(shared) = profile.toolset_pins.get(id).cloned().map(Arc::new) {
+                for member in members.iter() {
+                    pins.entry(member.id.clone())
+                        .or_default()
+                        .of_toolsets
+                        .push(Arc::clone(&shared));
+                }
+            }
+            tools.extend_from_slice(&members);
         }
         tools.extend(read.connected_tools(profile).await?.into_iter().map(Arc::new));
         let grants = assembly::grants(tools, profile, &read.naming(profile).await?);
@@ -167,7 +180,7 @@ impl Catalogs {
                 let (workspace_id, revision) = (read.workspace_id(), *connector_revision);
                 let tools = self.connectors.tools(workspace_id, *kind, id, revision).await?;
                 let pins = match tools.iter().any(|tool| tool.job_tools().is_some()) {
-                    true => pins_by_name(read, profile, id, revision).await?,
+                    true => pins_by_name(read, &pins, id, revision).await?,
                     false => HashMap::new(),
                 };
                 sources.insert(id.clone(), Source { revision, tools, pins });
@@ -181,7 +194,8 @@ impl Catalogs {
         let scripts = if keyed.has_scripts { scripts.to_vec() } else { Vec::new() };
         let keyed = Arc::clone(keyed);
         let built = tokio::task::spawn_blocking(move || {
-            Assembly::new(grants, &keyed.profile, &sources, index.as_deref(), scripts).map(Arc::new)
+            Assembly::new(grants, &keyed.profile, &pins, &sources, index.as_deref(), scripts)
+                .map(Arc::new)
         });
         built.await.map_err(Error::internal)?
     }
@@ -209,24 +223,24 @@ impl Catalogs {
 /// The profile's pins on a connector's tools, which bind the calls of that connector's jobs.
 async fn pins_by_name(
     read: &Reader,
-    profile: &Profile,
+    by_id: &HashMap<String, ToolPins>,
     connector_id: &str,
     revision: i64,
-) -> Result<HashMap<String, Pins>> {
+) -> Result<HashMap<String, ToolPins>> {
     let installed = read.installed(connector_id).await?;
     // Under another revision's names, a pin could miss its tool.
     if read.connector_revision(connector_id).await? != Some(revision) {
         return Err(Error::conflict("The connector was changed meanwhile"));
     }
-    let pinned = |Named { id, name }| Some((name, profile.settings.get(&id)?.pins.clone()));
+    let pinned = |Named { id, name }| Some((name, by_id.get(&id)?.clone()));
     Ok(installed.into_iter().filter_map(pinned).collect())
 }
 
 async fn keyed_profile(read: &Reader, agent: &Agent) -> Result<Arc<KeyedProfile>> {
     let (profile, has_scripts) = (read.profile(agent).await?, agent.scripts);
-    let Profile { toolsets, connections, settings, naming_id } = &profile;
+    let Profile { toolsets, toolset_pins, connections, settings, naming_id } = &profile;
     let reasons = Vec::from_iter(toolsets.keys().chain(connections.keys()));
-    let given = (read.workspace_id(), has_scripts, reasons, settings, naming_id);
+    let given = (read.workspace_id(), has_scripts, reasons, toolset_pins, settings, naming_id);
     let key = keys::digest(&serde_json::to_string(&given)?);
     let version = keys::digest(&serde_json::to_string(&profile)?);
     Ok(Arc::new(KeyedProfile { profile, has_scripts, key, version }))

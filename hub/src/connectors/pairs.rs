@@ -3,9 +3,11 @@
 use serde::de::Error as _;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use serde_json::{Value, json};
+use toolsmith_runtime::Refusal;
 
 use super::auth::parse_header;
 use crate::error::Result;
+use crate::placeholders::{self, Values};
 use crate::secrets::{Place, Visitor, visit_text};
 
 /// Names with values. They are given as an object, or as a list of `{name, value}` in which a name
@@ -41,6 +43,17 @@ impl Pairs {
             }
         }
         joined
+    }
+
+    /// The headers of one call.
+    pub(super) fn filled(&self, values: Values<'_>) -> Result<Self, Refusal> {
+        let fill = |(name, text): (&str, _)| Ok((name.to_owned(), values.fill_header(name, text)?));
+        self.iter().map(fill).collect()
+    }
+
+    /// The headers of a request that is no agent's call.
+    pub(super) fn without_placeholders(&self) -> Self {
+        self.items.iter().filter(|(_, text)| !placeholders::has_any(text)).cloned().collect()
     }
 
     pub(crate) fn visit(&mut self, field: &str, visitor: &mut Visitor<'_>) {

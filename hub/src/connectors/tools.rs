@@ -36,7 +36,7 @@ impl Tools {
 
     fn of(connector_name: &str, tools: impl IntoIterator<Item = Tool>, is_foreign: bool) -> Self {
         let shared = |tool: Tool| {
-            let own = tool.found_by(connector_name);
+            let own = tool.of_connector(connector_name);
             let portable = is_foreign.then(|| portable(own.clone()));
             (own.name().to_owned(), Shared { own, portable })
         };

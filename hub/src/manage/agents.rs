@@ -11,7 +11,7 @@ use super::people::{audience_changes, checked_audience};
 use super::{Admin, Deleted, Versioned};
 use crate::error::{Error, Result};
 use crate::store::{Agent, AgentFilter, AgentStatus, Named, Page, Paging, Reader, time_text};
-use crate::store::{Audience, Directory, Version};
+use crate::store::{Audience, Directory, ToolsetPins, Version};
 use crate::text::{display_name, label};
 
 const LONGEST_GRACE_SECONDS: u32 = 30 * 24 * 3600;
@@ -62,6 +62,7 @@ pub(crate) struct AgentView {
     /// Those that it can call now.
     pub(crate) tool_count: i64,
     pub(crate) toolsets: Vec<Named>,
+    pub(crate) toolset_pins: ToolsetPins,
     /// Only in the answer to a rotation that cut an earlier key's grace short: when that was to end.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(crate) ended_grace_until: Option<String>,
@@ -171,12 +172,15 @@ impl Admin {
         let ids: Vec<_> = agents.iter().map(|agent| agent.id.clone()).collect();
         let counts = read.tool_counts(&ids).await?;
         let mut toolsets = read.toolsets_by_agent(&ids).await?;
+        let mut pins = read.toolset_pins(&ids).await?;
+        pins.values_mut().flat_map(ToolsetPins::values_mut).for_each(|one| *one = self.shown(one));
         let shared = read.shared_names(Directory::Agents).await?;
         let view = |agent: Agent| AgentView {
             label: label(&agent.name, &agent.id, shared.contains(&agent.name)),
             mcp_url: self.hub.people.mcp_url(&agent.id),
             tool_count: counts.get(&agent.id).copied().unwrap_or(0),
             toolsets: toolsets.remove(&agent.id).unwrap_or_default(),
+            toolset_pins: pins.remove(&agent.id).unwrap_or_default(),
             ended_grace_until: None,
             agent,
         };

@@ -10,7 +10,7 @@ use super::agents::AgentView;
 use super::grants::{Cause, Snapshot};
 use super::{Admin, Deleted, Versioned, pins};
 use crate::error::{Error, Result};
-use crate::store::{Agent, Change, ConnectionStatus, Entry, Grant, Page};
+use crate::store::{Agent, Change, ConnectionStatus, Entry, Grant, Page, disputed};
 use crate::store::{Directory, GrantFilter, Paging, Pins, Reader, ToolSettings, Version};
 use crate::text::{count_of, cut};
 
@@ -75,6 +75,7 @@ impl Admin {
 
     fn shown_grant(&self, mut grant: Grant) -> Grant {
         grant.pins = self.shown(&grant.pins);
+        grant.toolset_pins.values_mut().for_each(|pins| *pins = self.shown(pins));
         grant
     }
 
@@ -179,6 +180,8 @@ impl Admin {
         grant.status = status.unwrap_or(grant.status);
         if let Some((pins, tool)) = pins {
             grant.pins = pins::checked(pins, &grant.pins, &tool, &agent.identity(&self.workspace))?;
+            pins::check_agreement(&grant.known_as, &grant.pins, grant.toolset_pins.values())?;
+            grant.disputed_pins = disputed(grant.toolset_pins.values());
         }
         let settings = ToolSettings { status: grant.status, pins: grant.pins.clone() };
         change.put_tool_settings(agent, tool_id, &settings).await?;

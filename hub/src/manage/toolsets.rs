@@ -10,7 +10,7 @@ use super::grants::{self, Cause, Snapshot};
 use super::{Admin, Deleted, Versioned};
 use crate::error::{Error, Result};
 use crate::store::{AgentLoss, Change, Page, Paging, Reader, Rule, Subject, Toolset, new_id, now};
-use crate::store::{Directory, Version};
+use crate::store::{Directory, Pins, Version};
 use crate::text::{count_of, cut, display_name};
 
 const MOST_RULES: usize = 100;
@@ -94,19 +94,33 @@ impl Admin {
         Ok(Deleted::new(id, losses))
     }
 
-    /// Safe to repeat.
+    /// Safe to repeat. `pins` replace the grant's, which otherwise stay.
     pub(crate) async fn grant_toolset(
         &self,
         agent_id: &str,
         toolset_id: &str,
+        mut pins: Option<Pins>,
     ) -> Result<AgentView> {
+        if let Some(given) = pins.take_if(|pins| !pins.is_empty()) {
+            self.authorize("grant_toolset")?;
+            pins = Some(self.checked_toolset_pins(agent_id, toolset_id, given).await?);
+        }
         let change = self.begin_save("grant_toolset", Directory::Agents, agent_id).await?;
         let (agent, toolset) = (change.agent(agent_id).await?, change.toolset(toolset_id).await?);
         let before = Snapshot::of_agent(&change, &agent).await?;
         change.grant_toolset(&agent, &toolset).await?;
+        let mut detail = toolset.name.clone();
+        if let Some(pins) = &pins {
+            change.put_toolset_pins(&agent, &toolset.id, pins).await?;
+            let names = Vec::from_iter(pins.keys().map(String::as_str)).join(", ");
+            detail += &format!(
+                ", pinned: {}",
+                if pins.is_empty() { "nothing".into() } else { cut(&names, 500) }
+            );
+        }
         before.settle(&change, Some(Cause::ToolsetGrant(&toolset.name))).await?;
         let view = self.agent_view(&change, agent).await?;
-        change.commit(view.agent.subject().detail(toolset.name)).await?;
+        change.commit(view.agent.subject().detail(detail)).await?;
         Ok(view)
     }
 

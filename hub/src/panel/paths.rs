@@ -76,6 +76,7 @@ paths! {
     GrantStatus(id, tool_id) = "/agents/{id}/tools/{tool_id}/status";
     GrantPins(id, tool_id) = "/agents/{id}/tools/{tool_id}/pins";
     RemoveGrant(id, tool_id) = "/agents/{id}/tools/{tool_id}/remove";
+    ToolsetPins(id, toolset_id) = "/agents/{id}/toolsets/{toolset_id}/pins";
     RevokeToolset(id, toolset_id) = "/agents/{id}/toolsets/{toolset_id}";
 
     Toolsets() = "/toolsets";

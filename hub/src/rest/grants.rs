@@ -6,11 +6,13 @@ use super::answer::{created, ok, page, tagged};
 use super::extract::{Body, Path, Query};
 use super::{Id, Ids, Route, route};
 use crate::manage::Admin;
+use crate::store::Pins;
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
 struct OfToolset {
     toolset_id: String,
+    pins: Option<Pins>,
 }
 
 pub(super) fn routes() -> Vec<Route> {
@@ -74,8 +76,8 @@ pub(super) fn routes() -> Vec<Route> {
         ),
         route(
             "POST /agents/{agentId}/toolsets",
-            async |admin: Admin, Path(id): Id, Body(OfToolset { toolset_id })| {
-                tagged(ok, admin.grant_toolset(&id, &toolset_id).await)
+            async |admin: Admin, Path(id): Id, Body(OfToolset { toolset_id, pins })| {
+                tagged(ok, admin.grant_toolset(&id, &toolset_id, pins).await)
             },
         ),
         route(

@@ -1,5 +1,7 @@
 //! An agent's direct grants of single entries, and its settings for any of its tools.
 
+use std::collections::{BTreeSet, HashMap};
+
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
@@ -10,6 +12,17 @@ use crate::error::Result;
 
 /// Arguments that are fixed for one agent. They are sealed, since one may be a credential.
 pub(crate) type Pins = Map<String, Value>;
+
+/// The arguments to which these give more than one value.
+pub(crate) fn disputed<'a>(all: impl IntoIterator<Item = &'a Pins>) -> Vec<String> {
+    let (mut values, mut names) = (HashMap::new(), BTreeSet::new());
+    for (name, value) in all.into_iter().flatten() {
+        if *values.entry(name).or_insert(value) != value {
+            names.insert(name.clone());
+        }
+    }
+    names.into_iter().collect()
+}
 
 #[derive(Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -56,7 +69,7 @@ impl Reader {
     pub(crate) async fn pinned_arguments(&self, ids: &[String]) -> Result<Vec<(String, String)>> {
         let select = "SELECT agent_id, entry_id, sealed FROM tool_settings
                       WHERE entry_id IN ($1) AND sealed IS NOT NULL";
-        let mut pinned = Vec::new();
+        let mut pinned = self.pinned_by_toolsets(ids).await?;
         for (agent, entry, sealed) in
             self.db.all::<(String, String, String)>(select, &[&ids]).await?
         {

@@ -6,7 +6,7 @@ use super::location::Location;
 use super::sql::Db;
 use super::{
     approvals, authorization, connections, connectors, credentials, now, oauth, person_sessions,
-    providers,
+    providers, toolset_pins,
 };
 use crate::error::{Error, Result};
 use crate::secrets::{KEY_VARIABLE, KeyFile, NEW_KEY_VARIABLE, Vault};
@@ -20,6 +20,7 @@ pub(super) const SEALED_TABLES: &[SealedTable] = &[
     ("connectors", ["workspace_id", "id"], connectors::binding),
     ("approvals", ["agent_id", "id"], approvals::binding),
     ("tool_settings", ["agent_id", "entry_id"], connections::binding),
+    ("agent_toolsets", ["agent_id", "toolset_id"], toolset_pins::binding),
     ("oauth_grants", ["connector_id", "version"], |id, _| credentials::shared_binding(id)),
     (
         "personal_credentials",

@@ -1,14 +1,18 @@
 //! One agent's tools: those of its connections and its toolsets, each with its settings and the name
 //! that the agent knows. No table lists them, so agents that share a toolset share its rows.
 
+use std::collections::HashMap;
+
 use serde::{Deserialize, Serialize};
 use toolsmith_runtime::Effect;
 
 use super::cell::serialized;
 use super::sql::Conditions;
 use super::{
-    Agent, ConnectionStatus, Entry, Kind, Named, Page, Paging, Pins, Reader, Subject, Version,
+    Agent, ConnectionStatus, Entry, Kind, Named, Page, Paging, Pins, Reader, Subject, ToolsetPins,
+    Version, disputed, job_calls,
 };
+use crate::definition::Parameter;
 use crate::error::Result;
 
 /// The tools of the agent `$1`, and those that it will have when they return to the catalog.
@@ -56,6 +60,12 @@ pub(crate) struct Grant {
     pub(crate) toolsets: Vec<Named>,
     #[serde(skip_deserializing)]
     pub(crate) pins: Pins,
+    /// Those of its toolsets' pins whose arguments it has. A job has them all, for the calls it makes.
+    #[serde(skip_deserializing)]
+    pub(crate) toolset_pins: ToolsetPins,
+    /// The arguments that are pinned to two values, for which its calls are refused.
+    #[serde(skip_deserializing)]
+    pub(crate) disputed_pins: Vec<String>,
     #[serde(skip)]
     pub(crate) agent_version: Version,
     #[serde(skip_serializing)]
@@ -80,6 +90,8 @@ impl Grant {
             last_used_at: None,
             toolsets: Vec::new(),
             pins: Pins::new(),
+            toolset_pins: ToolsetPins::new(),
+            disputed_pins: Vec::new(),
             agent_version: agent.version,
             sealed: None,
         }
@@ -174,7 +186,35 @@ impl Reader {
             grant.agent_version = agent.version;
             grant.toolsets = toolsets.remove(&grant.tool_id).unwrap_or_default();
         }
+        self.add_toolset_pins(agent, &mut grants, &ids).await?;
         Ok(grants)
+    }
+
+    async fn add_toolset_pins(
+        &self,
+        agent: &Agent,
+        grants: &mut [Grant],
+        ids: &[String],
+    ) -> Result<()> {
+        let all = self.toolset_pins(std::slice::from_ref(&agent.id)).await?.remove(&agent.id);
+        let Some(all) = all else { return Ok(()) };
+        let select = "SELECT id, route, parameters FROM entries WHERE id IN ($1)";
+        let rows: Vec<(String, String, Vec<Parameter>)> = self.db.all(select, &[&ids]).await?;
+        let entries: HashMap<_, _> =
+            rows.iter().map(|(id, route, all)| (id, (route, all))).collect();
+        for grant in grants {
+            let Some((route, parameters)) = entries.get(&grant.tool_id) else { continue };
+            let takes = |name: &String| {
+                job_calls(route).is_some() || parameters.iter().any(|one| one.name == *name)
+            };
+            for Named { id, .. } in &grant.toolsets {
+                let mut pins = all.get(id).cloned().unwrap_or_default();
+                pins.retain(|name, _| takes(name));
+                grant.toolset_pins.extend((!pins.is_empty()).then(|| (id.clone(), pins)));
+            }
+            grant.disputed_pins = disputed(grant.toolset_pins.values().chain([&grant.pins]));
+        }
+        Ok(())
     }
 
     /// All that the agent can call, now or once they are back in the catalog or approved.

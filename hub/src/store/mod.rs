@@ -32,6 +32,7 @@ mod providers;
 mod served;
 mod sql;
 mod tool_changes;
+mod toolset_pins;
 mod toolsets;
 mod transfer;
 mod usage;
@@ -57,7 +58,7 @@ pub(crate) use approvals::{
     Approval, ApprovalStatus, HeldCall, ShownArgument, ShownCall, ShownWrite,
 };
 pub(crate) use authorization::Owner;
-pub(crate) use connections::{ConnectionStatus, Pins, ToolSettings};
+pub(crate) use connections::{ConnectionStatus, Pins, ToolSettings, disputed};
 pub(crate) use connectors::{ConnectorSummary, Kind, Settings, Status, StoredConnector};
 pub(crate) use credentials::{Held, OwnConnection, Slot};
 pub(crate) use encryption::change_encryption_key;
@@ -78,6 +79,7 @@ pub(crate) use providers::ProviderSettings;
 pub(crate) use served::{Profile, ServedTool};
 use sql::Db;
 pub(crate) use tool_changes::{Baseline, ChangeStatus, Difference, Hold, NewHold, ToolChange};
+pub(crate) use toolset_pins::ToolsetPins;
 pub(crate) use toolsets::{Rule, Toolset};
 pub(crate) use transfer::move_to_postgres;
 pub(crate) use usage::Day;

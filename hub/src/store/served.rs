@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 
 use super::grants::IS_HELD;
-use super::{Agent, Change, ConnectionStatus, Kind, Naming, Reader, ToolSettings};
+use super::{Agent, Change, ConnectionStatus, Kind, Naming, Reader, ToolSettings, ToolsetPins};
 use crate::error::{Error, Result};
 
 /// An agent's own rows. Agents with equal ones are served the same catalog.
@@ -13,6 +13,7 @@ use crate::error::{Error, Result};
 pub(crate) struct Profile {
     /// Each toolset's revision, by its id.
     pub(crate) toolsets: BTreeMap<String, i64>,
+    pub(crate) toolset_pins: ToolsetPins,
     /// For each entry that is connected: its connector's revision, and whether it is held.
     pub(crate) connections: BTreeMap<String, (i64, bool)>,
     pub(crate) settings: BTreeMap<String, ToolSettings>,
@@ -50,7 +51,7 @@ impl Reader {
     /// One statement reads it all, so it never has half of a change.
     pub(crate) async fn profile(&self, agent: &Agent) -> Result<Profile> {
         let select = format!(
-            "SELECT 'toolset', s.id, s.revision, FALSE, NULL FROM agent_toolsets t
+            "SELECT 'toolset', s.id, s.revision, FALSE, t.sealed FROM agent_toolsets t
                 JOIN toolsets s ON s.id = t.toolset_id WHERE t.agent_id = $1
              UNION ALL SELECT 'connection', e.id, k.revision, {IS_HELD}, NULL FROM connections c
                 JOIN entries e ON e.id = c.entry_id JOIN connectors k ON k.id = e.connector_id
@@ -65,7 +66,13 @@ impl Reader {
         let mut profile = Profile::default();
         for (part, id, revision, flag, sealed) in rows {
             match part {
-                Part::Toolset => profile.toolsets.extend([(id, revision)]),
+                Part::Toolset => {
+                    if let Some(sealed) = sealed {
+                        let pins = self.open_toolset_pins(&agent.id, &id, &sealed)?;
+                        profile.toolset_pins.insert(id.clone(), pins);
+                    }
+                    profile.toolsets.insert(id, revision);
+                }
                 Part::Connection => profile.connections.extend([(id, (revision, flag))]),
                 Part::Settings => {
                     let pins = self.open_pins(&agent.id, &id, sealed.as_deref())?;
@@ -79,10 +86,14 @@ impl Reader {
         Ok(profile)
     }
 
+    pub(crate) async fn members(&self, toolset_id: &str) -> Result<Vec<ServedTool>> {
+        let is_member = "e.id IN (SELECT entry_id FROM toolset_entries WHERE toolset_id = $1)";
+        self.db.all(&select_tools(is_member), &[&toolset_id]).await
+    }
+
     /// Fails with a conflict if the toolset is no longer at this revision.
     pub(crate) async fn toolset_tools(&self, id: &str, revision: i64) -> Result<Vec<ServedTool>> {
-        let is_member = "e.id IN (SELECT entry_id FROM toolset_entries WHERE toolset_id = $1)";
-        let tools = self.db.all(&select_tools(is_member), &[&id]).await?;
+        let tools = self.members(id).await?;
         let now = self.db.value("SELECT revision FROM toolsets WHERE id = $1", &[&id]).await?;
         if now == Some(revision) { Ok(tools) } else { Err(outdated()) }
     }

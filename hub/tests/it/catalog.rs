@@ -225,3 +225,28 @@ async fn an_agent_is_told_the_call_for_the_next_page_without_its_pins() {
     agent.call("list", note["next"].clone()).await;
     assert_eq!(api.seen()[1].line, "GET /items?owner=acme&page=2");
 }
+
+#[tokio::test]
+async fn a_match_names_its_connector_and_service_takes_that_name() {
+    let ((_hub, admin), api) = (Hub::start().await, Mock::echo().await);
+    let agent = admin.agent(&json!([])).await;
+    let mut apps = Vec::new();
+    for name in ["North", "South \"Shop\"", "Hidden"] {
+        let app = json!({"name": name, "document": document(25), "baseUrl": api.url});
+        apps.push(text(&admin.ok("POST /apps", app).await, "id").to_owned());
+    }
+    admin
+        .toolset(&agent, json!({"rules": [{"connectorId": apps[0]}, {"connectorId": apps[1]}]}))
+        .await;
+    let connectors = async |arguments: Value| {
+        let answer: Value = agent.answer("search_tools", arguments).await.parse().unwrap();
+        column(&answer["tools"], "connector")
+    };
+    let south = json!({"query": "read thing", "service": "south \"shop\"", "limit": 5});
+    assert_eq!(connectors(south).await, json!(vec!["South \"Shop\""; 5]));
+    admin.ok(&format!("PATCH /apps/{}", apps[0]), json!({"name": "East"})).await;
+    assert_eq!(connectors(json!({"service": "East", "limit": 50})).await, json!(vec!["East"; 25]));
+    assert_eq!(connectors(json!({"names": ["get_thing_1"]})).await, json!(["East"]));
+    let refusal = agent.refusal("search_tools", json!({"service": "Hidden"})).await;
+    assert!(text(&refusal, "message").ends_with("also takes: East, South \"Shop\"."), "{refusal}");
+}

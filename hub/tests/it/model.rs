@@ -35,6 +35,8 @@ struct Expected {
     toolsets: BTreeSet<usize>,
     off: BTreeSet<usize>,
     pinned: BTreeSet<usize>,
+    /// The toolsets that were granted with the same pin.
+    pinning: BTreeSet<usize>,
     used: BTreeSet<usize>,
     names: BTreeMap<usize, String>,
     /// What it could call after the last step.
@@ -93,14 +95,24 @@ impl World {
     }
 
     fn has(&self, agent: usize, at: usize) -> bool {
-        let (expected, tool) = (&self.agents[agent].1, &self.tools[at]);
+        let expected = &self.agents[agent].1;
+        expected.connected.contains(&at) || self.is_among(&expected.toolsets, at)
+    }
+
+    fn is_pinned(&self, agent: usize, at: usize) -> bool {
+        let expected = &self.agents[agent].1;
+        expected.pinned.contains(&at)
+            || self.is_among(&(&expected.pinning & &expected.toolsets), at)
+    }
+
+    fn is_among(&self, toolsets: &BTreeSet<usize>, at: usize) -> bool {
+        let tool = &self.tools[at];
         let gives = |Toolset { listed, rule, .. }: &Toolset| {
             let matches =
                 |(server, reads): (usize, bool)| server == tool.server && (tool.is_read || !reads);
             listed.contains(&at) || rule.is_some_and(matches)
         };
-        expected.connected.contains(&at)
-            || expected.toolsets.iter().any(|&toolset| gives(&self.toolsets[toolset]))
+        toolsets.iter().any(|&toolset| gives(&self.toolsets[toolset]))
     }
 
     fn some_offered(&mut self) -> BTreeSet<usize> {
@@ -118,10 +130,13 @@ impl World {
         let (at, coin) = (self.random.random_range(0..self.tools.len()), self.random.random());
         let (admin, some, had) = (self.admin.clone(), self.some_offered(), self.has(agent, at));
         let (some_ids, toolset_id) = (self.ids(&some), self.toolsets[set].id.clone());
+        let was_pinned = self.is_pinned(agent, at);
+        let can_pin = (0..self.tools.len())
+            .any(|at| self.tools[at].is_offered && self.is_among(&[set].into(), at));
         let (client, expected) = &mut self.agents[agent];
         let (path, tool) = (format!("/agents/{}", client.id), &self.tools[at]);
         let tool_path = format!("{path}/tools/{}", tool.id);
-        let (line, body) = match self.random.random_range(0..16) {
+        let (line, body) = match self.random.random_range(0..18) {
             0 => {
                 expected.connected.extend(&some);
                 (format!("POST {path}/connections"), json!({"toolIds": some_ids}))
@@ -170,11 +185,17 @@ impl World {
             13 if !self.held.is_empty() => {
                 (format!("POST /tool-changes/{}/approve", text(&self.held[0], "id")), Value::Null)
             }
+            14 | 15 if can_pin => {
+                expected.toolsets.insert(set);
+                let is_pinned = expected.pinning.insert(set) || !expected.pinning.remove(&set);
+                let pins = if is_pinned { json!({"owner": "{{agent.id}}"}) } else { json!({}) };
+                (format!("POST {path}/toolsets"), json!({"toolsetId": toolset_id, "pins": pins}))
+            }
             _ if expected.callable.contains(&at) => {
                 client.answer(&expected.names[&at], json!({})).await;
                 let sent = self.servers[tool.server].0.last_call().body;
                 let sent = sent.parse::<Value>().unwrap()["params"].take();
-                let owner = expected.pinned.contains(&at).then_some(&client.id);
+                let owner = was_pinned.then_some(&client.id);
                 assert_eq!(sent["name"], NAMES[at % NAMES.len()]);
                 assert_eq!(sent["arguments"]["owner"], json!(owner));
                 expected.used.insert(at);
@@ -207,7 +228,10 @@ impl World {
     /// `since` is the id of the last row of activity before the step.
     async fn check(&mut self, agent: usize, since: &str, step: &str) {
         let has: BTreeSet<_> = (0..self.tools.len()).filter(|&at| self.has(agent, at)).collect();
+        let pinned: BTreeSet<_> =
+            has.iter().copied().filter(|&at| self.is_pinned(agent, at)).collect();
         let (client, expected) = &mut self.agents[agent];
+        expected.pinning.retain(|set| expected.toolsets.contains(set));
         // Settings and names end with the last reason.
         expected.off.retain(|at| has.contains(at));
         expected.pinned.retain(|at| has.contains(at));
@@ -225,7 +249,7 @@ impl World {
             assert_eq!(expected.names.entry(at).or_insert(name.to_owned()), name, "{step}");
             listed.insert(at, tool["inputSchema"]["properties"]["owner"].is_null());
         }
-        let pinned = callable.iter().map(|at| (*at, expected.pinned.contains(at)));
+        let pinned = callable.iter().map(|at| (*at, pinned.contains(at)));
         assert_eq!(listed, pinned.collect(), "agent {agent} after {step}");
 
         for at in callable.symmetric_difference(&expected.callable) {

@@ -10,6 +10,7 @@ use super::template;
 use crate::connectors::Auth;
 use crate::error::{Error, Result};
 use crate::outbound::Guard;
+use crate::placeholders;
 use crate::text::{cut, suits_tool_name};
 
 const LONGEST_NAME: usize = 64;
@@ -85,7 +86,8 @@ fn check_declared<'a>(
     texts: impl IntoIterator<Item = &'a str>,
     declared: &HashSet<&str>,
 ) -> Result<()> {
-    match texts.into_iter().flat_map(template::names).find(|name| !declared.contains(name)) {
+    let is_unknown = |name: &&str| !declared.contains(name) && !placeholders::is_known(name);
+    match texts.into_iter().flat_map(template::names).find(is_unknown) {
         None => Ok(()),
         // What stands between braces in a credential may be a piece of it.
         Some(_) if field == "auth" => Err(Error::invalid_field(
@@ -134,7 +136,7 @@ fn problem_of(variable: &Variable) -> Option<&'static str> {
         (is_context != context.is_some(), "`context` goes with the source `context`, and only it"),
         (
             (is_context || *write_only) && *kind != Type::String,
-            "a secret, and a value of the agent or the workspace, is a string",
+            "a secret, and a value of the context, is a string",
         ),
     ];
     rules.into_iter().find_map(|(is_broken, problem)| is_broken.then_some(problem))

@@ -8,13 +8,13 @@ use toolsmith_runtime::tables::{self, BodyFormat, Location, Operation, Parameter
 use toolsmith_runtime::{Refusal, outbound};
 
 use super::body::{Body, fill_json};
-use super::settings::{ContextKey, CustomApi, Request, Source};
+use super::settings::{CustomApi, Request, Source};
 use super::template::{fill, is_absent, sole_name, text_of};
 use crate::connectors::auth::parse_header;
 use crate::connectors::{Arguments, Auth, Pairs};
 use crate::error::{Error, Result};
+use crate::placeholders::Values;
 use crate::secrets::REDACTED;
-use crate::store::AgentIdentity;
 use crate::text::pieces;
 
 /// What an author may type in a URL, and a request cannot carry.
@@ -34,10 +34,10 @@ const BODY: &str = "the body";
 /// The request of one call, and its credential with the placeholders filled.
 pub(super) fn request(
     api: &CustomApi,
-    agent: &AgentIdentity,
+    caller: Values<'_>,
     given: &Arguments,
 ) -> Result<(HttpRequest<Vec<u8>>, Auth), Refusal> {
-    let (request, values) = (&api.request, &values(api, agent, given)?);
+    let (request, values) = (&api.request, &values(api, caller, given)?);
     let mut lowering = Lowering { values, arguments: toolsmith_runtime::Arguments::new() };
     let operation = lowering.operation(request)?;
     let origin = request.origin()?.origin().ascii_serialization();
@@ -155,25 +155,26 @@ fn escape_literal(literal: &str) -> String {
     escaped
 }
 
-/// The value of every variable that has one.
-fn values(api: &CustomApi, agent: &AgentIdentity, given: &Arguments) -> Result<Arguments> {
+/// The value of every variable that has one, and of the caller's placeholders.
+fn values(api: &CustomApi, caller: Values<'_>, given: &Arguments) -> Result<Arguments, Refusal> {
     if let Some(name) = given.keys().find(|name| api.ai_variables().all(|one| one.name != **name)) {
-        return Err(Error::invalid(format!("`{name}` is not one of the `ai` variables")));
+        return Err(Error::invalid(format!("`{name}` is not one of the `ai` variables")).into());
     }
     let mut values = Arguments::new();
+    for name in api.undeclared_placeholders() {
+        let value = caller.get(&name)?;
+        values.extend(value.map(|value| (name, value.into())));
+    }
     for variable in &api.variables {
         let name = &variable.name;
         let value = match (variable.source, variable.context) {
             (Source::Ai, _) => given.get(name).cloned().unwrap_or_default(),
-            (_, Some(ContextKey::AgentId)) => json!(agent.id),
-            (_, Some(ContextKey::AgentName)) => json!(agent.name),
-            (_, Some(ContextKey::WorkspaceId)) => json!(agent.workspace_id),
-            (_, Some(ContextKey::WorkspaceName)) => json!(agent.workspace_name),
+            (_, Some(key)) => json!(caller.get(&text_of(&json!(key)))?),
             (_, None) => variable.value.clone(),
         };
         match value {
             Value::Null if api.requires(variable) => {
-                return Err(Error::invalid(format!("`{name}` is required")));
+                return Err(Error::invalid(format!("`{name}` is required")).into());
             }
             Value::Null => {}
             // A dry run shows a secret number as any other secret.
@@ -182,7 +183,7 @@ fn values(api: &CustomApi, agent: &AgentIdentity, given: &Arguments) -> Result<A
             }
             _ => {
                 let kind = json!(variable.kind);
-                return Err(Error::invalid(format!("`{name}` must have the type {kind}")));
+                return Err(Error::invalid(format!("`{name}` must have the type {kind}")).into());
             }
         }
     }

@@ -6,6 +6,7 @@ use serde_json::Value;
 use toolsmith_runtime::{names_credential, template};
 
 use super::settings::{CustomApi, Request, Source, Type};
+use crate::placeholders;
 use crate::secrets::{HoldsSecrets, Place, REDACTED, Visitor};
 use crate::secrets::{visit_json, visit_query, visit_text, visit_url, visit_xml};
 
@@ -76,11 +77,17 @@ impl HoldsSecrets for CustomApi {
     }
 
     fn fills(&self, name: &str) -> bool {
-        self.variables.iter().any(|variable| variable.name == name)
+        self.variables.iter().any(|variable| variable.name == name) || placeholders::is_known(name)
     }
 }
 
 impl CustomApi {
+    /// Those that no variable is named after: the caller's own, such as `person.email`.
+    pub(super) fn undeclared_placeholders(&self) -> impl Iterator<Item = String> {
+        let names = self.request.placeholders().into_iter().map(|(name, _)| name);
+        names.filter(|name| self.variables.iter().all(|variable| variable.name != *name))
+    }
+
     /// Puts back what was sent back redacted, as it was stored.
     pub(super) fn restore_from(&mut self, stored: Option<&Self>) -> crate::error::Result<()> {
         // A secret that is given no value keeps its constant's.

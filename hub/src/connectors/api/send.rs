@@ -17,6 +17,7 @@ use super::{CustomApi, lower};
 use crate::connectors::auth::parse_header;
 use crate::connectors::{Account, Arguments, Auth, Connectors, calling_agent};
 use crate::error::{Error, Result};
+use crate::placeholders::Values;
 use crate::secrets::{HoldsSecrets, REDACTED, Scrubber, keys};
 use crate::store::{AgentIdentity, StoredConnector};
 use crate::text::cut;
@@ -83,7 +84,11 @@ impl Backend for CustomCall {
     ) -> Answering<'a> {
         Box::pin(async {
             let agent = calling_agent(context)?;
-            let (mut request, auth) = lower::request(&self.api, agent, &arguments.deserialize()?)?;
+            let (mut request, auth) = lower::request(
+                &self.api,
+                Values::of(context.caller())?,
+                &arguments.deserialize()?,
+            )?;
             request.extensions_mut().insert(tool.effect());
 
             // As it was filled, and as Basic encodes it.
@@ -132,8 +137,9 @@ pub(crate) fn dry_run(
     agent: &AgentIdentity,
     arguments: &Arguments,
 ) -> Result<Tried> {
-    lower::request(api, agent, arguments)?;
-    let (request, auth) = lower::request(&api.redacted(), agent, arguments)?;
+    let caller = Values::example(agent);
+    lower::request(api, caller, arguments)?;
+    let (request, auth) = lower::request(&api.redacted(), caller, arguments)?;
     let text = |bytes: &[u8]| String::from_utf8_lossy(bytes).into_owned();
     // What the client adds to every request says nothing of this one.
     let is_set = |name: &HeaderName| {

@@ -107,6 +107,10 @@ pub(super) enum ContextKey {
     WorkspaceId,
     #[serde(rename = "workspace.name")]
     WorkspaceName,
+    #[serde(rename = "person.email")]
+    PersonEmail,
+    #[serde(rename = "person.subject")]
+    PersonSubject,
 }
 
 impl Method {

@@ -40,7 +40,11 @@ fn rendered(request: Value, values: Value) -> Result<Rendered, String> {
         workspace_id: text("2"),
         workspace_name: text("Shop"),
     };
-    let lowered = lower::request(&api, &agent, values.as_object().unwrap());
+    let lowered = lower::request(
+        &api,
+        crate::placeholders::Values::example(&agent),
+        values.as_object().unwrap(),
+    );
     let (mut head, body) = lowered.map_err(|refusal| refusal.message)?.0.into_parts();
     head.headers.remove("user-agent");
     head.headers.remove("content-length");

@@ -19,6 +19,7 @@ use super::{Account, Auth, Connector, Connectors, Pairs, Tools};
 use super::{has_changed, is_same_origin, personal_destination};
 use crate::error::{Error, Result};
 use crate::outbound::Outbound;
+use crate::placeholders;
 use crate::quota::PerWorkspace;
 use crate::secrets::{HoldsSecrets, Place, Visitor, visit_url};
 use crate::store::{
@@ -62,6 +63,10 @@ impl HoldsSecrets for App {
             config.visit("galleryConfig", visitor);
         }
     }
+
+    fn fills(&self, name: &str) -> bool {
+        placeholders::is_known(name)
+    }
 }
 
 impl Connector for App {
@@ -87,6 +92,7 @@ impl Connector for App {
         self.check_gallery_headers()?;
         self.auth.check_for_api("auth", &outbound.guard)?;
         self.headers.check_as_headers("headers")?;
+        placeholders::check_settings(&self)?;
         Ok(self)
     }
 
@@ -256,6 +262,10 @@ fn operations(
     let mut api = api.map_err(|error| Error::invalid(error.to_string()))?;
     if let Some(tokens) = app.auth.token_source(outbound)? {
         api = api.authorized_by(tokens);
+    }
+    let configured = model.api.headers.iter().map(|header| header.value.as_str());
+    if app.headers.values().chain(configured).any(placeholders::has_any) {
+        api = api.filling_headers(placeholders::fill_headers);
     }
     if model.api.tools.is_empty() {
         let why = model.skipped.first().map(|one| format!(" ({})", one.reason)).unwrap_or_default();

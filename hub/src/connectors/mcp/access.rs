@@ -14,6 +14,7 @@ use crate::cache::Cache;
 use crate::connectors::oauth::tokens::{self, Token};
 use crate::connectors::{Account, Arguments, Auth, Connectors, calling_agent, calling_person};
 use crate::definition::Definition;
+use crate::placeholders::Values;
 use crate::quota::PerWorkspace;
 use crate::secrets::{HoldsSecrets, Scrubber, keys};
 use crate::store::{Person, Slot, Status, StoredConnector};
@@ -57,6 +58,7 @@ pub(super) async fn discover_with(
     // Viewers read the tools too.
     let mut for_viewers = scrubber.clone();
     for_viewers.extend(remote.random_words());
+    let remote = &Remote { headers: remote.headers.without_placeholders(), ..remote.clone() };
     let listed = shared.outbound.in_time(async {
         let access = token.as_ref().map(|token| token.access.as_str());
         Session::open(&shared.outbound, remote, access).await?.tools(&for_viewers).await
@@ -108,7 +110,9 @@ impl Backend for RemoteCall {
     ) -> Answering<'a> {
         Box::pin(async {
             let read = self.shared.store.read(&calling_agent(context)?.workspace_id);
-            let server = read.connector::<Remote>(&self.server_id).await?;
+            let mut server = read.connector::<Remote>(&self.server_id).await?;
+            let headers = &mut server.settings.headers;
+            *headers = headers.filled(Values::of(context.caller())?)?;
             let call = Call { context, tool, arguments: &arguments.deserialize()? };
             match Account::of(&self.shared, &server).filter(|account| account.auth.is_personal()) {
                 Some(account) => self.send_as_person(&server.settings, &account, call).await,

@@ -17,6 +17,7 @@ use super::{has_changed, is_same_origin, personal_destination, tools};
 use crate::definition::Definition;
 use crate::error::{Error, Result};
 use crate::outbound::Outbound;
+use crate::placeholders;
 use crate::secrets::{HoldsSecrets, Place, Visitor, visit_url};
 use crate::store::{Actor, Kind, Settings, StoredConnector};
 pub(super) use access::Sessions;
@@ -55,6 +56,10 @@ impl HoldsSecrets for Remote {
         // Some servers take their key in the URL's query, where `auth` cannot put it.
         visit_url(&Place::plain("url"), &mut self.url, visitor);
     }
+
+    fn fills(&self, name: &str) -> bool {
+        placeholders::is_known(name)
+    }
 }
 
 impl Connector for Remote {
@@ -79,6 +84,7 @@ impl Connector for Remote {
         self.issuer = with_same_secret.and_then(|old| old.issuer.clone());
         self.auth.check_for_server()?;
         self.headers.check_as_headers("headers")?;
+        placeholders::check_settings(&self)?;
         Ok(self)
     }
 

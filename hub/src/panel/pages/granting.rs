@@ -170,8 +170,10 @@ pub(super) fn toolset_form(
 }
 
 pub(crate) async fn grant_toolset(_: paths::GrantToolset, visit: Visit) -> Result<Reply> {
-    let view =
-        visit.admin.grant_toolset(visit.form.get("agentId"), visit.form.get("toolsetId")).await?;
+    let view = visit
+        .admin
+        .grant_toolset(visit.form.get("agentId"), visit.form.get("toolsetId"), None)
+        .await?;
     Ok(Reply::done(
         visit.here(),
         format!("{} can now call {}.", view.label, count(view.tool_count, "tool")),
@@ -188,7 +190,7 @@ async fn revocation(visit: &Visit, agent_id: &str, id: &str) -> Result<Question>
         yes: "Revoke the toolset",
         losses: html! {
             (losses(visit, &dependants))
-            p .muted { "It keeps those that it also has directly, or by another toolset. The others' pins go with them." }
+            p .muted { "It keeps those that it also has directly, or by another toolset. The others' pins go with them, and this toolset's pins end for all." }
         },
     })
 }

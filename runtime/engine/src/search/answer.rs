@@ -48,6 +48,13 @@ pub(super) fn search_tools(
     }
 }
 
+fn with_connector<'a>(card: Cow<'a, str>, tool: &Tool) -> Cow<'a, str> {
+    match (tool.connector(), card.strip_suffix('}')) {
+        (Some(name), Some(open)) => format!(r#"{open},"connector":{}}}"#, Value::from(name)).into(),
+        _ => card,
+    }
+}
+
 /// The tools that one search looks among.
 struct Scope<'a> {
     view: View<'a>,
@@ -59,7 +66,7 @@ impl<'a> Scope<'a> {
         let scope = Self { view, service };
         match service {
             Some(service) if scope.positions().next().is_none() => {
-                let similar = suggest::similar(suggest::services(view).into_iter(), service);
+                let similar = suggest::similar(suggest::scopes(view).into_iter(), service);
                 let known = suggest::services_sentence(view);
                 let message =
                     format!("There is no service {service}: name another, or none.{known}");
@@ -82,7 +89,8 @@ impl<'a> Scope<'a> {
         };
         let card = |(rank, position)| {
             let detail = if rank < FULL_MATCHES { Detail::Full } else { Detail::Brief };
-            Some(file_forms::shown(self.card(position, detail)?, self.tool(position)?))
+            let tool = self.tool(position)?;
+            Some(with_connector(file_forms::shown(self.card(position, detail)?, tool), tool))
         };
         let cards: Vec<_> = positions.into_iter().enumerate().filter_map(card).collect();
         let hint = hint.map(|hint| format!(r#","hint":{}"#, Value::from(hint))).unwrap_or_default();
@@ -105,12 +113,12 @@ impl<'a> Scope<'a> {
         }
     }
 
-    /// The tool at this position, if it is in the service.
+    /// The tool at this position, if it is in the service or of the connector of that name.
     fn tool(&self, position: usize) -> Option<&'a Tool> {
         let tool = self.view.catalog.tools.get(position)?;
-        self.service
-            .is_none_or(|service| tool.service().eq_ignore_ascii_case(service))
-            .then_some(tool)
+        let mut names = [tool.service()].into_iter().chain(tool.connector());
+        let is_within = |wanted| names.any(|name| name.eq_ignore_ascii_case(wanted));
+        self.service.is_none_or(is_within).then_some(tool)
     }
 
     fn positions(&self) -> impl Iterator<Item = usize> {

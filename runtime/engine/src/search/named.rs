@@ -52,7 +52,7 @@ pub(super) fn describe(
 }
 
 fn whole(tool: &Tool) -> Value {
-    let (shown, tool) = (tool.to_json(), tool.definition());
+    let (shown, connector, tool) = (tool.to_json(), tool.connector(), tool.definition());
     let mut whole = json!({
         "name": tool.name.as_str(),
         "effect": tool.effect.as_str(),
@@ -60,6 +60,9 @@ fn whole(tool: &Tool) -> Value {
     });
     if let (Some(whole), Value::Object(definition)) = (whole.as_object_mut(), shown) {
         whole.extend(definition);
+    }
+    if let Some(name) = connector {
+        whole["connector"] = name.into();
     }
     if let Some(outline) = tool.answer_outline.parse() {
         whole["returns"] = outline;

@@ -54,17 +54,32 @@ fn each_pair(name: &str, mut visit: impl FnMut(usize)) -> usize {
     count
 }
 
-pub(super) fn services<'a>(view: View<'a>) -> BTreeSet<&'a str> {
+fn services<'a>(view: View<'a>) -> BTreeSet<&'a str> {
     view.tools().filter_map(|tool| tool.definition().service.get()).collect()
 }
 
-/// A sentence that names the caller's services, after a space. Empty if there are none.
+/// One that is named after its only tool narrows no search, and is left out.
+fn connectors<'a>(view: View<'a>) -> BTreeSet<&'a str> {
+    view.tools().filter_map(|tool| tool.connector().filter(|name| *name != tool.name())).collect()
+}
+
+/// What `service` may be.
+pub(super) fn scopes<'a>(view: View<'a>) -> BTreeSet<&'a str> {
+    &services(view) | &connectors(view)
+}
+
+/// Sentences that name the caller's services and connectors, each after a space. Empty if there are
+/// none.
 pub(super) fn services_sentence(view: View<'_>) -> String {
-    let services = services(view);
-    let shown: Vec<_> = within(SERVICES_BYTES, services.iter().copied()).collect();
-    match services.len() - shown.len() {
+    listing("Services", &services(view))
+        + &listing("Connectors, which `service` also takes", &connectors(view))
+}
+
+fn listing(what: &str, names: &BTreeSet<&str>) -> String {
+    let shown: Vec<_> = within(SERVICES_BYTES, names.iter().copied()).collect();
+    match names.len() - shown.len() {
         _ if shown.is_empty() => String::new(),
-        0 => format!(" Services: {}.", shown.join(", ")),
-        more => format!(" Services: {} and {more} more.", shown.join(", ")),
+        0 => format!(" {what}: {}.", shown.join(", ")),
+        more => format!(" {what}: {} and {more} more.", shown.join(", ")),
     }
 }

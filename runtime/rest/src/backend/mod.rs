@@ -3,6 +3,7 @@
 mod links;
 mod locate;
 
+use std::borrow::Cow;
 use std::fmt;
 use std::sync::{Arc, LazyLock};
 use std::time::Duration;
@@ -16,8 +17,8 @@ use crate::credentials::{CredentialPlan, Credentials, MachineAuth, TokenSource};
 use crate::encode::{self, ApiRequest, Escape, Inputs};
 use crate::servers::Servers;
 use toolsmith_engine::{
-    Answer, Answering, Arguments, Backend, Context, Credential, CredentialSource, PLACEHOLDER,
-    Refusal, Scrubber, StartError, Strictness, Tool,
+    Answer, Answering, Arguments, Backend, Caller, Context, Credential, CredentialSource,
+    PLACEHOLDER, Refusal, Scrubber, StartError, Strictness, Tool,
 };
 use toolsmith_tables::{
     self as tables, Api, Carrier, CredentialPlace, Effect, Json, List, Operation,
@@ -27,6 +28,9 @@ const SUBJECT: HeaderName = HeaderName::from_static("x-caller-subject");
 const KIND: HeaderName = HeaderName::from_static("x-caller-kind");
 const ORGANIZATION: HeaderName = HeaderName::from_static("x-caller-organization");
 const SLOW_SOURCE: Failure = Failure::Unreachable("the credential for it did not come in time");
+
+/// Makes the fixed headers into those of one caller's request.
+type FillHeaders = fn(&mut HeaderMap, &Caller) -> Result<(), Refusal>;
 
 /// An API's operations with where and how they are sent: the backend of its tools. Clones share it.
 #[derive(Clone)]
@@ -44,6 +48,7 @@ struct Deployment {
     source: Option<Arc<dyn CredentialSource>>,
     /// They win over a forwarded header and over an argument.
     fixed_headers: HeaderMap,
+    fill_headers: Option<FillHeaders>,
     pins: Arguments,
     /// The server's own secrets, which the API may echo.
     secrets: Vec<Scrubber>,
@@ -79,6 +84,7 @@ impl RestApi {
             credentials,
             source: config.source,
             fixed_headers: resolved.headers,
+            fill_headers: None,
             pins: resolved.pins,
             secrets: vec![secrets],
             honours_idempotency_key: api.idempotency_key,
@@ -91,6 +97,13 @@ impl RestApi {
     #[must_use]
     pub fn hiding(mut self, secrets: &Scrubber) -> Self {
         Arc::make_mut(&mut self.0).secrets.push(secrets.clone());
+        self
+    }
+
+    /// Has `fill` rewrite the fixed headers for each call. If it refuses, nothing is sent.
+    #[must_use]
+    pub fn filling_headers(mut self, fill: FillHeaders) -> Self {
+        Arc::make_mut(&mut self.0).fill_headers = Some(fill);
         self
     }
 
@@ -362,12 +375,16 @@ impl Deployment {
         plan: &CredentialPlan<'_>,
     ) -> Result<ApiRequest, Refusal> {
         let (caller, operation) = (context.caller(), &row.operation);
+        let mut fixed_headers = Cow::Borrowed(&self.fixed_headers);
+        if let Some(fill) = self.fill_headers {
+            fill(fixed_headers.to_mut(), caller)?;
+        }
         let inputs = Inputs {
             arguments,
             pins: &self.pins,
             is_read: row.definition.effect == Effect::Read,
             has_object_keys: matches!(plan.machine_auth, Some(MachineAuth::Signature(one)) if one.is_for_s3()),
-            fixed_headers: &self.fixed_headers,
+            fixed_headers: &fixed_headers,
             credential: plan.credential,
             place: &plan.place,
         };

@@ -12,6 +12,7 @@ pub(super) fn badges(grant: &Grant) -> Markup {
     html! {
         @if grant.status == ConnectionStatus::Inactive { " " (badge(Tone::Plain, "Off")) }
         @if grant.held { " " (badge(Tone::Warning, "Held")) }
+        @if !grant.disputed_pins.is_empty() { " " (badge(Tone::Bad, "Pins disagree")) }
         @if !grant.tool_exists { " " (badge(Tone::Bad, "Left the catalog")) }
     }
 }
@@ -63,7 +64,12 @@ pub(crate) async fn page(
         ("Granted", reasons(&visit, &grant)),
         (
             "Pins",
-            html! { @for (name, value) in &grant.pins { div { code { (name) " = " (shown(value)) } } } },
+            html! {
+                @for (name, value) in &grant.pins { div { code { (name) " = " (shown(value)) } } }
+                @for toolset in &grant.toolsets { @for (name, value) in grant.toolset_pins.get(&toolset.id).into_iter().flatten() {
+                    div { code { (name) " = " (shown(value)) } " by " (visit.name(&toolset.id, &toolset.name)) }
+                } }
+            },
         ),
         ("Last used", when(grant.last_used_at.as_deref())),
     ];
@@ -77,6 +83,9 @@ pub(crate) async fn page(
     };
     let body = html! {
         (heading)
+        @for name in &grant.disputed_pins {
+            (banner(Tone::Warning, html! { "Its calls are refused while " code { (name) } " is pinned to different values." }))
+        }
         (facts(&known))
         @if !parameters.is_empty() { (pins_form(&visit, (&id, &revision), &grant, &parameters)) }
         @if grant.is_connected { (Form::new(&visit, paths::RemoveGrant::url(&id, &tool_id)).editing(&revision, Fields::default()).class("card padded stack").wrap(removal)) }
@@ -107,8 +116,8 @@ fn pins_form(
     form.wrap(html! {
         h2 { "Pins" }
         p .muted {
-            "A pin fixes an argument: the model neither sees it nor sets it. Leave a field empty to leave it to the model. Text may hold "
-            code { "{{agent.name}}" } " or " code { "{{agent.id}}" } "."
+            "A pin fixes an argument: the model neither sees it nor sets it. Leave a field empty to leave it to the model. "
+            (placeholders())
         }
         @for lost in grant.pins.keys().filter(|name| parameters.iter().all(|parameter| parameter.name != **name)) {
             (banner(Tone::Warning, html! { "The tool no longer takes " code { (lost) } ". Saving drops that pin." }))
@@ -120,8 +129,15 @@ fn pins_form(
     })
 }
 
+pub(super) fn placeholders() -> Markup {
+    html! {
+        "Text may hold " code { "{{person.email}}" } ", " code { "{{person.subject}}" } ", "
+        code { "{{agent.name}}" } " or " code { "{{agent.id}}" } "."
+    }
+}
+
 /// As JSON, unless it is text that a field can hold.
-fn shown(value: &Value) -> String {
+pub(super) fn shown(value: &Value) -> String {
     let is_unseen = |character: char| character.is_control() && !"\r\n\t".contains(character);
     let is_plain = |text: &&str| !text.trim().is_empty() && !text.contains(is_unseen);
     value.as_str().filter(is_plain).map_or_else(|| value.to_string(), str::to_owned)

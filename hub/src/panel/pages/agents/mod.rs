@@ -7,6 +7,7 @@ pub(crate) mod model;
 pub(crate) mod people;
 pub(crate) mod settings;
 pub(crate) mod tools;
+pub(crate) mod toolset_pins;
 
 use super::prelude::*;
 use crate::manage::agents::{AgentView, NewAgent};

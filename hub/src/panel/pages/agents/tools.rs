@@ -1,10 +1,12 @@
 //! An agent's toolsets and tools, and trimming it to those that it uses.
 
+use std::collections::BTreeSet;
+
 use super::grant;
 use crate::manage::activity::{Period, Usage};
 use crate::panel::pages::granting;
 use crate::panel::pages::prelude::*;
-use crate::store::{ConnectionStatus, Grant, GrantFilter};
+use crate::store::{ConnectionStatus, Grant, GrantFilter, Pins};
 
 const SHOWN: [(&str, &str); 3] = [("on", "On"), ("off", "Off"), ("orphaned", "Left the catalog")];
 
@@ -43,8 +45,14 @@ pub(crate) async fn page(paths::Agent { id }: paths::Agent, visit: Visit) -> Res
     let toolsets = html! {
         @if view.toolsets.is_empty() { p .muted { "None. A toolset grants many tools as one, later ones too." } } @else {
             ul .card.items { @for toolset in &view.toolsets { li {
-                p { a .name href=(paths::Toolset::url(&toolset.id)) { (visit.name(&toolset.id, &toolset.name)) } }
-                (offer(&visit, "small", paths::RevokeToolset::url(&id, &toolset.id), "Revoke"))
+                p {
+                    a .name href=(paths::Toolset::url(&toolset.id)) { (visit.name(&toolset.id, &toolset.name)) }
+                    span .hint { (pinned(view.toolset_pins.get(&toolset.id))) }
+                }
+                .actions {
+                    (offer(&visit, "small", paths::ToolsetPins::url(&id, &toolset.id), "Set pins"))
+                    (offer(&visit, "small", paths::RevokeToolset::url(&id, &toolset.id), "Revoke"))
+                }
             } } }
         }
     };
@@ -57,12 +65,11 @@ pub(crate) async fn page(paths::Agent { id }: paths::Agent, visit: Visit) -> Res
 
 fn row(visit: &Visit, agent_id: &str, grant: &Grant) -> Markup {
     let address = paths::Grant::url(agent_id, &grant.tool_id);
-    let pinned: Vec<_> = grant.pins.keys().map(String::as_str).collect();
     html! {
         tr {
             td .main {
                 a .name.mono href=(address) { (grant.known_as) } (grant::badges(grant))
-                p .hint.brief { (visit.name(&grant.connector_id, &grant.connector_name)) @if !pinned.is_empty() { " · pinned: " (pinned.join(", ")) } }
+                p .hint.brief { (visit.name(&grant.connector_id, &grant.connector_name)) (pinned(grant.toolset_pins.values().chain([&grant.pins]))) }
             }
             td { (effect(grant.effect)) }
             td .some { (grant::reasons(visit, grant)) }
@@ -72,6 +79,14 @@ fn row(visit: &Visit, agent_id: &str, grant: &Grant) -> Markup {
                 (grant::switch(visit, agent_id, grant, "small"))
             } }
         }
+    }
+}
+
+fn pinned<'a>(all: impl IntoIterator<Item = &'a Pins>) -> String {
+    let names = BTreeSet::from_iter(all.into_iter().flat_map(Pins::keys).map(String::as_str));
+    match names.is_empty() {
+        true => String::new(),
+        false => format!(" · pinned: {}", Vec::from_iter(names).join(", ")),
     }
 }
 

@@ -84,7 +84,7 @@ fn settings(form: &Form) -> Markup {
         details open[values.has("config") || !values.pairs("headers").is_empty()] {
             summary { "Headers and config" }
             .stack {
-                (form.pairs("headers", "Headers", "Sent with every call.", false))
+                (form.pairs("headers", "Headers", "Sent with every call. A value may hold {{person.email}}, {{person.subject}} or {{agent.name}}.", false))
                 (form.field("config", "Config").hint("The keys of toolsmith.toml that shape tools and requests. A gallery app keeps its own as well.").mono().lines(6))
             }
         }

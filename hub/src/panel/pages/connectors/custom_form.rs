@@ -14,7 +14,7 @@ const IS_JSON: &str = "_json";
 const METHODS: [&str; 6] = ["GET", "POST", "PUT", "PATCH", "DELETE", "HEAD"];
 const TYPES: [&str; 6] = ["string", "integer", "number", "boolean", "array", "object"];
 /// One choice for a variable's `source`, its `writeOnly` and its `context`.
-const SOURCES: [(&str, &str); 7] = [
+const SOURCES: [(&str, &str); 9] = [
     ("ai", "The model"),
     ("constant", "A constant"),
     ("secret", "A secret"),
@@ -22,6 +22,8 @@ const SOURCES: [(&str, &str); 7] = [
     ("agent.name", "The agent's name"),
     ("workspace.id", "The workspace's id"),
     ("workspace.name", "The workspace's name"),
+    ("person.email", "The person's email"),
+    ("person.subject", "The person's subject"),
 ];
 
 pub(super) fn fields(form: &Form) -> Markup {

@@ -79,7 +79,7 @@ fn settings(form: &Form) -> Markup {
         (auth::fields(form, Kind::Mcp))
         details open[!form.values().pairs("headers").is_empty()] {
             summary { "Headers" }
-            (form.pairs("headers", "Headers", "Sent with every request.", false))
+            (form.pairs("headers", "Headers", "Sent with every request. One that holds {{person.email}}, {{person.subject}} or {{agent.name}} is sent only with calls.", false))
         }
     }
 }

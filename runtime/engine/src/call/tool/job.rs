@@ -100,7 +100,7 @@ pub(super) fn check_pins(job: &Tool, pins: &Map<String, Value>) -> Result<(), Re
 }
 
 /// Those of the pins that are arguments of this tool. The server's own `fields` is none.
-fn own_pins(tool: &Tool, pins: &Map<String, Value>) -> Map<String, Value> {
+pub(super) fn own_pins(tool: &Tool, pins: &Map<String, Value>) -> Map<String, Value> {
     let (schema, mut own) = (tool.input_schema(), pins.clone());
     let is_ours = |name: &str| name == FIELDS && tool.definition().shaping.is_some();
     own.retain(|name, _| schema["properties"].get(name).is_some() && !is_ours(name));

@@ -37,6 +37,8 @@ pub(crate) struct ToolParts {
     /// Set if it only calls another tool. That inner call is then the one that is counted and
     /// logged.
     pub forwards: bool,
+    /// Where it comes from, on a server that gathers the tools of several.
+    connector: Text,
     /// Its request's body, which a file may stand in for.
     body: Option<Body>,
     /// Set if the server shares a folder.
@@ -116,6 +118,7 @@ impl Tool {
             error_template: Json::EMPTY,
             forwards: false,
             operation: None,
+            connector: Text::EMPTY,
             body: None,
             files: None,
             job_tools: None,
@@ -158,6 +161,10 @@ impl Tool {
         self.modified(|parts| parts.definition.service = service.into())
     }
 
+    pub(crate) fn connector(&self) -> Option<&str> {
+        self.parts.connector.get()
+    }
+
     /// Sets the method and the path that search also finds it by.
     #[must_use]
     pub fn at(self, method: &str, path: &str) -> Self {
@@ -166,11 +173,14 @@ impl Tool {
         })
     }
 
-    /// Adds words that search finds it by.
+    /// Names where it comes from. Search finds it by that name, shows it in a match, and takes it as
+    /// a `service`.
     #[must_use]
-    pub fn found_by(self, words: &str) -> Self {
-        let keywords = self.parts.definition.keywords.iter().chain([words]).collect();
-        self.modified(|parts| parts.definition.keywords = keywords)
+    pub fn of_connector(self, name: &str) -> Self {
+        let keywords = self.parts.definition.keywords.iter().chain([name]).collect();
+        self.modified(|parts| {
+            (parts.definition.keywords, parts.connector) = (keywords, name.into())
+        })
     }
 
     /// The same tool for every caller, whatever scopes its document asks for.
@@ -242,6 +252,12 @@ impl Tool {
     /// Whether a call with these arguments saves its answer in a file.
     pub fn saves(&self, arguments: &Arguments) -> bool {
         self.parts.files.as_ref().is_some_and(|files| files.is_saved(arguments))
+    }
+
+    /// Those of these pins that are its arguments, or for a job those of a tool that it calls.
+    pub fn pins_among(&self, pins: &Map<String, Value>) -> Map<String, Value> {
+        let called = self.job_tools().into_iter().flatten().map(|declared| &declared.tool);
+        called.chain([self]).flat_map(|tool| job::own_pins(tool, pins)).collect()
     }
 
     /// Fails unless each of these is one of the tool's arguments, with a value that it takes.
