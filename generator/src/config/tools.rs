@@ -37,7 +37,7 @@ pub(crate) struct ToolSettings {
     pub callers: Option<Vec<Caller>>,
     /// An integration that must be active for the caller.
     pub integration: Option<String>,
-    /// Which of the request body's media types to send.
+    /// Which of the request body's media types to send. With no body declared, a file's type.
     pub media_type: Option<String>,
     /// A JSON pointer to the records in the answer.
     pub records: Option<String>,

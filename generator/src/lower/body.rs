@@ -76,6 +76,14 @@ pub(super) fn lower(
     (row, inputs)
 }
 
+/// A file of this media type, for an operation whose document forgot its body.
+pub(super) fn undeclared(media_type: &str, schemas: &mut Schemas<'_>) -> (Body, Vec<Input>) {
+    let body = RequestBody { required: true, ..RequestBody::default() };
+    let bytes = ("application/octet-stream", &MediaType::default());
+    let (row, inputs) = lower(&body, bytes, |_| false, schemas);
+    (Body { media_type: media_type.into(), ..row }, inputs)
+}
+
 /// The members of a body that is a plain object, each of which is then an argument.
 fn plain_members(
     body: &RequestBody,

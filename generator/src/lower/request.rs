@@ -105,6 +105,7 @@ impl Lowering<'_> {
     ) -> Result<Option<Body>, Diagnostic> {
         let wanted = candidate.settings.media_type.as_deref();
         let declared = operation.request_body.as_ref().and_then(ReferenceOr::as_item);
+        let may_have_body = ["POST", "PUT", "PATCH"].contains(&&*candidate.operation.method);
         let chosen =
             declared.and_then(|all| Some((all, body::choose(all, wanted, &mut self.schemas)?)));
         match (chosen, wanted) {
@@ -118,6 +119,12 @@ impl Lowering<'_> {
                 if wanted.is_some() && row.format == BodyFormat::Binary {
                     row.media_type = media.0.into();
                 }
+                inputs.extend(more);
+                Ok(Some(row))
+            }
+            // A handler that reads the raw request leaves no body in a generated document.
+            (None, Some(wanted)) if declared.is_none() && may_have_body && wanted.contains('/') => {
+                let (row, more) = body::undeclared(wanted, &mut self.schemas);
                 inputs.extend(more);
                 Ok(Some(row))
             }

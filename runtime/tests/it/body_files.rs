@@ -189,3 +189,27 @@ async fn a_redacted_answer_is_not_saved_back_through_a_file() {
     }
     assert_eq!(desk.api.take().len(), 1);
 }
+
+#[tokio::test]
+async fn a_body_that_the_document_forgot_is_added_by_the_setting_that_the_refusal_names() {
+    let desk = Desk::start("").await;
+    desk.write("rows.csv", "a");
+    let refusal = desk.refusal("report_make", json!({"_body_file": "rows.csv"})).await;
+    let setting = refusal.split_once("--set '").unwrap().1.split_once('\'').unwrap().0;
+
+    let desk = Desk::start(setting).await;
+    for (name, media_type) in [("rows.csv", "text/csv"), ("frame", "application/octet-stream")] {
+        desk.write(name, b"Zo\xeb\r\n");
+        desk.call("report_make", json!({"body": {"path": name}})).await.assert_ok();
+        let seen = desk.api.last();
+        assert_eq!(seen.header("content-type"), Some(media_type));
+        assert_eq!(seen.body, b"Zo\xeb\r\n"[..]);
+    }
+}
+
+#[tokio::test]
+async fn a_file_for_a_plain_string_is_refused_with_the_way_to_send_it() {
+    let desk = Desk::start(PINNED).await;
+    let arguments = json!({"id_path": "7", "name": {"path": "name.txt"}});
+    assert_has(&desk.refusal("contacts_replace", arguments).await, "await readFile(path, as)");
+}

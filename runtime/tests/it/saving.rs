@@ -143,3 +143,21 @@ async fn a_write_that_fails_halfway_or_passes_the_limit_leaves_nothing() {
     assert_has(&String::from_utf8_lossy(&output.stderr), "cannot be written (file too large)");
     assert_eq!(desk.names(""), [""; 0]);
 }
+
+#[tokio::test]
+async fn json_under_a_pictures_name_is_said_to_be_json() {
+    let desk = Desk::start("").await;
+    desk.api.on("/report", |_| typed(200, "application/json", br#"{"content":"iVBO"}"#.to_vec()));
+    let saved = desk.call("report_get", json!({"_save": "photo.png"})).await;
+    assert_has(saved.note()["saved"].as_str().unwrap(), "holds the answer's JSON");
+    assert!(desk.call("report_get", json!({"_save": "photo.JSON"})).await.block(1).is_null());
+}
+
+#[tokio::test]
+async fn only_a_harmless_call_is_told_how_to_name_the_root() {
+    let desk = Desk::start("").await;
+    assert_has(&desk.refusal("tree_get", json!({"path": ""})).await, r#"For the root, try "/""#);
+    assert!(!desk.refusal("tree_delete", json!({"path": ""})).await.contains("root"));
+    desk.call("tree_get", json!({"path": "/"})).await.assert_ok();
+    assert_eq!(desk.api.last().path, "/tree/%2F");
+}

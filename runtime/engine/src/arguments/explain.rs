@@ -257,6 +257,11 @@ fn describe_failure(rule: &Rule, value: Value<'_>) -> String {
     let is_least = |side: &Ordering| side.is_gt();
     match rule {
         Rule::Kinds(0) | Rule::Not(_) => "is not allowed here".into(),
+        Rule::Kinds(kinds) if kinds & kind::STRING != 0 && is_file(value) => {
+            "must be a string, and takes no file. Where the server has a folder and runs scripts, a \
+             script can give it `await readFile(path, as)`, as \"text\" or \"base64\""
+                .into()
+        }
         Rule::Kinds(kinds) => {
             let given = if value.is(kind::NUMBER) { kind::NUMBER } else { value.kind() };
             format!("must be {}, not {}", kind_names(*kinds), kind_names(given))
@@ -285,6 +290,13 @@ fn describe_failure(rule: &Rule, value: Value<'_>) -> String {
         Rule::Names(_) => "has a member whose name is not allowed".into(),
         _ => "has too few or too many items of the form that it must contain".into(),
     }
+}
+
+/// Whether it is written as a file in the shared folder is.
+fn is_file(value: Value<'_>) -> bool {
+    value.is(kind::OBJECT)
+        && value.get("path").is_some()
+        && value.members().all(|(name, _)| matches!(&*name, "path" | "filename"))
 }
 
 fn kind_names(kinds: u8) -> String {

@@ -10,6 +10,7 @@ use toolsmith_engine::json::Raw;
 use toolsmith_tables::{Location, Operation, Parameter, Slashes};
 
 const MAX_DECODINGS: usize = 4;
+const NOT_EMPTY: &str = "is part of the path, so it cannot be empty or have an empty segment";
 const NO_DOTS: &str = "is part of the path, so no segment of it can be `.` or `..`";
 
 /// A `{name}` of a route.
@@ -43,10 +44,13 @@ pub(super) fn fill(
         let rootless = text.strip_prefix('/').filter(|_| parameter.slashes == Slashes::Rooted);
         let may_be_empty = if text.is_empty() { slot.is_quoted } else { is_key };
         if segments(rootless.unwrap_or(&text)).any(<[u8]>::is_empty) && !may_be_empty {
-            return Err(refuse(
-                parameter,
-                "is part of the path, so it cannot be empty or have an empty segment",
-            ));
+            // A value that is itself a path is empty for the root, which `%2F` often names too.
+            let may_mean_root = text.is_empty()
+                && matches!(escape, Escape::All)
+                && parameter.name.to_lowercase().ends_with("path")
+                && (inputs.is_read || &*operation.method == "POST");
+            let advice = if may_mean_root { r#". For the root, try "/""# } else { "" };
+            return Err(refuse(parameter, &format!("{NOT_EMPTY}{advice}")));
         }
         if segments(&text).any(hides_dotted_path) {
             return Err(refuse(parameter, NO_DOTS));

@@ -61,3 +61,7 @@ paths:
       parameters:
         - {name: cursor, in: query, schema: {type: string}}
       requestBody: {content: {application/json: {schema: {type: object}}}}
+  /tree/{path}:
+    parameters: [{name: path, in: path, required: true, schema: {type: string}}]
+    get: {operationId: tree.get}
+    delete: {operationId: tree.delete}

@@ -83,7 +83,9 @@ impl ToolFiles {
             let reserved = self.folder.reserve(&path);
             files.new_file = Some(reserved.map_err(|why| refusal(name, &path, &why))?);
         }
-        let Some(body) = &self.body else { return Ok(files) };
+        let Some(body) = &self.body else {
+            return refuse_an_undeclared_body(tool, arguments).map(|()| files);
+        };
         files.body_path = take_path(arguments, &body.name)?;
         match &files.body_path {
             Some(path) => body.read(tool, path, &mut files.folder, arguments)?,
@@ -93,13 +95,33 @@ impl ToolFiles {
     }
 }
 
+/// Many documents leave out a body that the API reads raw. No schema or pin would hold for it, so only
+/// the config can add it.
+fn refuse_an_undeclared_body(tool: &Tool, arguments: &Arguments) -> Result<(), Refusal> {
+    let Some((method @ ("POST" | "PUT" | "PATCH"), path)) = tool.method_and_path() else {
+        return Ok(());
+    };
+    let is_its_own = || tool.input_schema()["properties"].get(BODY_FILE).is_some();
+    if tool.has_body() || !arguments.contains(BODY_FILE) || is_its_own() {
+        return Ok(());
+    }
+    let setting = format!(r#"tools.{}.media_type="*/*""#, Value::from(format!("{method} {path}")));
+    let message = format!(
+        "The API's document gives this tool no body, so it cannot send a file. If the API takes one \
+         all the same, ask the user to start the server with --set '{}', and give the file as \
+         `body`. Nothing was sent.",
+        setting.replace('\'', r"'\''")
+    );
+    Err(Refusal::invalid(message).with("paths", vec![BODY_FILE]))
+}
+
 /// `None` if the arguments name no file.
 pub(super) async fn open(
     tool: &Tool,
     arguments: &mut Arguments,
 ) -> Result<Option<Box<CallFiles>>, Refusal> {
     let is_named = |files: &ToolFiles| {
-        files.names().any(|name| arguments.contains(name))
+        files.names().chain([BODY_FILE]).any(|name| arguments.contains(name))
             || files.body.as_ref().is_some_and(|body| body.lone_path(arguments).is_some())
     };
     let Some(files) = tool.parts.files.clone().filter(|files| is_named(files)) else {

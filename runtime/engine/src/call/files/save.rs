@@ -1,5 +1,7 @@
 //! `_save`. One answer goes to a new file, scrubbed and with nothing left out.
 
+use std::path::Path;
+
 use serde_json::{Value, json};
 
 use crate::answer::is_outcome;
@@ -53,12 +55,23 @@ pub(in crate::call) fn save(
     }
     let saved =
         json!({"path": path, "bytes": bytes.len(), "media_type": abridged(media_type, 200)});
+    if matches!(output.content[..], [Content::Json(_)]) && names_another_type(&path) {
+        let warning = "The file holds the answer's JSON, whatever its name says. If the content that \
+            you want is in a member, a script can give that to `writeFile`.";
+        output.note.say(SAVED, warning);
+    }
     output.content = vec![Content::Json(saved.to_string())];
     output.structured_source = None;
     output.structured =
         (!tool.definition().output_schema.is_empty()).then(|| json!({STRUCTURED: saved}));
     output.is_saved = true;
     true
+}
+
+/// Whether a file of this name would be taken for something other than JSON.
+fn names_another_type(path: &str) -> bool {
+    let extension = Path::new(path).extension().map(|text| text.to_string_lossy().to_lowercase());
+    extension.is_some_and(|extension| !extension.contains("json") && extension != "txt")
 }
 
 /// Text that kept its bytes for a file is for the model after all.

@@ -237,6 +237,10 @@ impl Tool {
         self.modified(|parts| parts.body = body)
     }
 
+    pub(super) fn has_body(&self) -> bool {
+        self.parts.body.is_some()
+    }
+
     /// Sets where its file arguments may lie, and its answers are saved.
     #[must_use]
     pub fn with_folder(self, folder: Option<Folder>) -> Self {
