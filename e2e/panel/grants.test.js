@@ -77,7 +77,7 @@ test("10,000 entries are searched, filtered, paged and granted", PATIENCE, async
 });
 
 test("a toolset gets rules and tools, and is granted, revoked and deleted", PATIENCE, async (t) => {
-  const { agent, go, press, fill, choose, sees, audit, field, main } = await shop(t);
+  const { api, agent, go, press, fill, choose, sees, audit, field, main } = await shop(t);
   await go("toolsets/new");
   await fill({ Name: "Triage" });
   await press("Create");
@@ -107,6 +107,15 @@ test("a toolset gets rules and tools, and is granted, revoked and deleted", PATI
   await press("Turn off orders_list");
   await press("Turn on orders_list");
   await sees("orders_list is on");
+  await press("Set pins");
+  await fill({ Name: "onwer", Value: "{{agent.name}}" });
+  await press("Save the pins");
+  await sees("no tool of the toolset has this argument");
+  await fill({ Name: "owner" });
+  await press("Save the pins");
+  await sees("Triage has 1 pin");
+  await asAgent(agent, "tools/call", { name: "orders_list" });
+  assert.equal(api.seen[0].line, "GET /orders?owner=Support");
   await press("Revoke");
   await sees("Support loses 2 tools");
   await press("Revoke the toolset");

@@ -1,8 +1,9 @@
-// Every page of the demo, found by its links: node --test panel/pages.test.js
+// Every page of the demo, found by its links, and its two accounts: node --test panel/pages.test.js
 
 import assert from "node:assert/strict";
 import { test } from "node:test";
 
+import { signIn } from "../sign-in/client.js";
 import { PATIENCE, open } from "./person.js";
 import { startDemo } from "./servers.js";
 
@@ -56,4 +57,34 @@ test("the demo's pages are accessible, and offer a viewer no change", { timeout:
   const forms = /-(new|edit|delete|trim|rules|settings|toolsets-one|keys-one)\b/;
   assert.deepEqual(seen.toSorted(), kinds.filter((kind) => !forms.test(kind)).toSorted());
   assert.equal((await viewer.go("agents/new")).status(), 403);
+});
+
+test("each of the demo's two accounts signs in, connects, and is itself", PATIENCE, async (t) => {
+  const hub = await startDemo(t);
+  for (const email of ["admin@example.com", "colleague@example.com"]) {
+    const person = await open(t, hub);
+    const { client } = await signIn(t, hub.mcpUrl, { name: "Notebook" }, async (url) => {
+      await person.page.goto(url);
+      await person.press("Allow");
+      await person.sees("Choose an account");
+      await person.look("demo-provider");
+      await person.press(email);
+    });
+    const call = async (name, args = {}) => JSON.parse((await client.callTool({ name, arguments: args })).content[0].text);
+    await person.page.goto((await call("list_expenses")).data.url);
+    await person.press("Continue to sign in");
+    await person.press(email);
+    await person.sees("Connected. Go back");
+    const { id, owner, notify } = await call("create_expense", { title: "Lunch", amount: 12 });
+    assert.deepEqual([owner, notify], [email, email]);
+
+    await person.page.goto((await call("delete_expense", { id })).data.url);
+    await person.press("Allow once");
+    await person.sees("It has not run yet");
+    await call("delete_expense", { id });
+    assert.deepEqual((await call("list_expenses")).map((expense) => expense.owner), [email]);
+    await person.page.goto(hub.signInUrl);
+    await person.sees(hub.mcpUrl);
+    await person.look("demo-own-page");
+  }
 });

@@ -57,8 +57,9 @@ export async function startHub(t) {
 
 /** What `cargo xtask demo --hub` runs. */
 export async function startDemo(t) {
-  const [, url, key] = await start(t, join(BINARIES, "examples/demo"), ["--port", "0"], /(http:\S+)\/panel\s[^]*?(tsw_\S+)\s/);
-  return client(url, key);
+  const printed = /(http:\S+)\/panel\s[^]*?(tsw_\S+)\s[^]*?(http:\S+\/mcp)\s[^]*?(http:\S+)\s/;
+  const [, url, key, mcpUrl, signInUrl] = await start(t, join(BINARIES, "examples/demo"), ["--port", "0"], printed);
+  return { ...client(url, key), mcpUrl, signInUrl };
 }
 
 export async function listen(t, handler) {

@@ -39,6 +39,8 @@ pub(crate) const CONNECT_AGENT_TOOL: Tool = Tool::EMPTY
                     "isConnected": "boolean",
                     "toolsets": [{"id": "string", "name": "string"}],
                     "pins": "object",
+                    "toolsetPins": "object",
+                    "disputedPins": ["string"],
                     "lastUsedAt": "string"
                   }
                 }"#,
@@ -51,7 +53,7 @@ pub(crate) const CONNECT_AGENT_TOOL: Tool = Tool::EMPTY
                     "toolId": {"type": "string", "description": "A catalog entry's `id`."},
                     "pins": {
                       "type": "object",
-                      "description": "Arguments fixed for this agent, by name, which it can neither see nor set. A string may hold {{agent.id}}, {{agent.name}}, {{workspace.id}} and {{workspace.name}}.",
+                      "description": "Arguments fixed for this agent, by name, which it can neither see nor set. A string may hold {{agent.id}}, {{agent.name}}, {{workspace.id}}, {{workspace.name}}, {{person.email}} and {{person.subject}}. A call that has no such value is refused.",
                       "additionalProperties": true
                     },
                     "fields": {
@@ -114,7 +116,8 @@ pub mod connect_agent_tool {
         #[serde(rename = "toolId")]
         pub tool_id: String,
         /// Arguments fixed for this agent, by name, which it can neither see nor set. A string
-        /// may hold {{agent.id}}, {{agent.name}}, {{workspace.id}} and {{workspace.name}}.
+        /// may hold {{agent.id}}, {{agent.name}}, {{workspace.id}}, {{workspace.name}},
+        /// {{person.email}} and {{person.subject}}. A call that has no such value is refused.
         #[serde(skip_serializing_if = "Option::is_none")]
         pub pins: Option<typed::Object>,
         /// Return only these fields and the id, e.g. user.name
@@ -170,6 +173,7 @@ pub(crate) const CONNECT_AGENT_TOOLS: Tool = Tool::EMPTY
                     "oldKeyUntil": "string",
                     "toolCount": "integer",
                     "toolsets": [{"id": "string", "name": "string"}],
+                    "toolsetPins": "object",
                     "mcpUrl": "string",
                     "createdAt": "string"
                   }
@@ -294,6 +298,7 @@ pub(crate) const CREATE_AGENT: Tool = Tool::EMPTY
                     "oldKeyUntil": "string",
                     "toolCount": "integer",
                     "toolsets": [{"id": "string", "name": "string"}],
+                    "toolsetPins": "object",
                     "mcpUrl": "string",
                     "createdAt": "string",
                     "key": "string",
@@ -703,6 +708,7 @@ pub(crate) const GET_AGENT: Tool = Tool::EMPTY
                             "oldKeyUntil",
                             "toolCount",
                             "toolsets",
+                            "toolsetPins",
                             "mcpUrl",
                             "createdAt",
                         ],
@@ -725,6 +731,7 @@ pub(crate) const GET_AGENT: Tool = Tool::EMPTY
                     "oldKeyUntil": "string",
                     "toolCount": "integer",
                     "toolsets": [{"id": "string", "name": "string"}],
+                    "toolsetPins": "object",
                     "mcpUrl": "string",
                     "createdAt": "string"
                   }
@@ -828,6 +835,8 @@ pub(crate) const GET_AGENT_TOOL: Tool = Tool::EMPTY
                             "isConnected",
                             "toolsets",
                             "pins",
+                            "toolsetPins",
+                            "disputedPins",
                             "lastUsedAt",
                         ],
                     )
@@ -850,6 +859,8 @@ pub(crate) const GET_AGENT_TOOL: Tool = Tool::EMPTY
                     "isConnected": "boolean",
                     "toolsets": [{"id": "string", "name": "string"}],
                     "pins": "object",
+                    "toolsetPins": "object",
+                    "disputedPins": ["string"],
                     "lastUsedAt": "string"
                   }
                 }"#,
@@ -967,6 +978,8 @@ pub(crate) const LIST_AGENT_TOOLS: Tool = Tool::EMPTY
                             "isConnected",
                             "toolsets",
                             "pins",
+                            "toolsetPins",
+                            "disputedPins",
                             "lastUsedAt",
                         ],
                     ),
@@ -996,6 +1009,8 @@ pub(crate) const LIST_AGENT_TOOLS: Tool = Tool::EMPTY
                       "isConnected": "boolean",
                       "toolsets": [{"id": "string", "name": "string"}],
                       "pins": "object",
+                      "toolsetPins": "object",
+                      "disputedPins": ["string"],
                       "lastUsedAt": "string"
                     }
                   ],
@@ -1143,6 +1158,7 @@ pub(crate) const LIST_AGENTS: Tool = Tool::EMPTY
                             "oldKeyUntil",
                             "toolCount",
                             "toolsets",
+                            "toolsetPins",
                             "mcpUrl",
                             "createdAt",
                         ],
@@ -1172,6 +1188,7 @@ pub(crate) const LIST_AGENTS: Tool = Tool::EMPTY
                       "oldKeyUntil": "string",
                       "toolCount": "integer",
                       "toolsets": [{"id": "string", "name": "string"}],
+                      "toolsetPins": "object",
                       "mcpUrl": "string",
                       "createdAt": "string"
                     }
@@ -1605,6 +1622,7 @@ pub(crate) const ROTATE_AGENT_KEY: Tool = Tool::EMPTY
                     "oldKeyUntil": "string",
                     "toolCount": "integer",
                     "toolsets": [{"id": "string", "name": "string"}],
+                    "toolsetPins": "object",
                     "mcpUrl": "string",
                     "createdAt": "string",
                     "key": "string",
@@ -1832,6 +1850,7 @@ pub(crate) const UPDATE_AGENT: Tool = Tool::EMPTY
                     "oldKeyUntil": "string",
                     "toolCount": "integer",
                     "toolsets": [{"id": "string", "name": "string"}],
+                    "toolsetPins": "object",
                     "mcpUrl": "string",
                     "createdAt": "string"
                   }
@@ -2070,6 +2089,8 @@ pub(crate) const UPDATE_AGENT_TOOL_STATUS: Tool = Tool::EMPTY
                     "isConnected": "boolean",
                     "toolsets": [{"id": "string", "name": "string"}],
                     "pins": "object",
+                    "toolsetPins": "object",
+                    "disputedPins": ["string"],
                     "lastUsedAt": "string"
                   }
                 }"#,
@@ -2083,7 +2104,7 @@ pub(crate) const UPDATE_AGENT_TOOL_STATUS: Tool = Tool::EMPTY
                     "status": {"type": "string", "enum": ["active", "inactive"]},
                     "pins": {
                       "type": "object",
-                      "description": "Arguments fixed for this agent, by name, which it can neither see nor set. A string may hold {{agent.id}}, {{agent.name}}, {{workspace.id}} and {{workspace.name}}.",
+                      "description": "Arguments fixed for this agent, by name, which it can neither see nor set. A string may hold {{agent.id}}, {{agent.name}}, {{workspace.id}}, {{workspace.name}}, {{person.email}} and {{person.subject}}. A call that has no such value is refused.",
                       "additionalProperties": true
                     },
                     "fields": {
@@ -2151,7 +2172,8 @@ pub mod update_agent_tool_status {
         pub tool_id: String,
         pub status: Status,
         /// Arguments fixed for this agent, by name, which it can neither see nor set. A string
-        /// may hold {{agent.id}}, {{agent.name}}, {{workspace.id}} and {{workspace.name}}.
+        /// may hold {{agent.id}}, {{agent.name}}, {{workspace.id}}, {{workspace.name}},
+        /// {{person.email}} and {{person.subject}}. A call that has no such value is refused.
         #[serde(skip_serializing_if = "Option::is_none")]
         pub pins: Option<typed::Object>,
         /// Return only these fields and the id, e.g. user.name

@@ -163,7 +163,7 @@ pub(crate) const CREATE_API_TOOL: Tool = Tool::EMPTY
                           "additionalProperties": false
                         },
                         "headers": {
-                          "description": "Names with values. In a list, a name may be repeated.",
+                          "description": "Names with values. In a list, a name may be repeated. A header's value may hold the placeholders of a pin, such as {{person.email}}.",
                           "anyOf": [
                             {"type": "object", "additionalProperties": {"type": "string"}},
                             {
@@ -181,7 +181,7 @@ pub(crate) const CREATE_API_TOOL: Tool = Tool::EMPTY
                           ]
                         },
                         "params": {
-                          "description": "Names with values. In a list, a name may be repeated.",
+                          "description": "Names with values. In a list, a name may be repeated. A header's value may hold the placeholders of a pin, such as {{person.email}}.",
                           "anyOf": [
                             {"type": "object", "additionalProperties": {"type": "string"}},
                             {
@@ -240,7 +240,10 @@ pub(crate) const CREATE_API_TOOL: Tool = Tool::EMPTY
                           },
                           "context": {
                             "type": "string",
-                            "enum": ["agent.id", "agent.name", "workspace.id", "workspace.name"]
+                            "enum": [
+                              "agent.id", "agent.name", "workspace.id", "workspace.name",
+                              "person.email", "person.subject"
+                            ]
                           }
                         },
                         "required": ["name"],
@@ -342,10 +345,12 @@ pub mod create_api_tool {
         /// The credential, which is stored encrypted and never shown. None, if omitted.
         #[serde(skip_serializing_if = "Option::is_none")]
         pub auth: Option<RequestAuth>,
-        /// Names with values. In a list, a name may be repeated.
+        /// Names with values. In a list, a name may be repeated. A header's value may hold the
+        /// placeholders of a pin, such as {{person.email}}.
         #[serde(skip_serializing_if = "Option::is_none")]
         pub headers: Option<RequestHeaders>,
-        /// Names with values. In a list, a name may be repeated.
+        /// Names with values. In a list, a name may be repeated. A header's value may hold the
+        /// placeholders of a pin, such as {{person.email}}.
         #[serde(skip_serializing_if = "Option::is_none")]
         pub params: Option<RequestParams>,
         /// JSON, in which a string that is just one placeholder takes the variable's own type.
@@ -620,6 +625,10 @@ pub mod create_api_tool {
         WorkspaceId,
         #[serde(rename = "workspace.name")]
         WorkspaceName,
+        #[serde(rename = "person.email")]
+        PersonEmail,
+        #[serde(rename = "person.subject")]
+        PersonSubject,
     }
 
     impl std::fmt::Display for VariablesItemContext {
@@ -1647,7 +1656,7 @@ pub(crate) const UPDATE_API_TOOL: Tool = Tool::EMPTY
                           "additionalProperties": false
                         },
                         "headers": {
-                          "description": "Names with values. In a list, a name may be repeated.",
+                          "description": "Names with values. In a list, a name may be repeated. A header's value may hold the placeholders of a pin, such as {{person.email}}.",
                           "anyOf": [
                             {"type": "object", "additionalProperties": {"type": "string"}},
                             {
@@ -1665,7 +1674,7 @@ pub(crate) const UPDATE_API_TOOL: Tool = Tool::EMPTY
                           ]
                         },
                         "params": {
-                          "description": "Names with values. In a list, a name may be repeated.",
+                          "description": "Names with values. In a list, a name may be repeated. A header's value may hold the placeholders of a pin, such as {{person.email}}.",
                           "anyOf": [
                             {"type": "object", "additionalProperties": {"type": "string"}},
                             {
@@ -1723,7 +1732,10 @@ pub(crate) const UPDATE_API_TOOL: Tool = Tool::EMPTY
                           },
                           "context": {
                             "type": "string",
-                            "enum": ["agent.id", "agent.name", "workspace.id", "workspace.name"]
+                            "enum": [
+                              "agent.id", "agent.name", "workspace.id", "workspace.name",
+                              "person.email", "person.subject"
+                            ]
                           }
                         },
                         "required": ["name"],
@@ -1838,10 +1850,12 @@ pub mod update_api_tool {
         /// The credential, which is stored encrypted and never shown. None, if omitted.
         #[serde(skip_serializing_if = "Option::is_none")]
         pub auth: Option<RequestAuth>,
-        /// Names with values. In a list, a name may be repeated.
+        /// Names with values. In a list, a name may be repeated. A header's value may hold the
+        /// placeholders of a pin, such as {{person.email}}.
         #[serde(skip_serializing_if = "Option::is_none")]
         pub headers: Option<RequestHeaders>,
-        /// Names with values. In a list, a name may be repeated.
+        /// Names with values. In a list, a name may be repeated. A header's value may hold the
+        /// placeholders of a pin, such as {{person.email}}.
         #[serde(skip_serializing_if = "Option::is_none")]
         pub params: Option<RequestParams>,
         /// JSON, in which a string that is just one placeholder takes the variable's own type.
@@ -2102,6 +2116,10 @@ pub mod update_api_tool {
         WorkspaceId,
         #[serde(rename = "workspace.name")]
         WorkspaceName,
+        #[serde(rename = "person.email")]
+        PersonEmail,
+        #[serde(rename = "person.subject")]
+        PersonSubject,
     }
 
     impl std::fmt::Display for VariablesItemContext {

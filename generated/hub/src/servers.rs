@@ -143,7 +143,7 @@ pub(crate) const CONNECT_MCP_SERVER: Tool = Tool::EMPTY
                       "additionalProperties": false
                     },
                     "headers": {
-                      "description": "Names with values. In a list, a name may be repeated.",
+                      "description": "Names with values. In a list, a name may be repeated. A header's value may hold the placeholders of a pin, such as {{person.email}}.",
                       "anyOf": [
                         {"type": "object", "additionalProperties": {"type": "string"}},
                         {
@@ -219,7 +219,8 @@ pub mod connect_mcp_server {
         /// The credential, which is stored encrypted and never shown. None, if omitted.
         #[serde(skip_serializing_if = "Option::is_none")]
         pub auth: Option<Auth>,
-        /// Names with values. In a list, a name may be repeated.
+        /// Names with values. In a list, a name may be repeated. A header's value may hold the
+        /// placeholders of a pin, such as {{person.email}}.
         #[serde(skip_serializing_if = "Option::is_none")]
         pub headers: Option<Headers>,
         /// The tools to install, as the server names them. All, if omitted.
@@ -854,7 +855,7 @@ pub(crate) const PREVIEW_MCP_SERVER: Tool = Tool::EMPTY
                       "additionalProperties": false
                     },
                     "headers": {
-                      "description": "Names with values. In a list, a name may be repeated.",
+                      "description": "Names with values. In a list, a name may be repeated. A header's value may hold the placeholders of a pin, such as {{person.email}}.",
                       "anyOf": [
                         {"type": "object", "additionalProperties": {"type": "string"}},
                         {
@@ -922,7 +923,8 @@ pub mod preview_mcp_server {
         /// The credential, which is stored encrypted and never shown. None, if omitted.
         #[serde(skip_serializing_if = "Option::is_none")]
         pub auth: Option<Auth>,
-        /// Names with values. In a list, a name may be repeated.
+        /// Names with values. In a list, a name may be repeated. A header's value may hold the
+        /// placeholders of a pin, such as {{person.email}}.
         #[serde(skip_serializing_if = "Option::is_none")]
         pub headers: Option<Headers>,
         /// Return only these fields and the id, e.g. user.name
@@ -1610,7 +1612,7 @@ pub(crate) const UPDATE_MCP_SERVER: Tool = Tool::EMPTY
                       "additionalProperties": false
                     },
                     "headers": {
-                      "description": "Names with values. In a list, a name may be repeated.",
+                      "description": "Names with values. In a list, a name may be repeated. A header's value may hold the placeholders of a pin, such as {{person.email}}.",
                       "anyOf": [
                         {"type": "object", "additionalProperties": {"type": "string"}},
                         {
@@ -1693,7 +1695,8 @@ pub mod update_mcp_server {
         /// The credential, which is stored encrypted and never shown. None, if omitted.
         #[serde(skip_serializing_if = "Option::is_none")]
         pub auth: Option<Auth>,
-        /// Names with values. In a list, a name may be repeated.
+        /// Names with values. In a list, a name may be repeated. A header's value may hold the
+        /// placeholders of a pin, such as {{person.email}}.
         #[serde(skip_serializing_if = "Option::is_none")]
         pub headers: Option<Headers>,
         /// Return only these fields and the id, e.g. user.name

@@ -413,7 +413,9 @@ pub(crate) const GRANT_TOOLSET: Tool = Tool::EMPTY
             .title("Give an agent a toolset")
             .description(
                 "Give an agent a toolset\n\
-                 The agent gets its tools, and any that join it later. Safe to repeat.",
+                 The agent gets its tools, and any that join it later. Safe to repeat. Each of \
+                 `pins` binds every such tool that has that argument, and one must have it now. \
+                 They replace the grant's pins, which stay if none are given.",
             )
             .service("toolsets")
             .endpoint("POST /agents/{agentId}/toolsets")
@@ -436,6 +438,7 @@ pub(crate) const GRANT_TOOLSET: Tool = Tool::EMPTY
                     "oldKeyUntil": "string",
                     "toolCount": "integer",
                     "toolsets": [{"id": "string", "name": "string"}],
+                    "toolsetPins": "object",
                     "mcpUrl": "string",
                     "createdAt": "string"
                   }
@@ -447,6 +450,11 @@ pub(crate) const GRANT_TOOLSET: Tool = Tool::EMPTY
                   "properties": {
                     "agentId": {"type": "string", "description": "An agent's `id`."},
                     "toolsetId": {"type": "string", "description": "A toolset's `id`."},
+                    "pins": {
+                      "type": "object",
+                      "description": "Arguments fixed for this agent, by name, which it can neither see nor set. A string may hold {{agent.id}}, {{agent.name}}, {{workspace.id}}, {{workspace.name}}, {{person.email}} and {{person.subject}}. A call that has no such value is refused.",
+                      "additionalProperties": true
+                    },
                     "fields": {
                       "type": "array",
                       "items": {"type": "string"},
@@ -481,7 +489,12 @@ pub(crate) const GRANT_TOOLSET: Tool = Tool::EMPTY
                 Body::EMPTY
                     .media_type("application/json")
                     .required(true)
-                    .members(const { &[Parameter::EMPTY.name("toolsetId")] }),
+                    .members(const {
+                        &[
+                            Parameter::EMPTY.name("toolsetId"),
+                            Parameter::EMPTY.name("pins"),
+                        ]
+                    }),
             ),
     );
 
@@ -504,6 +517,11 @@ pub mod grant_toolset {
         /// A toolset's `id`.
         #[serde(rename = "toolsetId")]
         pub toolset_id: String,
+        /// Arguments fixed for this agent, by name, which it can neither see nor set. A string
+        /// may hold {{agent.id}}, {{agent.name}}, {{workspace.id}}, {{workspace.name}},
+        /// {{person.email}} and {{person.subject}}. A call that has no such value is refused.
+        #[serde(skip_serializing_if = "Option::is_none")]
+        pub pins: Option<typed::Object>,
         /// Return only these fields and the id, e.g. user.name
         #[serde(skip_serializing_if = "Option::is_none")]
         pub fields: Option<Vec<String>>,
@@ -515,6 +533,7 @@ pub mod grant_toolset {
             Self {
                 agent_id: agent_id.into(),
                 toolset_id: toolset_id.into(),
+                pins: Default::default(),
                 fields: Default::default(),
             }
         }

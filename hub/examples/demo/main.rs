@@ -1,8 +1,10 @@
 //! `cargo xtask demo --hub`: a hub with something on every page, and the servers behind it. Its data is
 //! in a temporary folder, and goes when it stops.
 
+mod expenses;
 mod notes;
 mod programs;
+mod provider;
 mod sample;
 
 use std::path::PathBuf;
@@ -26,7 +28,7 @@ async fn main() -> anyhow::Result<()> {
     let (programs, folder) = (programs.or(above).unwrap_or_default(), tempfile::tempdir()?);
     let records = programs::records(&programs, folder.path())?;
     let hub = programs::hub(&programs, folder.path(), port, &records.url)?;
-    sample::fill(&hub, &records).await?;
+    let sample::ForPeople { sign_in_url, mcp_url } = sample::fill(&hub, &records).await?;
     println!(
         "The hub's panel is at {}/panel
 
@@ -35,6 +37,14 @@ Sign in with this key:
 {}
 
 To install the gallery's records API once more, give it the token {}
+
+To try it as a person, add this URL to an MCP client, and sign in with either account:
+
+{mcp_url}
+
+Its tools ask you to connect your own account, and to approve a delete. A person's own page is at
+
+{sign_in_url}
 
 Ctrl-C stops it all, and deletes its data.",
         hub.url, hub.key, records.key

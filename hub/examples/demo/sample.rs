@@ -1,13 +1,19 @@
-//! Fills the workspace through the REST API, and has its two agents make some calls.
+//! Fills the workspace through the REST API, and has two of its agents make some calls.
 
 use anyhow::ensure;
 use reqwest::{Client, Method};
 use serde_json::{Value, json};
 
-use crate::notes;
 use crate::programs::Running;
+use crate::{expenses, notes, provider};
 
-pub(crate) async fn fill(hub: &Running, records: &Running) -> anyhow::Result<()> {
+/// Where the sample provider's accounts come in.
+pub(crate) struct ForPeople {
+    pub(crate) sign_in_url: String,
+    pub(crate) mcp_url: String,
+}
+
+pub(crate) async fn fill(hub: &Running, records: &Running) -> anyhow::Result<ForPeople> {
     toolsmith_runtime::outbound::install_crypto_provider();
     let client = Client::builder().no_proxy().build()?;
     let send = async |method: Method, url: &str, key: &str, body: Value| {
@@ -69,9 +75,29 @@ pub(crate) async fn fill(hub: &Running, records: &Running) -> anyhow::Result<()>
 
     // In the server's next version a write has become a delete, so the hub holds that tool.
     let url = format!("{}/mcp-servers/{}", hub.url, text(&server["id"]));
-    send(Method::PATCH, &url, &hub.key, json!({"url": notes::serve("delete").await?}))
-        .await
-        .map(drop)
+    send(Method::PATCH, &url, &hub.key, json!({"url": notes::serve("delete").await?})).await?;
+
+    let provider = provider::serve(&hub.url).await?;
+    let (issuer, secret) = (&provider.url, &provider.client_secret);
+    let settings = json!({"issuer": issuer, "clientId": "toolsmith", "clientSecret": secret, "admins": ["it"]});
+    let sign_in = send(Method::PUT, &format!("{}/sign-in", hub.url), &hub.key, settings).await?;
+    let auth = json!({
+        "type": "oauth", "personal": true, "clientId": expenses::CLIENT_ID, "clientSecret": secret,
+        "authorizationUrl": format!("{issuer}/authorize"), "tokenUrl": format!("{issuer}/token"),
+    });
+    let base_url = expenses::serve(provider).await?;
+    let app = json!({"name": "Expenses", "document": expenses::DOCUMENT, "baseUrl": base_url, "auth": auth});
+    let rules = json!([{"connectorId": post("/apps", app).await?["id"]}]);
+    let own = post("/toolsets", json!({"name": "Your own expenses", "rules": rules})).await?;
+    let clerk =
+        json!({"name": "Expense clerk", "people": {"groups": ["staff"]}, "confirm": ["delete"]});
+    let clerk = post("/agents", clerk).await?;
+    let grant = json!({"toolsetId": own["id"], "pins": {"notify": "{{person.email}}"}});
+    post(&format!("/agents/{}/toolsets", text(&clerk["id"])), grant).await?;
+    Ok(ForPeople {
+        sign_in_url: text(&sign_in["signInUrl"]).to_owned(),
+        mcp_url: text(&clerk["mcpUrl"]).to_owned(),
+    })
 }
 
 fn text(value: &Value) -> &str {
