@@ -46,6 +46,7 @@ pub(crate) fn hub(
         ("toolsmith.toml", config.as_str()),
         ("openapi.yaml", include_str!("../../../specs/records/openapi.yaml")),
         ("query-records.md", include_str!("../../../specs/records/query-records.md")),
+        ("trash_matching.js", include_str!("../../../specs/records/trash_matching.js")),
     ] {
         fs::write(apps.join("records").join(name), text)?;
     }

@@ -161,7 +161,7 @@ async fn a_viewer_reads_no_value_of_an_app_or_a_server_even_in_its_error() {
     });
     let app = json!({
         "name": "A", "document": document_of(&["GET /a a owner"]), "baseUrl": format!("{}/{RANDOM}", api.url),
-        "auth": auth, "headers": {"X-A": format!("{{{{{WORDS}}}}}")},
+        "auth": auth, "headers": {"X-A": format!("{WORDS}{{{{agent.id}}}}")},
         "config": {"pins": {"owner": WORDS}, "headers": {"X-B": WORDS}},
     });
     admin.ok("POST /apps", app).await;

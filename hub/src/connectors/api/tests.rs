@@ -148,7 +148,7 @@ fn unsafe_or_broken_requests_are_not_saved() {
         (json!({"body": "{\"a\": {{n}}}"}), "Quote every placeholder"),
         (json!({"headers": {"content-type": "text/csv"}, "body": "{{s}}"}), "does not suit"),
         (json!({"method": "GET", "body": {}}), "has none"),
-        (json!({"auth": {"type": "oauth"}}), "MCP servers only"),
+        (json!({"auth": {"type": "oauth"}}), "OAuth needs one"),
     ] {
         let message = refusal(request.clone(), json!({}));
         assert!(message.contains(cause), "{request}: {message}");
