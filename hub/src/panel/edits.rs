@@ -125,6 +125,7 @@ fn is_of_blank_row(name: &str, was: &Fields, is: &Fields) -> bool {
 
 /// Fields that make sense only together: a credential's, or the rows of one list.
 fn group(name: &str) -> &str {
+    let name = name.strip_suffix(".kept").unwrap_or(name);
     if name.starts_with("auth.") { "auth" } else { list_of(name).unwrap_or(name) }
 }
 
