@@ -1,10 +1,11 @@
 //! The routes at which a person's client discovers the hub, registers, signs in and refreshes.
 
+use std::net::SocketAddr;
 use std::sync::Arc;
 
 use axum::Router;
 use axum::body::{Body, to_bytes};
-use axum::extract::{Request, State};
+use axum::extract::{ConnectInfo, Request, State};
 use axum::response::Response;
 use axum::routing::any;
 use toolsmith_authorization::RESOURCE_METADATA_PATH;
@@ -24,8 +25,14 @@ pub(super) fn routes(hub: &Hub) -> Router<Arc<Hub>> {
     paths.fold(router, |router, path| router.route(&path, any(respond)))
 }
 
-async fn respond(State(hub): State<Arc<Hub>>, request: Request) -> Result<Response> {
-    let (parts, body) = request.into_parts();
+async fn respond(
+    State(hub): State<Arc<Hub>>,
+    ConnectInfo(peer): ConnectInfo<SocketAddr>,
+    request: Request,
+) -> Result<Response> {
+    let (mut parts, body) = request.into_parts();
+    // Failed attempts are counted by this address, where no proxy names another.
+    parts.extensions.insert(peer);
     let Ok(Ok(body)) = tokio::time::timeout(TIME_FOR_BODY, to_bytes(body, LARGEST_BODY)).await
     else {
         return Err(Error::invalid("The body did not arrive whole, or is over 16 KiB"));

@@ -54,10 +54,7 @@ pub(super) async fn serve(
     on_ready();
     let handler = move |request: Request, peer| {
         let (server, (mut request, body)) = (server.latest(), request.into_parts());
-        // In a standalone server, only the loopback rule needs the peer's address.
-        if server.0.gate.loopback_rule.holds() {
-            request.extensions.insert(ConnectInfo(peer));
-        }
+        request.extensions.insert(ConnectInfo(peer));
         async move {
             if request.uri.path() == "/healthz" {
                 "ok\n".into_response()
