@@ -26,7 +26,7 @@ test("home leads from an empty workspace to a working agent", PATIENCE, async (t
   await fill({ "Base URL": api.url, Token: TOKEN });
   await audit("install-from-gallery");
   await press("Install");
-  await sees("is installed, with 17 tools");
+  await sees("is installed, with 18 tools");
 
   await go("");
   await press("Create an agent");
