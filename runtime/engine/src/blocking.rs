@@ -32,5 +32,6 @@ pub async fn if_large<T: Send + 'static>(
     bytes: usize,
     work: impl FnOnce() -> T + Send + 'static,
 ) -> T {
+    crate::load::report(bytes);
     if bytes < LARGE { work() } else { Box::pin(run(work)).await }
 }

@@ -31,6 +31,7 @@ mod config;
 mod continuation;
 pub mod files;
 pub mod json;
+pub mod load;
 mod output;
 mod rate;
 mod refusal;

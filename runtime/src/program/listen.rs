@@ -22,6 +22,7 @@ use tokio::sync::watch;
 use tokio_io_timeout::TimeoutWriter;
 use tower::ServiceExt;
 
+use super::socket::Socket;
 use super::workers::Workers;
 use crate::edge::Server;
 use toolsmith_engine::shutdown;
@@ -101,7 +102,7 @@ pub(super) fn raise_file_limit() {
 
 async fn accept<F, R>(
     mut listener: TcpListener,
-    mut workers: Workers,
+    workers: Workers,
     handler: F,
     timeouts: Timeouts,
     stop: impl Future<Output = ()>,
@@ -111,10 +112,9 @@ async fn accept<F, R>(
 {
     // Each open connection holds a receiver.
     let draining = watch::Sender::new(());
-    let mut open = |stream: TcpStream, peer| {
-        let served =
-            connection(stream.into_std(), peer, handler.clone(), timeouts, draining.subscribe());
-        workers.serve(served);
+    let open = |stream: TcpStream, peer| {
+        let (handler, draining) = (handler.clone(), draining.subscribe());
+        workers.serve(stream, |socket| connection(socket, peer, handler, timeouts, draining));
     };
     let mut stop = pin!(stop);
     loop {
@@ -143,14 +143,12 @@ async fn accept<F, R>(
 }
 
 async fn connection<R: Future<Output = Response>>(
-    stream: io::Result<std::net::TcpStream>,
+    mut stream: Socket,
     peer: SocketAddr,
     handler: impl Fn(Request, SocketAddr) -> R,
     timeouts: Timeouts,
     draining: watch::Receiver<()>,
 ) {
-    let Ok(mut stream) = stream.and_then(TcpStream::from_std) else { return };
-    let _ = stream.set_nodelay(true);
     serve_requests(&mut stream, move |request| handler(request, peer), timeouts, draining).await;
     // Closing with bytes unread resets the connection, and a client that is still sending an
     // oversized body would never see its 413.
@@ -161,7 +159,7 @@ async fn connection<R: Future<Output = Response>>(
 }
 
 async fn serve_requests<R: Future<Output = Response>>(
-    stream: &mut TcpStream,
+    stream: &mut Socket,
     handler: impl Fn(Request) -> R,
     timeouts: Timeouts,
     mut draining: watch::Receiver<()>,

@@ -11,6 +11,7 @@ mod reload;
 mod settings;
 #[cfg(feature = "sign-in")]
 mod sign_in;
+mod socket;
 mod stdio_config;
 mod workers;
 

@@ -11,7 +11,7 @@ use hyper::body::Body;
 
 use super::Failure;
 use toolsmith_engine::blocking::{self, LARGE};
-use toolsmith_engine::buffer;
+use toolsmith_engine::{buffer, load};
 
 /// After reading this many bytes, the task yields to the thread's other calls.
 pub(super) const YIELD_AFTER: usize = 64 << 10;
@@ -36,6 +36,7 @@ pub async fn read_bounded(
                 return Err(Failure::TooLarge(most));
             }
             bytes.extend_from_slice(&data);
+            load::report(bytes.capacity());
         }
         // A quick server always has more to read, and the thread has other callers.
         if bytes.len() - yielded_at >= YIELD_AFTER && body.size_hint().exact() != Some(0) {
