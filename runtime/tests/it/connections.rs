@@ -54,6 +54,29 @@ async fn an_http1_connection_is_kept_until_the_api_closes_it() {
 }
 
 #[tokio::test]
+async fn a_write_whose_answer_has_many_headers_is_sent_once_and_keeps_its_connection() {
+    let (listener, server) = http1_api().await;
+    let api = async {
+        let mut stream = listener.accept().await.unwrap().0;
+        for count in [300, 1002, 2] {
+            read_write(&mut stream).await;
+            let headers = format!("a: {}\r\n", "b".repeat(100)).repeat(count);
+            let answer =
+                format!("HTTP/1.1 200 OK\r\n{headers}content-length: 1\r\n\r\n{}", count % 7);
+            stream.write_all(answer.as_bytes()).await.unwrap();
+        }
+        stream
+    };
+    let calls = async {
+        for answer in ["6", "1", "2"] {
+            assert_eq!(server.client().write("1").await.text(0), answer);
+        }
+    };
+    let (stream, ()) = tokio::join!(api, calls);
+    assert!(stream.try_read(&mut [0]).is_err(), "a request was sent again");
+}
+
+#[tokio::test]
 async fn a_request_that_a_kept_connection_took_is_not_sent_again() {
     let (listener, server) = http1_api().await;
     let api = async {

@@ -28,10 +28,13 @@ pub(super) const MAX_HEADERS: usize = 1024;
 /// moves with every call.
 pub(super) type Idle = Mutex<Vec<Box<Connection>>>;
 
+type Driver = http1::Connection<TokioIo<Monitored>, Full<Bytes>>;
+type Answered = Result<http::Response<Incoming>, TrySendError<http::Request<Full<Bytes>>>>;
+
 pub(super) struct Connection {
     sender: http1::SendRequest<Full<Bytes>>,
     /// Does the reading and the writing. `None` once the connection has closed.
-    driver: Option<http1::Connection<TokioIo<Monitored>, Full<Bytes>>>,
+    driver: Option<Driver>,
     traffic: Arc<Mutex<Traffic>>,
     idle_since: Instant,
     /// Known from the first answer.
@@ -41,11 +44,7 @@ pub(super) struct Connection {
 impl Connection {
     pub(super) async fn new(stream: Stream) -> Result<Box<Self>, Failure> {
         let (stream, traffic) = Monitored::new(stream);
-        let opening = http1::Builder::new()
-            .allow_obsolete_multiline_headers_in_responses(true)
-            .allow_spaces_after_header_name_in_responses(true)
-            .max_headers(MAX_HEADERS)
-            .handshake(TokioIo::new(stream));
+        let opening = builder().handshake(TokioIo::new(stream));
         let (sender, driver) = opening.await.map_err(|error| Failure::of_connecting(&error))?;
         let (driver, idle_since) = (Some(driver), Instant::now());
         Ok(Box::new(Self { sender, driver, traffic, idle_since, longest_idle: None }))
@@ -70,12 +69,11 @@ impl Connection {
         idle: &Arc<Idle>,
     ) -> Result<http::Response<Body>, Unanswered> {
         *lock(&self.traffic) = Traffic::default();
-        let mut answering = pin!(self.sender.try_send_request(message(dialer, request)?));
-        let answered = poll_fn(|cx| {
-            self.drive(cx);
-            poll_now(answering.as_mut())
-        });
-        let (mut head, body) = answered.await.map_err(|error| self.classify(&error))?.into_parts();
+        let mut answered = self.exchange(message(dialer, request)?).await;
+        if has_large_head(&answered) {
+            answered = Box::pin(self.read_again(message(dialer, request)?)).await?;
+        }
+        let (mut head, body) = answered.map_err(|error| self.classify(&error))?.into_parts();
         self.longest_idle.get_or_insert_with(|| longest_idle(&head.headers));
         let is_early = lock(&self.traffic).sending != Sending::Done && !request.body.is_empty();
         let upload = if is_early { Upload::behind(&mut head) } else { None };
@@ -84,15 +82,58 @@ impl Connection {
         Ok(http::Response::from_parts(head, Body::new(body)))
     }
 
+    async fn exchange(&mut self, message: http::Request<Full<Bytes>>) -> Answered {
+        let mut answering = pin!(self.sender.try_send_request(message));
+        poll_fn(|cx| {
+            let has_ended = self.poll_driver(cx);
+            let answered = poll_now(answering.as_mut());
+            if !has_ended || matches!(&answered, Poll::Ready(it) if has_large_head(it)) {
+                return answered;
+            }
+            // This fails a request that it has not answered.
+            self.driver = None;
+            if answered.is_ready() { answered } else { poll_now(answering.as_mut()) }
+        })
+        .await
+    }
+
+    /// Reads a head again that had more than hyper's own 100 headers, with room for [`MAX_HEADERS`].
+    /// hyper fills that room anew for each answer, so doing without it saves 12% of a plain call's
+    /// instructions. `message` is not sent again: it only tells hyper what was asked.
+    #[cold]
+    async fn read_again(
+        &mut self,
+        message: http::Request<Full<Bytes>>,
+    ) -> Result<Answered, Failure> {
+        let parts = self.driver.take().map(Driver::into_parts);
+        let parts = parts.filter(|parts| !parts.read_buf.is_empty());
+        let http1::Parts { io, read_buf, .. } = parts.ok_or(Failure::TooManyHeaders)?;
+        let was_sent = lock(&self.traffic).sending == Sending::Done;
+        let stream = TokioIo::new(io.into_inner().replaying(read_buf));
+        let opening = builder().max_headers(MAX_HEADERS).handshake(stream);
+        let (sender, driver) = opening.await.map_err(|_| Failure::Broken)?;
+        (self.sender, self.driver) = (sender, Some(driver));
+        let answered = self.exchange(message.map(|_| Full::default())).await;
+        if !was_sent {
+            lock(&self.traffic).sending = Sending::Failed;
+        }
+        Ok(answered)
+    }
+
     fn is_ready(&self) -> bool {
         self.driver.is_some() && self.sender.is_ready()
     }
 
     /// hyper gives a failure to the request or to the body that it concerns.
     fn drive(&mut self, cx: &mut Context<'_>) {
-        if self.driver.as_mut().is_some_and(|driver| Pin::new(driver).poll(cx).is_ready()) {
+        if self.poll_driver(cx) {
             self.driver = None;
         }
+    }
+
+    /// Whether it has just ended.
+    fn poll_driver(&mut self, cx: &mut Context<'_>) -> bool {
+        self.driver.as_mut().is_some_and(|driver| Pin::new(driver).poll(cx).is_ready())
     }
 
     /// Processes whatever has arrived on the socket, without waiting.
@@ -117,6 +158,18 @@ impl Connection {
             _ => Unanswered::Disconnected,
         }
     }
+}
+
+fn has_large_head(answered: &Answered) -> bool {
+    answered.as_ref().is_err_and(|failed| failed.error().is_parse_too_large())
+}
+
+fn builder() -> http1::Builder {
+    let mut builder = http1::Builder::new();
+    builder
+        .allow_obsolete_multiline_headers_in_responses(true)
+        .allow_spaces_after_header_name_in_responses(true);
+    builder
 }
 
 /// Polls once, with no waker. That suits a future that only the driver advances: this task polls

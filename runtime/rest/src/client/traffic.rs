@@ -6,6 +6,7 @@ use std::pin::Pin;
 use std::sync::{Arc, Mutex};
 use std::task::{Context, Poll, ready};
 
+use bytes::Bytes;
 use tokio::io::{AsyncRead, AsyncWrite, ReadBuf};
 
 use super::dial::Stream;
@@ -32,12 +33,31 @@ pub(super) enum Sending {
 pub(super) struct Monitored {
     stream: Stream,
     traffic: Arc<Mutex<Traffic>>,
+    /// What has come of an answer that hyper is to read again. Until it has, nothing is sent.
+    replayed: Bytes,
 }
 
 impl Monitored {
     pub(super) fn new(stream: Stream) -> (Self, Arc<Mutex<Traffic>>) {
         let traffic = Arc::default();
-        (Self { stream, traffic: Arc::clone(&traffic) }, traffic)
+        (Self { stream, traffic: Arc::clone(&traffic), replayed: Bytes::new() }, traffic)
+    }
+
+    /// The same socket, which answers the next request with these bytes and does not send it.
+    pub(super) fn replaying(self, replayed: Bytes) -> Self {
+        lock(&self.traffic).sending = Sending::NotBegun;
+        Self { replayed, ..self }
+    }
+
+    #[cold]
+    fn replay(&mut self, cx: &Context<'_>, buffer: &mut ReadBuf<'_>) -> Poll<io::Result<()>> {
+        // hyper reads before it writes, and takes no answer then.
+        if lock(&self.traffic).sending == Sending::NotBegun {
+            cx.waker().wake_by_ref();
+            return Poll::Pending;
+        }
+        buffer.put_slice(&self.replayed.split_to(self.replayed.len().min(buffer.remaining())));
+        Poll::Ready(Ok(()))
     }
 }
 
@@ -47,6 +67,9 @@ impl AsyncRead for Monitored {
         cx: &mut Context<'_>,
         buffer: &mut ReadBuf<'_>,
     ) -> Poll<io::Result<()>> {
+        if !self.replayed.is_empty() {
+            return self.replay(cx, buffer);
+        }
         let before = buffer.filled().len();
         ready!(Pin::new(&mut self.stream).poll_read(cx, buffer))?;
         lock(&self.traffic).has_received |= buffer.filled().len() > before;
@@ -68,9 +91,11 @@ impl AsyncWrite for Monitored {
         cx: &mut Context<'_>,
         slices: &[IoSlice<'_>],
     ) -> Poll<io::Result<usize>> {
-        let Self { stream, traffic } = self.get_mut();
+        let Self { stream, traffic, replayed } = self.get_mut();
         let sending = &mut lock(traffic).sending;
-        if *sending != Sending::Failed {
+        if !replayed.is_empty() {
+            *sending = Sending::Done;
+        } else if *sending != Sending::Failed {
             *sending = Sending::UnderWay;
             match ready!(Pin::new(stream).poll_write_vectored(cx, slices)) {
                 Ok(written) => return Poll::Ready(Ok(written)),
@@ -87,7 +112,7 @@ impl AsyncWrite for Monitored {
 
     /// hyper has the whole request from the start, and flushes only when it has written all it has.
     fn poll_flush(self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<io::Result<()>> {
-        let Self { stream, traffic } = self.get_mut();
+        let Self { stream, traffic, .. } = self.get_mut();
         let sending = &mut lock(traffic).sending;
         if *sending == Sending::UnderWay {
             let flushed = ready!(Pin::new(stream).poll_flush(cx));
