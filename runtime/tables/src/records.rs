@@ -3,7 +3,7 @@
 //! One rule serves the generator, which looks at a schema, and the server, which looks at an
 //! answer. It goes by the conventions that APIs share; `x-mcp.records` overrules it.
 
-use crate::words::split;
+use crate::words::{split, split_borrowed};
 
 /// How many envelopes may lie around the records.
 const MOST_ENVELOPES: usize = 3;
@@ -95,6 +95,9 @@ pub fn is_id(field: &str) -> bool {
 
 /// The position of the member that this object is an envelope for.
 fn content<O: Structure>(members: &[(String, O)]) -> Option<usize> {
+    if is_identified(members) {
+        return None;
+    }
     let all = members.iter().enumerate().map(|(at, (name, value))| (at, name, value.kind()));
     let mut rest: Vec<_> = all.clone().filter(|(_, name, _)| !is_bookkeeping(name)).collect();
     if rest.is_empty() {
@@ -105,7 +108,7 @@ fn content<O: Structure>(members: &[(String, O)]) -> Option<usize> {
     let paged = rest.len() <= PAGED_ENVELOPE && members.iter().any(|(name, _)| is_paging(name));
     // A member such as `ok` shows that this object describes the call, and not a resource.
     let reports = scalar(members, &["ok", "success"]).is_some();
-    if is_identified(members) || !paged && leading_id(members).is_some() {
+    if !paged && leading_id(members).is_some() {
         return None;
     }
 
@@ -177,14 +180,14 @@ fn scalar<O: Structure>(members: &[(String, O)], names: &[&str]) -> Option<Strin
 
 fn is_paging(name: &str) -> bool {
     // A namespace may come first: `hydra:totalItems`.
-    let words: Vec<_> = split(name.rsplit(':').next().unwrap_or(name)).collect();
-    let mut ends = words.first().into_iter().chain(words.last());
-    name == "count" || ends.any(|word| PAGING.contains(&word.as_str()))
+    let mut words = split_borrowed(name.rsplit(':').next().unwrap_or(name));
+    let mut ends = words.next().into_iter().chain(words.last());
+    name == "count" || ends.any(|word| PAGING.contains(&&*word))
 }
 
 /// Whether a member of this name describes the answer and not the resource.
 pub fn is_bookkeeping(name: &str) -> bool {
     is_paging(name)
         || name.starts_with('@')
-        || split(name).last().is_some_and(|word| BOOKKEEPING.contains(&word.as_str()))
+        || split_borrowed(name).last().is_some_and(|word| BOOKKEEPING.contains(&&*word))
 }

@@ -1,5 +1,7 @@
 //! Text as words, cut the same way for tools and for queries.
 
+use std::borrow::Cow;
+
 use rust_stemmers::{Algorithm, Stemmer};
 
 /// Longer runs of letters are hashes and tokens, which nobody searches for.
@@ -10,12 +12,23 @@ const WRAPPED_LINE: usize = 60;
 /// The words of prose or of an identifier, in lower case: `listHTTPRoutes_v2` is `list`, `http`,
 /// `routes` and `v2`.
 pub fn split(text: &str) -> impl Iterator<Item = String> {
-    text.split(|letter: char| !letter.is_alphanumeric()).flat_map(humps).map(str::to_lowercase)
+    split_borrowed(text).map(Cow::into_owned)
+}
+
+/// [`split`], which copies only the words that it changes.
+pub(crate) fn split_borrowed(text: &str) -> impl Iterator<Item = Cow<'_, str>> {
+    let words = text.split(|letter: char| !letter.is_alphanumeric()).flat_map(humps);
+    words.map(|word| if is_plain(word) { word.into() } else { word.to_lowercase().into() })
+}
+
+fn is_plain(run: &str) -> bool {
+    run.bytes().all(|byte| byte.is_ascii() && !byte.is_ascii_uppercase())
 }
 
 fn humps(mut run: &str) -> impl Iterator<Item = &str> {
     std::iter::from_fn(move || {
-        let (word, rest) = run.split_at(first_word_length(run));
+        let length = if is_plain(run) { run.len() } else { first_word_length(run) };
+        let (word, rest) = run.split_at(length);
         run = rest;
         Some(word).filter(|word| !word.is_empty())
     })

@@ -16,7 +16,11 @@ pub fn list_in<O: Structure + Clone>(answer: &O, nouns: &Name) -> Option<Vec<Str
     for _ in 0..MOST_MEMBERS {
         let Some((outer, members)) = pending.pop() else { break };
         for (name, value) in members {
-            let (kind, path) = (value.kind(), [&outer[..], std::slice::from_ref(&name)].concat());
+            let kind = value.kind();
+            if kind == ValueKind::Other {
+                continue;
+            }
+            let path = [&outer[..], std::slice::from_ref(&name)].concat();
             if kind.is_list() {
                 let is_named = Name::new(&name).is_only(&[], nouns);
                 let is_aside = !is_named && is_bookkeeping(&name);
@@ -72,6 +76,9 @@ fn gather<O: Structure>(key: &str, value: O, is_far: bool, depth: usize, all: &m
     let name = Name::new(key);
     let opens = depth < DEEPEST && all.len() < MOST_MEMBERS && !name.looks_back();
     let members = if opens { value.members() } else { Vec::new() };
+    if members.is_empty() {
+        return all.push(Member { name, value, is_far });
+    }
     let is_next = name.is_next(&Name::default());
     let is_near = is_next || is_bookkeeping(key) || name.has(&["info", "cursors", "pager"]);
     let holds_records = members.iter().any(|(_, inner)| inner.kind() == ValueKind::Records);

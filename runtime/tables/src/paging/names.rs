@@ -1,6 +1,6 @@
 //! What the words of a name say about paging. `next_page`, `nextPage` and `nextpage` are one name.
 
-use crate::words::split;
+use crate::words::split_borrowed;
 
 /// Words for the records of any list.
 #[rustfmt::skip]
@@ -79,7 +79,14 @@ impl Name {
     pub fn new(name: &str) -> Self {
         let separator = if name.starts_with('@') { '.' } else { ':' };
         let name = name.rsplit(separator).next().unwrap_or(name);
-        Self(split(name).flat_map(|word| parts(&word).unwrap_or_else(|| vec![word])).collect())
+        let mut words = Vec::new();
+        for run in split_borrowed(name) {
+            match parts(&run) {
+                Some(parts) => words.extend(parts.into_iter().map(str::to_owned)),
+                None => words.push(run.into_owned()),
+            }
+        }
+        Self(words)
     }
 
     /// What a route lists: the words of its last segment that is no parameter.
@@ -92,7 +99,7 @@ impl Name {
     }
 
     pub fn is(&self, names: &[&str]) -> bool {
-        names.contains(&self.letters().as_str())
+        spell(&self.0, names)
     }
 
     pub fn has(&self, words: &[&str]) -> bool {
@@ -101,7 +108,12 @@ impl Name {
 
     #[must_use]
     pub fn without(&self, words: &[&str]) -> Self {
-        Self(self.0.iter().filter(|word| !words.contains(&word.as_str())).cloned().collect())
+        Self(self.except(&[words]).map(str::to_owned).collect())
+    }
+
+    fn except<'a>(&'a self, lists: &[&[&str]]) -> impl Iterator<Item = &'a str> {
+        let words = self.0.iter().map(String::as_str);
+        words.filter(|word| !lists.iter().any(|list| list.contains(word)))
     }
 
     #[must_use]
@@ -111,20 +123,21 @@ impl Name {
 
     /// Whether each of its words is one of `words`, or names the records, as `nouns` do.
     pub fn is_only(&self, words: &[&str], nouns: &Self) -> bool {
-        self.without(words).without(RECORDS).is_among(nouns)
+        self.except(&[words, RECORDS]).all(|word| nouns.has_like(word))
     }
 
-    fn is_among(&self, nouns: &Self) -> bool {
+    fn has_like(&self, word: &str) -> bool {
         // The first letters are enough to match `entry` with `entries`.
-        let stem = |word: &str| word.trim_end_matches(['s', 'e', 'i', 'y']).to_owned();
-        self.0.iter().all(|word| nouns.0.iter().any(|noun| stem(noun) == stem(word)))
+        let endings = ['s', 'e', 'i', 'y'];
+        self.0.iter().any(|own| own.trim_end_matches(endings) == word.trim_end_matches(endings))
     }
 
     /// Whether the list at `path` is named after its route, as `orders` is after `/orders`.
     pub fn is_listed_by(path: &[String], endpoint: &str) -> bool {
         let route =
             Self::new(endpoint.trim_end_matches('/').rsplit('/').next().unwrap_or_default());
-        !endpoint.ends_with('}') && path.last().is_some_and(|list| Self::new(list).is_among(&route))
+        !endpoint.ends_with('}')
+            && path.last().is_some_and(|list| Self::new(list).0.iter().all(|it| route.has_like(it)))
     }
 
     pub fn looks_back(&self) -> bool {
@@ -149,31 +162,34 @@ impl Name {
     }
 
     pub fn flag(&self) -> Option<Flag> {
-        let core = self.without(&["is", "has", "was", "page", "of", "stream"]).without(RECORDS);
+        let core: Vec<_> =
+            self.except(&[&["is", "has", "was", "page", "of", "stream"], RECORDS]).collect();
         Some(match () {
             () if self.looks_back() => return None,
             () if self.has(&["more"]) && self.has(&["no"]) => Flag::IsLast,
-            () if self.has(&["more"]) || core.is(&["next", "remaining"]) => Flag::HasMore,
-            () if core.is(&["last", "end", "final", "eof"]) => Flag::IsLast,
-            () if core.is(&["done", "complete", "finished", "exhausted"]) => Flag::IsDone,
+            () if self.has(&["more"]) || spell(&core, &["next", "remaining"]) => Flag::HasMore,
+            () if spell(&core, &["last", "end", "final", "eof"]) => Flag::IsLast,
+            () if spell(&core, &["done", "complete", "finished", "exhausted"]) => Flag::IsDone,
             () if self.has(&["truncated", "exceeded", "capped", "overflow"]) => Flag::IsCut,
             () if self.has(&["limit"]) && self.has(&["reached"]) => Flag::IsCut,
             () if self.has(&["incomplete", "partial"]) => Flag::IsPartial,
-            () if core.is(&["timedout", "terminatedearly"]) => Flag::IsPartial,
+            () if spell(&core, &["timedout", "terminatedearly"]) => Flag::IsPartial,
             () => return None,
         })
     }
 
     pub fn count(&self, nouns: &Self) -> Option<Count> {
-        let rest = self.without(COUNTS).without(&["of", "all", "paging", "pagination"]);
-        let is_of_records = rest.is_only(&["size"], nouns);
+        let rest: Vec<_> = self.except(&[COUNTS, &["of", "all", "paging", "pagination"]]).collect();
+        let is_of_records = rest
+            .iter()
+            .all(|word| *word == "size" || RECORDS.contains(word) || nouns.has_like(word));
         Some(match () {
             () if self.has(MEASURES) => return None,
-            () if rest.is(&["pages", "lastpage"]) => Count::Pages,
-            () if rest.is(&["page"]) && self.has(&["total", "count"]) => Count::Pages,
-            () if rest.is(&["page", "currentpage", "pageindex", "pageno"]) => Count::Number,
+            () if spell(&rest, &["pages", "lastpage"]) => Count::Pages,
+            () if spell(&rest, &["page"]) && self.has(&["total", "count"]) => Count::Pages,
+            () if spell(&rest, &["page", "currentpage", "pageindex", "pageno"]) => Count::Number,
             () if self.is(&["number"]) => Count::Number,
-            () if rest.has(&["page", "pages"]) => return None,
+            () if rest.contains(&"page") || rest.contains(&"pages") => return None,
             () if self.is(&["size"]) => Count::Vague,
             () if is_of_records && self.has(&["total", "found", "matched"]) => Count::Total,
             () if is_of_records => Count::TotalOrPage,
@@ -183,16 +199,28 @@ impl Name {
     }
 }
 
+/// Whether the words, joined, are one of these names.
+fn spell(words: &[impl AsRef<str>], names: &[&str]) -> bool {
+    let length: usize = words.iter().map(|word| word.as_ref().len()).sum();
+    let mut candidates = names.iter().filter(|name| name.len() == length);
+    candidates.any(|name| words.iter().flat_map(|word| word.as_ref().bytes()).eq(name.bytes()))
+}
+
 /// The known words that `run` is made of, if it is made of no others.
-fn parts(run: &str) -> Option<Vec<String>> {
+fn parts(run: &str) -> Option<Vec<&'static str>> {
     const LONGEST: usize = 30;
-    let known = || [RECORDS, POINTERS, COUNTS, OTHERS].into_iter().flatten();
-    if known().any(|word| *word == run) {
-        return Some(vec![run.to_owned()]);
+    let first = run.bytes().next();
+    let mut starts = Vec::new();
+    for list in [RECORDS, POINTERS, COUNTS, OTHERS] {
+        let alike = list.iter().filter(|word| word.bytes().next() == first);
+        starts.extend(alike.filter(|word| run.starts_with(**word)));
     }
-    known().filter(|_| run.len() <= LONGEST).find_map(|word| {
-        let mut rest = parts(run.strip_prefix(word)?)?;
-        rest.insert(0, (*word).to_owned());
+    if let Some(&whole) = starts.iter().find(|word: &&&str| word.len() == run.len()) {
+        return Some(vec![whole]);
+    }
+    starts.into_iter().filter(|_| run.len() <= LONGEST).find_map(|word| {
+        let mut rest = parts(&run[word.len()..])?;
+        rest.insert(0, word);
         Some(rest)
     })
 }
