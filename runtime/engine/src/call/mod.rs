@@ -19,7 +19,7 @@ pub use engine::{Engine, EngineConfig};
 pub use tool::{FillPins, JobTool, OperationId, Tool};
 
 use crate::continuation::{Continuation, PartStart};
-use crate::json::Raw;
+use crate::json::{Outline, Raw};
 use crate::shape::{self, Cutoff, ShapeOptions};
 use crate::{Arguments, Output, Refusal, SAVED, blocking};
 use files::CallFiles;
@@ -174,6 +174,7 @@ impl Call {
         let Some(file) = self.files.as_mut().and_then(|files| files.new_file.take()) else {
             return;
         };
+        self.take_outline();
         if files::save(&file, &self.tool, &mut self.output, is_empty) {
             self.resume_at = None;
             if self.options.keep_every_field() {
@@ -183,7 +184,13 @@ impl Call {
     }
 
     fn select_fields(&mut self) {
-        shape::select_fields(&mut self.output, self.tool.definition(), &self.options);
+        let outline = self.take_outline();
+        shape::select_fields(&mut self.output, outline, self.tool.definition(), &self.options);
+    }
+
+    /// What paging learned of the answer's text, which is of no use once that text changes.
+    fn take_outline(&mut self) -> Option<Outline> {
+        self.page.as_mut()?.outline.take()
     }
 
     fn fit_budget(&mut self) {

@@ -2,71 +2,22 @@
 //! value takes no more memory than its text.
 
 mod exact;
+mod node;
+mod outline;
 pub mod quote;
+mod scan;
+mod walk;
 
 use std::borrow::Cow;
 
-use serde::de::IgnoredAny;
-
 pub(crate) use exact::{Exact, has_many_digits};
-use toolsmith_tables::records::{Structure, ValueKind};
-
-/// An object with more members is a map, so its first ones are enough to show its structure.
-const MOST_MEMBERS_SAMPLED: usize = 500;
+pub(crate) use node::Node;
+pub(crate) use outline::Outline;
+pub use scan::string_end;
 
 /// The text with no white space between its tokens, or why it is not JSON.
 pub fn compact(text: &str) -> serde_json::Result<Cow<'_, str>> {
-    serde_json::from_str::<IgnoredAny>(text)?;
-    let text = text.trim_ascii();
-    let bytes = text.as_bytes();
-    let mut compact = String::new();
-    let (mut copied, mut at) = (0, 0);
-    while let Some(byte) = bytes.get(at) {
-        match byte {
-            b'"' => at = string_end(bytes, at),
-            b' ' | b'\t' | b'\n' | b'\r' => {
-                if copied == 0 {
-                    compact.reserve(text.len());
-                }
-                compact.push_str(&text[copied..at]);
-                at += 1;
-                copied = at;
-            }
-            _ => at += 1,
-        }
-    }
-    Ok(if copied == 0 { Cow::Borrowed(text) } else { Cow::Owned(compact + &text[copied..]) })
-}
-
-/// The position after the string that opens at `start`.
-pub fn string_end(bytes: &[u8], start: usize) -> usize {
-    let mut at = start + 1;
-    while let Some(found) = bytes.get(at..).and_then(|rest| memchr::memchr2(b'"', b'\\', rest)) {
-        if bytes[at + found] == b'"' {
-            return at + found + 1;
-        }
-        at += found + 2;
-    }
-    bytes.len()
-}
-
-/// The length of the value that compact JSON starts with, and how deep it is nested.
-fn measure(bytes: &[u8]) -> (usize, usize) {
-    let (mut at, mut depth, mut deepest) = (0, 0, 0);
-    while let Some(byte) = bytes.get(at) {
-        match byte {
-            b',' | b':' | b']' | b'}' if depth == 0 => break,
-            b'"' => at = string_end(bytes, at) - 1,
-            b'[' | b'{' => {
-                depth += 1;
-                deepest = deepest.max(depth);
-            }
-            b']' | b'}' => depth -= 1,
-            _ => {}
-        }
-        at += 1;
-    }
-    (at, deepest)
+    Ok(walk::walk(text, &mut ())?.map_or(Cow::Borrowed(text.trim_ascii()), Cow::Owned))
 }
 
 /// One value within text that [`compact`] returned.
@@ -96,33 +47,27 @@ impl<'a> Raw<'a> {
 
     /// How many lists and objects lie around its innermost value.
     pub(crate) fn depth(self) -> usize {
-        measure(self.0.as_bytes()).1
+        node::measure(self.0.as_bytes()).1
     }
 
     /// A list's items. Anything else has none.
     pub fn items(self) -> impl Iterator<Item = Self> + Clone {
-        values(self.0.strip_prefix('[').unwrap_or_default())
+        Node::from(self).items().map(|item| item.raw)
     }
 
     /// An object's keys and values. Anything else has none.
     pub fn entries(self) -> impl Iterator<Item = (Self, Self)> + Clone {
-        let mut values = values(self.0.strip_prefix('{').unwrap_or_default());
-        std::iter::from_fn(move || values.next().zip(values.next()))
+        Node::from(self).entries().map(|(key, value)| (key, value.raw))
     }
 
     /// An object's member of this name.
     pub fn get(self, name: &str) -> Option<Self> {
-        self.entries().find(|(key, _)| key.name() == name).map(|(_, value)| value)
-    }
-
-    /// The value under these members, outermost first.
-    pub(crate) fn at(self, path: &[String]) -> Option<Self> {
-        path.iter().try_fold(self, |outer, name| outer.get(name))
+        Node::from(self).get(name).map(|value| value.raw)
     }
 
     /// The value at a dotted name, unless it is null.
     pub fn field(self, dotted: &str) -> Option<Self> {
-        dotted.split('.').try_fold(self, Self::get).filter(|value| !value.is_null())
+        Node::from(self).field(dotted).map(|value| value.raw)
     }
 
     /// The unescaped text of an object's key.
@@ -139,15 +84,6 @@ impl<'a> Raw<'a> {
         let after = self.0.get(start + part.0.len()..);
         (self.0.get(..start).unwrap_or_default(), after.unwrap_or_default())
     }
-}
-
-/// The values up to a closing bracket, each followed by one byte of punctuation.
-fn values(mut rest: &str) -> impl Iterator<Item = Raw<'_>> + Clone {
-    std::iter::from_fn(move || {
-        let value = rest.get(..measure(rest.as_bytes()).0).filter(|value| !value.is_empty())?;
-        rest = rest.get(value.len() + 1..).unwrap_or_default();
-        Some(Raw(value))
-    })
 }
 
 /// Starts the next item or member of the list or object that `text` has open.
@@ -184,19 +120,5 @@ pub(crate) fn push_list<T>(
     text.push(']');
 }
 
-impl Structure for Raw<'_> {
-    fn kind(&self) -> ValueKind {
-        match self.0.as_bytes() {
-            [b'{', ..] => ValueKind::Object,
-            [b'[', b'{', ..] => ValueKind::Records,
-            [b'[', b']' | b'n', ..] => ValueKind::UnknownList,
-            [b'[', ..] => ValueKind::Values,
-            _ => ValueKind::Other,
-        }
-    }
-
-    fn members(&self) -> Vec<(String, Self)> {
-        let entries = self.entries().take(MOST_MEMBERS_SAMPLED);
-        entries.map(|(key, value)| (key.name().into_owned(), value)).collect()
-    }
-}
+#[cfg(test)]
+mod tests;

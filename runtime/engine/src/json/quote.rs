@@ -3,6 +3,8 @@
 //!
 //! Against serde_json's escaping, this saves 14% of a plain call's instructions.
 
+use super::scan::{is_special, specials};
+
 const BLOCK: usize = 64;
 /// A block, and what a copy that starts within it may read.
 const WINDOW: usize = 2 * BLOCK;
@@ -13,7 +15,7 @@ const ROOM: usize = WINDOW + BLOCK;
 pub fn push_quoted(json: &mut Vec<u8>, text: &str) {
     let mut rest = text.as_bytes();
     json.push(b'"');
-    if rest.len() < BLOCK && !rest.iter().any(|&byte| needs_escape(byte)) {
+    if rest.len() < BLOCK && !rest.iter().any(|&byte| is_special(byte)) {
         json.extend_from_slice(rest);
     } else {
         while let Some(window) = rest.first_chunk() {
@@ -27,10 +29,6 @@ pub fn push_quoted(json: &mut Vec<u8>, text: &str) {
         }
     }
     json.push(b'"');
-}
-
-fn needs_escape(byte: u8) -> bool {
-    (byte < 0x20) | (byte == b'"') | (byte == b'\\')
 }
 
 /// Writes the window's first `length` bytes. The rest of its block needs no escape.
@@ -69,16 +67,10 @@ fn push_with_controls(json: &mut Vec<u8>, block: &[u8], mut marks: u64) {
     json.extend_from_slice(&block[from..]);
 }
 
-/// A bit for each byte of the block that needs an escape. The compiler makes vector code of it.
+/// A bit for each byte of the block that needs an escape.
 fn marks(window: &[u8; WINDOW]) -> u64 {
-    /// Gathers the lowest bits of a word's bytes in its highest byte.
-    const GATHER: u64 = 0x0102_0408_1020_4080;
-    let mut flags = [0; BLOCK];
-    for (flag, &byte) in flags.iter_mut().zip(window) {
-        *flag = u8::from(needs_escape(byte));
-    }
-    let words = flags.as_chunks().0.iter().map(|&word| u64::from_le_bytes(word));
-    words.rev().fold(0, |marks, word| marks << 8 | word.wrapping_mul(GATHER) >> 56)
+    let parts = window[..BLOCK].as_chunks().0.iter();
+    parts.rev().fold(0, |marks, &part| marks << part.len() | u64::from(specials(part)))
 }
 
 fn push_escape(json: &mut Vec<u8>, byte: u8) {

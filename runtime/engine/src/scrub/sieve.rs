@@ -10,6 +10,7 @@ const WINDOW: usize = size_of::<u64>();
 /// A shorter spelling is searched for by itself, or the stride would be too short to gain anything.
 pub(super) const SHORTEST: usize = WINDOW + 4;
 const LONGEST_STRIDE: usize = 24;
+const WINDOWS_A_BLOCK: usize = 6;
 const HASH_BITS: u32 = 14;
 
 pub(super) struct Sieve {
@@ -35,15 +36,23 @@ impl Sieve {
 
     /// If not, `text` holds no spelling of [`SHORTEST`] bytes or more.
     pub(super) fn may_hold(&self, text: &[u8]) -> bool {
-        let mut at = 0;
-        while let Some(window) = window(text, at) {
-            let has_hash = self.hashes[hash(window) / 64] >> (hash(window) % 64) & 1 == 1;
-            if has_hash && self.windows.contains(&window) {
+        let is_part = |window: u64| {
+            self.hashes[hash(window) / 64] >> (hash(window) % 64) & 1 == 1 && self.has(window)
+        };
+        // Within a block of a known size, no window needs a bounds check.
+        let (stride, mut rest) = (self.stride.min(LONGEST_STRIDE), text);
+        while let Some(block) = rest.first_chunk::<{ WINDOWS_A_BLOCK * LONGEST_STRIDE }>() {
+            if (0..WINDOWS_A_BLOCK).any(|at| window(block, at * stride).is_some_and(is_part)) {
                 return true;
             }
-            at += self.stride;
+            rest = &rest[WINDOWS_A_BLOCK * stride..];
         }
-        false
+        (0..).map_while(|at| window(rest, at * stride)).any(is_part)
+    }
+
+    #[cold]
+    fn has(&self, window: u64) -> bool {
+        self.windows.contains(&window)
     }
 }
 
@@ -65,11 +74,13 @@ mod tests {
         for length in SHORTEST..spelling.len() {
             let spelling = &spelling[..length];
             let sieve = Sieve::new([spelling, b"short"].into_iter());
-            for before in 0..2 * LONGEST_STRIDE {
+            for before in 0..2 * WINDOWS_A_BLOCK * LONGEST_STRIDE {
                 let mut text = vec![b' '; before];
                 assert!(!sieve.may_hold(&text));
                 text.extend(spelling);
                 assert!(sieve.may_hold(&text), "{length} bytes after {before}");
+                text.extend([b' '; WINDOWS_A_BLOCK * LONGEST_STRIDE]);
+                assert!(sieve.may_hold(&text), "{length} bytes after {before}, and more after");
             }
         }
     }

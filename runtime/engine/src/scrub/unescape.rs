@@ -3,6 +3,10 @@
 
 use std::ops::Range;
 
+use wide::u8x16;
+
+use crate::buffer::push_start;
+
 /// One escape: where it stands, and the bytes that it stands for.
 struct Escape {
     source: Range<usize>,
@@ -12,16 +16,16 @@ struct Escape {
 
 /// The text with each escape replaced, unless it has none.
 pub(super) fn once(text: &[u8]) -> Option<Vec<u8>> {
-    let mut escapes = escapes(text).peekable();
-    escapes.peek()?;
-    let (mut plain, mut copied) = (Vec::with_capacity(text.len()), 0);
-    for escape in escapes {
-        plain.extend_from_slice(&text[copied..escape.source.start]);
-        plain.extend_from_slice(&escape.bytes[..escape.length]);
+    let (mut plain, mut copied) = (Vec::new(), 0);
+    while let Some(escape) = next_escape(text, copied) {
+        push_start(&mut plain, &text[copied..], escape.source.start - copied);
+        escape.bytes.iter().take(escape.length).for_each(|&byte| plain.push(byte));
         copied = escape.source.end;
     }
-    plain.extend_from_slice(&text[copied..]);
-    Some(plain)
+    (copied > 0).then(|| {
+        plain.extend_from_slice(&text[copied..]);
+        plain
+    })
 }
 
 /// Turns ranges in `once(text)` into the ranges of `text` that they came from.
@@ -32,7 +36,9 @@ pub(super) fn to_source(text: &[u8], ranges: &mut [Range<usize>]) {
     let mut positions: Vec<&mut usize> =
         ranges.iter_mut().flat_map(|range| [&mut range.start, &mut range.end]).collect();
     positions.sort_unstable();
-    let mut escapes = escapes(text).peekable();
+    let escapes =
+        std::iter::successors(next_escape(text, 0), |last| next_escape(text, last.source.end));
+    let mut escapes = escapes.peekable();
     // How many bytes longer the source is, up to the next escape.
     let mut surplus = 0;
     for position in positions {
@@ -43,20 +49,32 @@ pub(super) fn to_source(text: &[u8], ranges: &mut [Range<usize>]) {
     }
 }
 
-fn escapes(text: &[u8]) -> impl Iterator<Item = Escape> {
-    let mut from = 0;
-    std::iter::from_fn(move || {
-        loop {
-            let start = from + memchr::memchr3(b'\\', b'%', b'&', text.get(from..)?)?;
-            let found = escape_at(text, start);
-            from = found.as_ref().map_or(start + 1, |escape| escape.source.end);
-            if found.is_some() {
-                return found;
-            }
+#[inline(always)]
+fn next_escape(text: &[u8], mut from: usize) -> Option<Escape> {
+    loop {
+        let start = from + next_sign(text.get(from..)?)?;
+        if let Some(escape) = escape_at(text, start) {
+            return Some(escape);
         }
-    })
+        from = start + 1;
+    }
 }
 
+/// Where an escape may start. Escapes come close together, so the nearest bytes are looked at
+/// without a call.
+#[inline(always)]
+fn next_sign(text: &[u8]) -> Option<usize> {
+    let near = text.first_chunk().map_or(0, |&block| {
+        let is = |sign| u8x16::from_array(block).simd_eq(u8x16::splat(sign));
+        (is(b'\\') | is(b'%') | is(b'&')).to_bitmask()
+    });
+    match near {
+        0 => memchr::memchr3(b'\\', b'%', b'&', text),
+        _ => Some(near.trailing_zeros() as usize),
+    }
+}
+
+#[inline(always)]
 fn escape_at(text: &[u8], start: usize) -> Option<Escape> {
     let rest = &text[start + 1..];
     let (character, taken) = match text[start] {
@@ -73,6 +91,7 @@ fn escape_at(text: &[u8], start: usize) -> Option<Escape> {
 }
 
 /// The character after a backslash, and how many bytes spell it.
+#[inline(always)]
 fn backslashed(rest: &[u8]) -> Option<(char, usize)> {
     let character = match rest.first()? {
         b'u' => return unicode(rest),

@@ -3,7 +3,7 @@
 use super::records::Records;
 use super::{fields, omit};
 use crate::files::Folder;
-use crate::json::{self, Raw};
+use crate::json::{Outline, Raw};
 use crate::{Arguments, Content, Limits, Output};
 use toolsmith_tables::{Definition, Effect, FIELDS, Shaping};
 
@@ -62,10 +62,16 @@ impl ShapeOptions {
 }
 
 /// Applies `fields` or the default ones, or leaves the large fields out of a long list.
-pub(crate) fn select_fields(output: &mut Output, tool: &Definition, options: &ShapeOptions) {
+/// `outline` is the answer's, if it has been walked already.
+pub(crate) fn select_fields(
+    output: &mut Output,
+    outline: Option<Outline>,
+    tool: &Definition,
+    options: &ShapeOptions,
+) {
     let (Some(shaping), false) = (&tool.shaping, output.is_error) else { return };
     if let Some(answer) = output.content.first_mut()
-        && let Some(remark) = shape(answer, tool, shaping, options)
+        && let Some(remark) = shape(answer, outline, tool, shaping, options)
     {
         output.note.say(FIELDS, remark);
     }
@@ -74,6 +80,7 @@ pub(crate) fn select_fields(output: &mut Output, tool: &Definition, options: &Sh
 /// Shapes one block, and returns a remark for the note if the caller needs one.
 fn shape(
     answer: &mut Content,
+    outline: Option<Outline>,
     tool: &Definition,
     shaping: &Shaping,
     options: &ShapeOptions,
@@ -88,14 +95,14 @@ fn shape(
     if fields.is_none() && (options.is_whole || shaping.fields.is_empty() && !may_omit) {
         return None;
     }
-    let compact = match json::compact(text) {
-        Ok(compact) => compact,
+    let outline = match outline.map_or_else(|| Outline::of(text), Ok) {
+        Ok(outline) => outline,
         Err(error) => {
             *answer = Content::Text(std::mem::take(text));
             return Some(format!("The answer is not valid JSON ({error}), so it was not shaped."));
         }
     };
-    let records = Records::find(Raw(&compact), Some(shaping));
+    let records = Records::find(outline.root(text), Some(shaping));
     let identity = records.identity(Some(shaping));
     let pages = tool.paging.as_ref().is_some_and(|paging| paging.has_rule());
     let (shaped, remark) = match fields {

@@ -1,7 +1,7 @@
 //! Cuts a result down to the budget, and says what went.
 
 use super::records::{Records, listed};
-use crate::json::{Raw, push_member, separate};
+use crate::json::{Node, Raw, push_member, separate};
 
 /// How far into a record the search for something to shorten goes.
 const DEEPEST: u8 = 6;
@@ -48,7 +48,7 @@ pub(super) fn cut_json(records: &Records<'_>, budget: usize) -> Option<CutJson> 
     }
     let mut cuts = Cuts::default();
     if let Some(first) = records.place.items().next().filter(|_| room >= budget / 2)
-        && let Some(first) = cuts.shorten(first, room.saturating_sub(2), "[0]", DEEPEST)
+        && let Some(first) = cuts.shorten(first.raw, room.saturating_sub(2), "[0]", DEEPEST)
     {
         let (total, cuts) = (records.place.items().count(), listed(&cuts.0));
         return Some(CutJson {
@@ -60,7 +60,7 @@ pub(super) fn cut_json(records: &Records<'_>, budget: usize) -> Option<CutJson> 
         });
     }
     cuts.0.clear();
-    let text = cuts.shorten(records.answer, budget, "", DEEPEST)?;
+    let text = cuts.shorten(records.answer.raw, budget, "", DEEPEST)?;
     let what = format!("these are incomplete: {}.", listed(&cuts.0));
     Some(CutJson { text, what, kept: Kept::Start })
 }
@@ -72,7 +72,7 @@ struct Leading {
 }
 
 /// The whole items that fit, if that is at least one.
-fn leading_items(list: Raw<'_>, room: usize) -> Option<Leading> {
+fn leading_items(list: Node<'_>, room: usize) -> Option<Leading> {
     let mut text = String::from("[");
     let mut kept = 0;
     for item in list.items() {
@@ -103,7 +103,7 @@ impl Cuts {
             }
             let Leading { text, kept, total } = leading_members(value, room)?;
             (text, kept, total, "members")
-        } else if let Some(Leading { text, kept, total }) = leading_items(value, room) {
+        } else if let Some(Leading { text, kept, total }) = leading_items(value.into(), room) {
             (text, kept, total, "items")
         } else if let Some(first) = value.items().next() {
             let room = room.checked_sub("[]".len())?;

@@ -4,7 +4,7 @@ use std::cell::Cell;
 use std::collections::HashSet;
 
 use super::records::{Records, SAMPLE, inside, listed};
-use crate::json::{Raw, push_key, push_list, push_member};
+use crate::json::{Node, push_key, push_list, push_member};
 use toolsmith_tables::Shaping;
 
 /// Whatever lies deeper than this within a record stays whole.
@@ -37,7 +37,7 @@ pub(super) fn keep_defaults(
     }
     let mut distinct = HashSet::new();
     let mut others: Vec<_> =
-        records.iter().take(SAMPLE).flat_map(Raw::entries).map(|(key, _)| key.name()).collect();
+        records.iter().take(SAMPLE).flat_map(Node::entries).map(|(key, _)| key.name()).collect();
     others.retain(|name| {
         !fields.iter().chain(identity).any(|kept| kept == name) && distinct.insert(name.clone())
     });
@@ -80,7 +80,7 @@ fn is_in_envelope(records: &Records<'_>, name: &str) -> bool {
 }
 
 /// Writes `value` with only the wanted members, in each item if it is a list.
-fn project(value: Raw<'_>, wanted: &[Selector<'_>], depth: usize, text: &mut String) {
+fn project(value: Node<'_>, wanted: &[Selector<'_>], depth: usize, text: &mut String) {
     if depth == 0 || !value.is_list() && !value.is_object() {
         return text.push_str(value.0);
     }
@@ -88,7 +88,11 @@ fn project(value: Raw<'_>, wanted: &[Selector<'_>], depth: usize, text: &mut Str
         return push_list(text, value.items(), |item, text| project(item, wanted, depth - 1, text));
     }
     text.push('{');
-    for (key, value) in value.entries() {
+    for member in value.each_member() {
+        if !wanted.iter().any(|(rest, _)| member.may_start(rest)) {
+            continue;
+        }
+        let (key, value) = (member.key(), member.value());
         let name = key.name();
         let within = wanted.iter().filter_map(|(rest, seen)| Some((inside(rest, &name)?, *seen)));
         let within: Vec<Selector<'_>> = within.collect();
@@ -110,7 +114,7 @@ fn project(value: Raw<'_>, wanted: &[Selector<'_>], depth: usize, text: &mut Str
 /// Names the fields that no record has, and those that could have been meant.
 fn unknown_fields(records: &Records<'_>, unknown: &[&String]) -> String {
     let mut known = Vec::new();
-    for (key, value) in records.iter().take(SAMPLE).flat_map(Raw::entries) {
+    for (key, value) in records.iter().take(SAMPLE).flat_map(Node::entries) {
         let name = key.name();
         if unknown.iter().any(|unknown| inside(unknown, &name).is_some()) {
             let inner = value.items().next().unwrap_or(value).entries();

@@ -1,11 +1,12 @@
 //! Leaves the large fields out of a long list.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashSet;
 
+use indexmap::IndexMap;
 use serde_json::Value;
 
 use super::records::{Records, inside, listed};
-use crate::json::{Raw, push_key, push_list, push_member};
+use crate::json::{Node, Raw, push_key, push_list, push_member};
 use toolsmith_tables::{DATA, OMITTED_FIELDS};
 
 /// A list of up to this many bytes stays whole.
@@ -26,7 +27,7 @@ pub(super) fn large_fields(
     let identity: Vec<_> = identity.iter().map(String::as_str).collect();
     let mut sizes = Sizes::default();
     let count = records.iter().inspect(|record| sizes.add(*record, &identity)).count();
-    let omitted = sizes.keep_larger_than(count.saturating_mul(LARGE_FIELD));
+    let omitted = sizes.omit_larger_than(count.saturating_mul(LARGE_FIELD));
     if omitted.is_empty() {
         return None;
     }
@@ -60,54 +61,66 @@ fn are_told_apart(records: &Records<'_>, identity: &[String]) -> bool {
 /// The bytes that each field takes over all records, by its key as written. A field that holds
 /// the identity, as `metadata` may, is measured member by member.
 #[derive(Debug, Default)]
-struct Sizes<'a>(HashMap<&'a str, Size<'a>>);
+struct Sizes<'a>(IndexMap<&'a str, Size<'a>>);
 
 #[derive(Debug, Default)]
 struct Size<'a> {
-    /// Its place among the fields, in the order that they were met.
-    order: usize,
     bytes: usize,
     members: Sizes<'a>,
+    /// Set if it is left out, or some of its members are.
+    is_omitted: bool,
 }
 
 impl<'a> Sizes<'a> {
-    fn add(&mut self, record: Raw<'a>, identity: &[&str]) {
-        for (key, value) in record.entries() {
-            let name = key.name();
-            let within: Vec<_> = identity.iter().filter_map(|field| inside(field, &name)).collect();
-            let order = self.0.len();
-            let size = self.0.entry(key.0).or_insert_with(|| Size { order, ..Size::default() });
+    /// A field's place. Records mostly have one order, so the `next` place is tried before a hash.
+    fn place_of(&self, key: &str, next: usize) -> Option<usize> {
+        let is_next = self.0.get_index(next).is_some_and(|(known, _)| *known == key);
+        is_next.then_some(next).or_else(|| self.0.get_index_of(key))
+    }
+
+    fn add(&mut self, record: Node<'a>, identity: &[&str]) {
+        let mut next = 0;
+        for member in record.each_member() {
+            let (key, value) = (member.key(), member.value());
+            let fields = identity.iter().filter(|field| member.may_start(field));
+            let within: Vec<_> = fields.filter_map(|field| inside(field, &key.name())).collect();
+            let place = self.place_of(key.0, next);
+            let place = place.unwrap_or_else(|| self.0.insert_full(key.0, Size::default()).0);
+            next = place + 1;
             if within.is_empty() {
-                size.bytes += value.0.len();
+                self.0[place].bytes += value.0.len();
             } else if !within.contains(&"") {
-                size.members.add(value, &within);
+                self.0[place].members.add(value, &within);
             }
         }
     }
 
-    /// Forgets the smaller fields, and returns the dotted names of the rest.
-    fn keep_larger_than(&mut self, bytes: usize) -> Vec<String> {
+    /// Marks the larger fields, and returns their dotted names.
+    fn omit_larger_than(&mut self, bytes: usize) -> Vec<String> {
         let mut large = Vec::new();
-        self.0.retain(|key, size| {
-            let name = Raw(key).name();
-            let members = size.members.keep_larger_than(bytes).into_iter();
-            let whole = (size.bytes > bytes).then(|| name.to_string());
-            let before = large.len();
-            let names = members.map(|member| format!("{name}.{member}")).chain(whole);
-            large.extend(names.map(|name| (size.order, name)));
-            large.len() > before
-        });
-        large.sort_by_key(|(order, _)| *order);
-        large.into_iter().map(|(_, name)| name).collect()
+        for (key, size) in &mut self.0 {
+            let (name, before) = (Raw(key).name(), large.len());
+            let members = size.members.omit_larger_than(bytes);
+            if members.is_empty() {
+                size.members = Sizes::default();
+            }
+            large.extend(members.iter().map(|member| format!("{name}.{member}")));
+            large.extend((size.bytes > bytes).then(|| name.into_owned()));
+            size.is_omitted = large.len() > before;
+        }
+        large
     }
 
-    fn write_without(&self, record: Raw<'_>, text: &mut String) {
+    fn write_without(&self, record: Node<'_>, text: &mut String) {
         if !record.is_object() {
             return text.push_str(record.0);
         }
         text.push('{');
+        let mut next = 0;
         for (key, value) in record.entries() {
-            match self.0.get(key.0) {
+            let place = self.place_of(key.0, next);
+            next = place.map_or(next, |place| place + 1);
+            match place.map(|place| &self.0[place]).filter(|size| size.is_omitted) {
                 None => push_member(text, key, value.0),
                 Some(size) if size.members.0.is_empty() => {}
                 Some(size) => {

@@ -6,7 +6,7 @@ use super::bytes::{self, Room};
 use super::records::Records;
 use super::{budget, structured};
 use crate::continuation::{PartStart, digest};
-use crate::json::{self, Raw};
+use crate::json::{Outline, Raw};
 use crate::output::CHANGED;
 use crate::{Content, Note, Output};
 use toolsmith_tables::{Definition, Effect};
@@ -118,11 +118,11 @@ fn fit(
     };
     let mut at = from.unwrap_or(PartStart { block: number, ..PartStart::default() });
     let is_json = text.trim_start().starts_with(['{', '[']);
-    let Some(compact) = is_json.then(|| json::compact(&text).ok()).flatten() else {
+    let Some(outline) = is_json.then(|| Outline::of(&text).ok()).flatten() else {
         return fit_text(block, &text, at, room, note);
     };
-    let all = Records::find(Raw(&compact), tool.list_shaping());
-    let items: Vec<_> = all.place.items().collect();
+    let all = Records::find(outline.root(&text), tool.list_shaping());
+    let items: Vec<_> = all.place.items().map(|item| item.raw).collect();
     let identity = all.identity(tool.list_shaping()).swap_remove(0);
     let anchor = |skipped: usize| {
         let last = items.get(skipped.checked_sub(1)?)?;
@@ -145,7 +145,7 @@ fn fit(
         return fit_text(block, record, at, room, note);
     }
     let rest = match at.records {
-        _ if !all.place.is_list() => compact.as_ref().to_owned(),
+        _ if !all.place.is_list() => all.answer.0.to_owned(),
         skipped => all.with(items.get(skipped..).unwrap_or_default()),
     };
     if at.bytes > 0 {
@@ -155,7 +155,8 @@ fn fit(
         *block = Content::Json(rest);
         return None;
     }
-    let Some(cut) = budget::cut_json(&Records::at(Raw(&rest), all.path.clone()), room) else {
+    let Some(cut) = budget::cut_json(&Records::at(Raw(&rest).into(), all.path.clone()), room)
+    else {
         return fit_text(block, &rest, PartStart { answer: 0, ..at }, room, note);
     };
     let after = |kept: usize| {

@@ -1,7 +1,7 @@
 //! The records within one answer.
 
 use crate::abridged;
-use crate::json::{Raw, push_list};
+use crate::json::{Node, Raw, push_list};
 use toolsmith_tables::records::{self, Structure};
 use toolsmith_tables::{Shaping, paging};
 
@@ -10,16 +10,16 @@ pub(super) const SAMPLE: usize = 20;
 
 #[derive(Debug)]
 pub(crate) struct Records<'a> {
-    pub answer: Raw<'a>,
+    pub answer: Node<'a>,
     /// The members that lead from the answer to `place`.
     pub path: Vec<String>,
     /// The list of records, or the one record.
-    pub place: Raw<'a>,
+    pub place: Node<'a>,
 }
 
 impl<'a> Records<'a> {
     /// Looks where the schema said, and by the answer's own shape if they are not there.
-    pub(crate) fn find(answer: Raw<'a>, shaping: Option<&Shaping>) -> Self {
+    pub(crate) fn find(answer: Node<'a>, shaping: Option<&Shaping>) -> Self {
         let declared = shaping.and_then(|shaping| {
             let path = shaping.path()?;
             let place = answer.at(&path)?;
@@ -32,11 +32,11 @@ impl<'a> Records<'a> {
         Self { answer, path, place }
     }
 
-    pub(crate) fn at(answer: Raw<'a>, path: Vec<String>) -> Self {
+    pub(crate) fn at(answer: Node<'a>, path: Vec<String>) -> Self {
         Self { answer, place: answer.at(&path).unwrap_or(answer), path }
     }
 
-    pub(super) fn iter(&self) -> impl Iterator<Item = Raw<'a>> + use<'a> {
+    pub(super) fn iter(&self) -> impl Iterator<Item = Node<'a>> + use<'a> {
         self.place.items().chain(Some(self.place).filter(|place| place.is_object()))
     }
 
@@ -69,7 +69,7 @@ impl<'a> Records<'a> {
     }
 
     /// Each object around the records, outermost first, with the name of the member that leads in.
-    pub(super) fn envelopes(&self) -> impl Iterator<Item = (Raw<'a>, &str)> {
+    pub(super) fn envelopes(&self) -> impl Iterator<Item = (Node<'a>, &str)> {
         let steps = self.path.iter().enumerate();
         steps.filter_map(|(depth, name)| Some((self.answer.at(&self.path[..depth])?, &**name)))
     }
@@ -83,7 +83,7 @@ impl<'a> Records<'a> {
 
     /// The answer, with what `write` adds in the records' place.
     pub(super) fn replaced(&self, write: impl FnOnce(&mut String)) -> String {
-        let (before, after) = self.answer.around(self.place);
+        let (before, after) = self.answer.around(self.place.raw);
         let mut text = before.to_owned();
         write(&mut text);
         text + after

@@ -40,7 +40,7 @@ pub(super) fn fit(output: &mut Output, room: usize, is_part: bool) {
     }
     let first = output.content.first().filter(|_| is_part);
     let fitted = first.and_then(|block| mirrored(structured, block)).unwrap_or_else(|| {
-        let (fitted, what) = budget::cut_json(&Records::find(Raw(&text), None), room)
+        let (fitted, what) = budget::cut_json(&Records::find(Raw(&text).into(), None), room)
             .map_or(("{}".into(), "all of it is left out.".into()), |cut| (cut.text, cut.what));
         output.note.say("cut", format!("`structuredContent` was cut to fit: {what}"));
         fitted

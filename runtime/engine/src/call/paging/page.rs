@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use super::page_info::{self, PageInfo};
 use super::{CHANGED, Continuation, INCOMPLETE, UNDECLARED};
 use crate::continuation::{History, Via, digest};
-use crate::json::{self, Raw};
+use crate::json::{Node, Outline, Raw};
 use crate::shape::Records;
 use crate::{Content, Output};
 use toolsmith_tables::paging::{Name, list_in};
@@ -38,6 +38,8 @@ pub(crate) struct Page {
     pub(super) ends: Option<(String, String)>,
     /// How many of its records came before.
     pub(super) repeated: u64,
+    /// Of the answer's text, for the next phase that reads it. Whoever changes that text drops this.
+    pub outline: Option<Outline>,
 }
 
 /// A digest of each record of a page.
@@ -75,7 +77,7 @@ impl Page {
         if !is_worth_reading || output.is_error || has_own_paging {
             return None;
         }
-        let (page, repeats) = Self::of(output, tool, history);
+        let (mut page, repeats) = Self::of(output, tool, history);
         let note = &mut output.note;
         if let Some(total) = page.info.total {
             note.set("total", total);
@@ -97,6 +99,7 @@ impl Page {
         }
         if let Some((text, member, sentence)) = repeats {
             note.say(member, sentence);
+            page.outline = None;
             (output.content, output.structured) = (vec![Content::Json(text)], None);
         }
         Some(Box::new(page))
@@ -118,18 +121,18 @@ impl Page {
         history: Option<&History>,
     ) -> (Self, Option<Repeats>) {
         let rule = tool.paging.as_ref().unwrap_or(&UNDECLARED);
-        let text = match output.content.first() {
-            Some(Content::Json(text)) => json::compact(text).ok(),
-            _ => None,
+        let (text, outline) = match output.content.first() {
+            Some(Content::Json(text)) => (text.as_str(), Outline::of(text).ok()),
+            _ => ("", None),
         };
-        let answer = Raw(text.as_deref().unwrap_or_default());
+        let answer = outline.as_ref().map_or(Raw("").into(), |outline| outline.root(text));
         let (records, is_record) = records_of(answer, tool);
-        let items: Vec<_> = records.place.items().collect();
+        let items: Vec<_> = records.place.items().map(|item| item.raw).collect();
         let kind = match () {
             () if !items.is_empty() => PageKind::Records,
-            () if records.place.is_list() || is_empty_envelope(answer) => PageKind::Nothing,
+            () if records.place.is_list() || is_empty_envelope(answer.raw) => PageKind::Nothing,
             () if output.status == Some(204) => PageKind::Nothing,
-            () if text.is_none() || answer.0.contains("[{") => PageKind::Unread,
+            () if outline.is_none() || answer.0.contains("[{") => PageKind::Unread,
             () => PageKind::NoList,
         };
 
@@ -142,9 +145,9 @@ impl Page {
         let id_of = |item: &Raw<'_>| anchor(*item, &id_field, rule).map(|id| id.0.to_owned());
         let ends = items.first().and_then(id_of).zip(items.last().and_then(id_of));
         let keys = Keys::of(&items, &id_field);
-        let mut page = Self { info, kind, keys, ends, repeated: 0 };
+        let mut page = Self { info, kind, keys, ends, repeated: 0, outline: None };
         let repeats = history.and_then(|history| page.without_repeats(&records, &items, history));
-        (page, repeats)
+        (Self { outline, ..page }, repeats)
     }
 
     fn without_repeats(
@@ -222,7 +225,7 @@ fn anchor<'a>(record: Raw<'a>, identity: &str, rule: &Paging) -> Option<Raw<'a>>
 }
 
 /// Finds the list in an answer, and says whether the answer is one record that holds the list.
-pub(super) fn records_of<'a>(answer: Raw<'a>, tool: &Definition) -> (Records<'a>, bool) {
+pub(super) fn records_of<'a>(answer: Node<'a>, tool: &Definition) -> (Records<'a>, bool) {
     let shaping = tool.list_shaping();
     let found = Records::find(answer, shaping);
     let is_declared = shaping.is_some_and(|it| it.list && it.path().as_ref() == Some(&found.path));
@@ -246,7 +249,7 @@ fn may_be_a_page(output: &Output, tool: &Definition) -> bool {
     let is_one_record = tool.list_shaping().is_some_and(|it| !it.list && !it.records.is_empty());
     let pieces = ["more", "More", "next", "Next", "runcated", "ontinuation", "otal", "ages"];
     let is_envelope = text.starts_with('{')
-        && text.contains('[')
+        && memchr::memchr(b'[', text.as_bytes()).is_some()
         && (!is_one_record || pieces.iter().any(|piece| text.contains(piece)));
     is_envelope
         || output.status == Some(206)

@@ -5,9 +5,9 @@ use serde_json::Value;
 
 use super::{Change, UNDECLARED, link, slots};
 use crate::REDACTED;
-use crate::json::{self, Raw};
+use crate::json::{self, Node, Raw};
 use crate::shape::Records;
-use toolsmith_tables::paging::{Count, Flag, Member, Name, beside};
+use toolsmith_tables::paging::{self, Count, Flag, Member, Name};
 use toolsmith_tables::{Definition, Effect, Paging, Shaping, Slot};
 
 #[derive(Debug, Default)]
@@ -39,12 +39,19 @@ pub(super) struct PageInfo {
 
 /// A quick test of a header's name, which spares most headers the slower splitting into words.
 pub(super) fn may_be_paging_header(name: &str) -> bool {
-    #[rustfmt::skip]
-    const PIECES: [&str; 14] = [
-        "link", "next", "more", "total", "count", "page", "cursor", "continu", "marker", "trunc",
-        "partial", "complete", "content-range", "paginat",
-    ];
-    PIECES.iter().any(|piece| name.contains(piece))
+    let starts_with_piece = |rest: &[u8]| {
+        let pieces: &[&[u8]] = match rest[0] {
+            b'c' => &[b"count", b"cursor", b"continu", b"complete", b"content-range"],
+            b'l' => &[b"link"],
+            b'm' => &[b"more", b"marker"],
+            b'n' => &[b"next"],
+            b'p' => &[b"page", b"paginat", b"partial"],
+            b't' => &[b"total", b"trunc"],
+            _ => return false,
+        };
+        pieces.iter().any(|piece| rest.get(1) == piece.get(1) && rest.starts_with(piece))
+    };
+    (0..name.len()).any(|at| starts_with_piece(&name.as_bytes()[at..]))
 }
 
 impl PageInfo {
@@ -89,6 +96,13 @@ impl PageInfo {
         reader.configured_places(records.answer);
         reader.info
     }
+}
+
+fn beside<'a>(answer: Node<'a>, path: &[String]) -> Vec<Member<Raw<'a>>> {
+    let members = paging::beside(answer, path).into_iter();
+    members
+        .map(|Member { name, value, is_far }| Member { name, value: value.raw, is_far })
+        .collect()
 }
 
 /// A boolean, which APIs also write as a string or, in `more` and `remaining`, as a number.
@@ -144,7 +158,7 @@ impl Reader<'_> {
                 self.member(&Member { name, value: Raw(&text), is_far: false });
                 // A header may hold a whole envelope.
                 let object = json::compact(&value).unwrap_or_default();
-                beside(Raw(&object), &[]).iter().for_each(|member| self.member(member));
+                paging::beside(Raw(&object), &[]).iter().for_each(|member| self.member(member));
             }
         }
     }
@@ -293,9 +307,10 @@ impl Reader<'_> {
     }
 
     /// Reads the places that the config states, which override what was guessed from names.
-    fn configured_places(&mut self, answer: Raw<'_>) {
+    fn configured_places(&mut self, answer: Node<'_>) {
         let (rule, info) = (self.rule, &mut self.info);
-        let at = |place: &str| Some(answer.at(&Shaping::steps(place)?).unwrap_or(Raw("null")));
+        let at =
+            |place: &str| Some(answer.at(&Shaping::steps(place)?).map_or(Raw("null"), |it| it.raw));
         if let Some(url) = at(&rule.next_url) {
             info.url = url.as_str().filter(|url| !url.is_empty()).map(String::from);
             (info.next, info.is_ended) = (Vec::new(), info.url.is_none());

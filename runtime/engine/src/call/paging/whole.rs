@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use super::page::{Keys, is_empty_envelope, records_of};
 use super::{CHANGED, INCOMPLETE};
-use crate::json::{self, Raw};
+use crate::json::{self, Outline, Raw};
 use crate::{Arguments, Content, Output, PENDING, Tool};
 
 /// What follows a page.
@@ -30,16 +30,17 @@ pub fn page_of(tool: &Tool, output: &Output, seen: &mut Seen) -> Result<(String,
         let why = "The API has only accepted the request, and has no records yet.";
         return Ok(("[]".into(), Rest::Unknown(why.into())));
     }
-    let text = json::compact(output.as_text().ok_or_else(no_list)?).map_err(|_| no_list())?;
-    let (records, is_record) = records_of(Raw(&text), tool.definition());
+    let text = output.as_text().ok_or_else(no_list)?;
+    let outline = Outline::of(text).map_err(|_| no_list())?;
+    let (records, is_record) = records_of(outline.root(text), tool.definition());
     let pages = tool.definition().paging.is_some();
     let list = match records.place {
-        place if place.is_list() && (!is_record || output.note.next().is_some()) => place.0,
-        _ if pages && (is_empty_envelope(records.answer) || output.status == Some(204)) => "[]",
+        place if place.is_list() && (!is_record || output.note.next().is_some()) => place.raw.0,
+        _ if pages && (is_empty_envelope(records.answer.raw) || output.status == Some(204)) => "[]",
         _ => return Err(no_list()),
     };
     let identity = records.identity(tool.definition().list_shaping()).swap_remove(0);
-    let items: Vec<_> = records.place.items().collect();
+    let items: Vec<_> = records.place.items().map(|item| item.raw).collect();
     let mut ids = items.iter().filter_map(|item| item.field(&identity));
     if Keys::of(&items, &identity).are_ids && !ids.all(|id| seen.insert(id.0.into())) {
         let why = "A record came twice, so the list has moved or has no order.";

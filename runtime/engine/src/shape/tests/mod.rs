@@ -27,7 +27,7 @@ fn run(
 fn apply(output: &mut Output, tool: &Definition, fields: Option<&[String]>, budget: Option<usize>) {
     let wanted =
         ShapeOptions { fields: fields.map(<[_]>::to_vec), budget, ..ShapeOptions::default() };
-    select_fields(output, tool, &wanted);
+    select_fields(output, None, tool, &wanted);
     let cutoff = fit_budget(output, tool, &wanted, None);
     add_structured(output, tool, cutoff.is_part);
 }
