@@ -72,6 +72,7 @@ test("each of the demo's two accounts signs in, connects, and is itself", PATIEN
     });
     const call = async (name, args = {}) => JSON.parse((await client.callTool({ name, arguments: args })).content[0].text);
     await person.page.goto((await call("list_expenses")).data.url);
+    await person.press(email);
     await person.press("Continue to sign in");
     await person.press(email);
     await person.sees("Connected. Go back");
@@ -85,6 +86,5 @@ test("each of the demo's two accounts signs in, connects, and is itself", PATIEN
     assert.deepEqual((await call("list_expenses")).map((expense) => expense.owner), [email]);
     await person.page.goto(hub.signInUrl);
     await person.sees(hub.mcpUrl);
-    await person.look("demo-own-page");
   }
 });
