@@ -208,7 +208,11 @@ pub(crate) async fn assert_grants_are_known(hub: &Hub, known: &Value) {
     }
     for known in known["agents"].as_object().unwrap().values() {
         let (agent, path) = (agent(known), format!("/agents/{}", text(known, "id")));
-        assert_eq!(admin.run(&format!("GET {path}/tools")).await, known["tools"]);
+        let mut tools = known["tools"].clone();
+        for tool in tools.as_array_mut().unwrap() {
+            (tool["toolsetPins"], tool["disputedPins"]) = (json!({}), json!([]));
+        }
+        assert_eq!(admin.run(&format!("GET {path}/tools")).await, tools);
         assert_eq!(admin.run(&format!("GET {path}")).await["toolCount"], known["toolCount"]);
         let free = |tool: &Value| {
             let is_free = |name: &&str| tool["inputSchema"]["properties"][name].is_object();
