@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # postgres.sh start DIR: starts Debian's PostgreSQL on a free loopback port, with its data in DIR, and
-# prints its URL. It has the empty database `team` too.
+# prints its URL. It has the empty databases `team` and `people` too.
 # postgres.sh pool DIR: puts PgBouncer in front of that server, in session mode and behind TLS, and
 # prints its URL. postgres.sh stop DIR ends both.
 set -euo pipefail
@@ -33,6 +33,7 @@ start)
   run "$programs/pg_ctl" start --pgdata data --log log --wait --silent --options \
     "-p $port -h 127.0.0.1 -k '' -c fsync=off -c max_connections=400 -c default_transaction_isolation=serializable"
   run "$programs/createdb" --host 127.0.0.1 --port "$port" --username hub team
+  run "$programs/createdb" --host 127.0.0.1 --port "$port" --username hub people
   echo "postgres://hub@127.0.0.1:$port/postgres"
   ;;
 pool)

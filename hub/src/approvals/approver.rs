@@ -33,8 +33,8 @@ pub(super) struct ByLink {
 /// Where a call stands.
 enum Standing {
     Approved,
-    /// With the approval that the same call had before this one, if there was one.
-    Waiting(Approval, Option<Box<Approval>>),
+    /// With the status of the approval that the same call had before this one, if there was one.
+    Waiting(Box<Approval>, Option<ApprovalStatus>),
     TooMany,
 }
 
@@ -62,9 +62,7 @@ impl Approver for ByLink {
             let call = self.held(context, tool, arguments, &writes, &digests)?;
             match self.standing(&call).await? {
                 Standing::Approved => Ok(Some(digests)),
-                Standing::Waiting(approval, earlier) => {
-                    Err(self.ask(&approval, earlier.as_deref()))
-                }
+                Standing::Waiting(approval, earlier) => Err(self.ask(&approval, earlier)),
                 Standing::TooMany => Err(not_called(
                     tool.name(),
                     &format!(
@@ -159,12 +157,12 @@ impl ByLink {
         // A model that keeps asking must not hold up the workspace's changes.
         let mut found = store.read(workspace_id).latest_approval(call).await?;
         if let Some(pending) = found.take_if(|found| is(ApprovalStatus::Pending, found)) {
-            return Ok(Standing::Waiting(pending, None));
+            return Ok(Standing::Waiting(pending.into(), None));
         }
         let change = store.change(workspace_id, self.actor.clone(), "call_tool").await?;
         let mut found = change.latest_approval(call).await?;
         if let Some(pending) = found.take_if(|found| is(ApprovalStatus::Pending, found)) {
-            return Ok(Standing::Waiting(pending, None));
+            return Ok(Standing::Waiting(pending.into(), None));
         }
         if let Some(approved) = found.take_if(|found| is(ApprovalStatus::Approved, found)) {
             change.set_approval(&approved.id, ApprovalStatus::Used).await?;
@@ -176,19 +174,22 @@ impl ByLink {
         let (count, bytes) = change.pending_load(call).await?;
         let standing = match count >= MOST_PENDING || bytes + call.bytes > MOST_PENDING_BYTES {
             true => Standing::TooMany,
-            false => Standing::Waiting(change.add_approval(call).await?, found.map(Box::new)),
+            false => Standing::Waiting(
+                change.add_approval(call).await?.into(),
+                found.map(|it| it.status),
+            ),
         };
         change.commit_unrecorded().await.map(|()| standing)
     }
 
-    fn ask(&self, approval: &Approval, earlier: Option<&Approval>) -> Refusal {
+    fn ask(&self, approval: &Approval, earlier: Option<ApprovalStatus>) -> Refusal {
         let url = self.approvals.url(&self.served.agent.workspace_id, approval);
         let (who, step) = match (&approval.person_id, self.actor.kind) {
             (Some(_), _) => ("the user", "Show them this link, which only they can open"),
             (None, ActorKind::Agent) => ("an admin of the hub", "Pass this link on to one"),
             (None, _) => ("an admin of the hub", "That holds in the playground too. Open"),
         };
-        let before = match earlier.map(|earlier| earlier.status) {
+        let before = match earlier {
             None => String::new(),
             Some(ApprovalStatus::Denied) => {
                 format!(

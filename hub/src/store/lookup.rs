@@ -44,7 +44,7 @@ impl SqliteLookup {
 }
 
 fn read(row: &rusqlite::Row<'_>) -> rusqlite::Result<Joined> {
-    let columns: Vec<_> = row.as_ref().column_names().into_iter().map(str::to_owned).collect();
+    let columns: Vec<_> = row.as_ref().column_names().map(str::to_owned).collect();
     let cell = |at| match row.get_ref(at)? {
         ValueRef::Integer(number) => Ok(Cell::Integer(Some(number))),
         _ => row.get(at).map(Cell::Text),

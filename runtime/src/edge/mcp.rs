@@ -33,7 +33,7 @@ type Page = Option<PaginatedRequestParams>;
 #[derive(Clone)]
 pub(super) enum Mcp {
     /// Serves one request, whose caller is already authenticated.
-    Http(Context, Option<Reloads>),
+    Http(Box<Context>, Option<Reloads>),
     /// Serves the whole session, and authenticates each request.
     Stdio(Server),
 }
@@ -54,7 +54,7 @@ pub(super) async fn handle_http(
         .disable_allowed_hosts()
         .disable_allowed_origins()
         .with_max_request_body_bytes(body.len());
-    let handler = move || Ok(Mcp::Http(context.clone(), reloads.clone()));
+    let handler = move || Ok(Mcp::Http(context.clone().into(), reloads.clone()));
     let service =
         StreamableHttpService::new(handler, Arc::new(NeverSessionManager::default()), config);
     let mut request = http::Request::from_parts(request.clone(), Full::new(body));
@@ -88,7 +88,7 @@ impl Mcp {
 
     pub(super) async fn context(&self) -> Result<Context, ErrorData> {
         let server = match self {
-            Self::Http(context, _) => return Ok(context.clone()),
+            Self::Http(context, _) => return Ok(Context::clone(context)),
             Self::Stdio(server) => server.latest().0,
         };
         match Box::pin(server.gate.admit_stdio()).await {
