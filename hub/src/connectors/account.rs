@@ -4,12 +4,13 @@
 //! Nothing of a credential is cached. Each call reads its caller's row, so an ended connection holds
 //! on every replica at once, and all people can share the connector's tools.
 
+use std::collections::BTreeSet;
 use std::fmt;
 use std::sync::Arc;
 
 use toolsmith_runtime::{Caller, Code, Credential, CredentialSource, Pending, Refusal};
 
-use super::oauth::{NoToken, tokens};
+use super::oauth::{NoToken, echoes, tokens};
 use super::{Auth, Connector, Connectors, calling_person, has_changed, origin_of};
 use crate::error::Error;
 use crate::store::{Kind, Person, Slot, StoredConnector};
@@ -24,6 +25,7 @@ pub(crate) struct Account {
     pub(crate) origin: String,
     pub(crate) auth: Auth,
     pub(crate) destination: String,
+    pub(crate) revision: i64,
 }
 
 impl Account {
@@ -43,8 +45,18 @@ impl Account {
                 origin: origin_of(url),
                 auth: auth.clone(),
                 destination: auth.destination(url),
+                revision: connector.revision,
             })
         })
+    }
+
+    /// Where in a request the credential may go, other than `Authorization`.
+    pub(crate) async fn carriers(&self) -> Result<Arc<BTreeSet<String>>, Error> {
+        if self.kind != Kind::Integration {
+            return Ok(Arc::default());
+        }
+        let (workspace_id, id) = (&self.workspace_id, &self.connector_id);
+        Ok(self.shared.tools(workspace_id, self.kind, id, self.revision).await?.carriers)
     }
 
     pub(crate) fn slot_of(&self, person: &Person) -> Slot {
@@ -139,6 +151,7 @@ impl Account {
 
     async fn oauth(&self, caller: &Caller, refused: Option<&str>) -> Result<Credential, Refusal> {
         let token = self.token(caller, refused).await?;
+        echoes::note(&token);
         Credential::from_key(&format!("Bearer {}", token.access)).ok_or_else(unusable)
     }
 }

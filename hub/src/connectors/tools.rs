@@ -1,6 +1,6 @@
 //! A connector's tools, as all agents share them.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 use std::sync::Arc;
 
 use serde_json::json;
@@ -15,6 +15,8 @@ pub(crate) struct Tools {
     by_name: Arc<HashMap<String, Shared>>,
     /// What they act as, if a caller may have to connect it first.
     pub(crate) account: Option<Arc<Account>>,
+    /// Where in a request they may put its credential, other than `Authorization`.
+    pub(crate) carriers: Arc<BTreeSet<String>>,
 }
 
 struct Shared {
@@ -40,11 +42,19 @@ impl Tools {
             let portable = is_foreign.then(|| portable(own.clone()));
             (own.name().to_owned(), Shared { own, portable })
         };
-        Self { by_name: Arc::new(tools.into_iter().map(shared).collect()), account: None }
+        Self {
+            by_name: Arc::new(tools.into_iter().map(shared).collect()),
+            account: None,
+            carriers: Arc::default(),
+        }
     }
 
     pub(super) fn acting_as(self, account: Option<Arc<Account>>) -> Self {
         Self { account, ..self }
+    }
+
+    pub(super) fn carrying(self, carriers: BTreeSet<String>) -> Self {
+        Self { carriers: Arc::new(carriers), ..self }
     }
 
     /// The tool as an agent with no pins on it is shown it.

@@ -205,7 +205,7 @@ impl Admin {
         }
         change.put_connector(&mut app).await?;
         if has_new_carrier {
-            change.drop_personal_credentials(&app.id, None).await?;
+            change.disconnect_everyone(&app.id).await?;
         }
         change.put_document(&app.id, &document).await?;
         let changes = install(&change, &app, &entries, compared).await?;

@@ -188,7 +188,7 @@ impl Admin {
         self.hub.store.read(&self.workspace.id)
     }
 
-    fn actor(&self) -> Actor {
+    pub(crate) fn actor(&self) -> Actor {
         self.principal.actor()
     }
 

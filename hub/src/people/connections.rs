@@ -95,7 +95,7 @@ fn check_typed(field: &str, text: &str, is_required: bool) -> Result<()> {
     Err(Error::invalid_field(field, problem))
 }
 
-/// Stores a key, if the connector still sends it where `shown` did.
+/// Stores a key, if the connector is still as it was `shown`.
 pub(crate) async fn give_key(
     hub: &Hub,
     person: &Person,
@@ -104,7 +104,7 @@ pub(crate) async fn give_key(
 ) -> Result<()> {
     let change = begin(hub, person, ACTION).await?;
     let account = account(hub, &change, &shown.connector_id).await?;
-    if account.destination != shown.destination {
+    if account.revision != shown.revision {
         return Err(moved());
     }
     change.hold(&account.slot_of(person), key).await?;
@@ -121,7 +121,7 @@ pub(crate) async fn start_sign_in(
     let flow = hub.people.server()?.flows().begin(CONNECT, person.id.clone(), request)?;
     let url = with_kind!(shown.kind, C => {
         let connector = hub.store.read(&person.workspace_id).connector::<C>(&shown.connector_id).await?;
-        if Account::of(&hub.connectors, &connector).is_none_or(|now| now.destination != shown.destination) {
+        if connector.revision != shown.revision {
             return Err(moved());
         }
         let mut started = C::prepare_sign_in(&hub.connectors, &connector, person.actor()).await?;

@@ -180,6 +180,13 @@ impl Change {
         Ok(())
     }
 
+    /// Drops all that people gave the connector, and their sign-ins that are under way.
+    pub(crate) async fn disconnect_everyone(&self, id: &str) -> Result<()> {
+        let delete = "DELETE FROM oauth_attempts WHERE connector_id = $1 AND person_id IS NOT NULL";
+        self.db.run(delete, &[&id]).await?;
+        self.drop_personal_credentials(id, None).await
+    }
+
     /// Drops all that people gave the connector, except what was for the `kept` destination.
     pub(crate) async fn drop_personal_credentials(
         &self,

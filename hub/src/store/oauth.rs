@@ -18,10 +18,21 @@ pub(super) fn attempt_binding(connector_id: &str, state_digest: &str) -> String 
 impl Store {
     /// Removes the attempt as it reads it, so that a `state` works once.
     pub(crate) async fn take_attempt<T: DeserializeOwned>(&self, state: &str) -> Result<Option<T>> {
-        let digest = keys::digest(state);
         let delete = "DELETE FROM oauth_attempts WHERE state_digest = $1 AND expires_at > $2
                       RETURNING connector_id, sealed";
-        let found = self.writer.first(delete, &[&digest, &Timestamp::now().as_second()]).await?;
+        self.attempt_by(delete, state).await
+    }
+
+    /// Reads it, and leaves it waiting.
+    pub(crate) async fn attempt<T: DeserializeOwned>(&self, state: &str) -> Result<Option<T>> {
+        let select = "SELECT connector_id, sealed FROM oauth_attempts
+                      WHERE state_digest = $1 AND expires_at > $2";
+        self.attempt_by(select, state).await
+    }
+
+    async fn attempt_by<T: DeserializeOwned>(&self, query: &str, state: &str) -> Result<Option<T>> {
+        let digest = keys::digest(state);
+        let found = self.writer.first(query, &[&digest, &Timestamp::now().as_second()]).await?;
         let open = |(id, sealed): (String, String)| {
             self.vault.open(&attempt_binding(&id, &digest), &sealed)
         };

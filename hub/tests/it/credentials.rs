@@ -192,6 +192,22 @@ async fn a_401_for_one_operation_keeps_the_key_and_quotes_the_api_without_it() {
 }
 
 #[tokio::test]
+async fn an_api_that_quotes_the_refresh_token_is_redacted() {
+    let team = Team::start().await;
+    team.shop.accounts().tells_all = true;
+    for kind in ["apps", "api-tools"] {
+        let agent = team.install(kind, team.shop.oauth(true)).await.agent;
+        let ada = team.connected(&agent, "ada").await;
+        team.shop.revoke("ada", "key");
+        // The second call gets new tokens on its way.
+        for ended in ["access", ""] {
+            assert_says(ada.answer("fetch", json!({})).await, r#"["[REDACTED]","[REDACTED]"]"#);
+            team.shop.revoke("ada", ended);
+        }
+    }
+}
+
+#[tokio::test]
 async fn a_link_and_a_sign_in_work_only_for_their_person_in_their_browser() {
     let team = Team::start().await;
     let agent = team.install("apps", team.shop.oauth(true)).await.agent;
@@ -366,6 +382,72 @@ async fn a_document_or_a_config_cannot_move_a_credential_to_where_the_api_would_
         team.admin.ok(&edit, json!({"document": plain, "config": {}})).await;
         assert_eq!(caller(&ada).await, "ada");
     }
+}
+
+#[tokio::test]
+async fn a_credentials_name_in_another_part_of_the_request_is_a_new_place() {
+    let team = Team::start().await;
+    let Installed { path, agent, .. } = team.install("apps", personal("bearer")).await;
+    let (mut document, edit) = (document_of(&["GET /me fetch title"]), format!("PATCH {path}"));
+    let config = json!({"credential": {"parameters": ["title"]}});
+    team.admin.ok(&edit, json!({"document": document, "config": config})).await;
+    team.connected(&agent, "ada").await;
+    let schema = json!({"type": "object", "properties": {"title": {"type": "string"}}});
+    document["paths"]["/notes"] = json!({"post": {
+        "operationId": "note", "responses": {"200": {"description": "Stored."}},
+        "requestBody": {"content": {"application/json": {"schema": schema}}},
+    }});
+    team.admin.ok(&edit, json!({"document": document})).await;
+    assert_eq!(team.stored().await, 0);
+}
+
+#[tokio::test]
+async fn a_person_connects_only_on_the_terms_that_their_page_showed() {
+    let team = Team::start().await;
+    let with = |name: &str, value: Value| {
+        let mut auth = team.shop.oauth(true);
+        auth[name] = value;
+        json!({"auth": auth})
+    };
+    let Installed { path, agent, .. } = team.install("apps", team.shop.oauth(true)).await;
+    let (ada, browser) = (team.company.sign_in(&agent, "ada").await.agent, Browser::of("ada"));
+    let (url, edit, elsewhere) = (link(&ada).await, format!("PATCH {path}"), Closed::new());
+    let back = browser.submit(&browser.open(&url).await, ALLOW, &[]).await.text;
+    for (change, shown) in [
+        (json!({"config": {"credential": {"query": "title"}}}), "query title"),
+        (with("scopes", json!(["everything"])), "everything"),
+        (with("authorizationUrl", elsewhere.url.clone().into()), &elsewhere.url),
+    ] {
+        let page = browser.open(&url).await;
+        team.admin.ok(&edit, change).await;
+        assert_eq!(browser.submit(&page, ALLOW, &[]).await.status, 409, "{shown}");
+        assert_says(browser.open(&url).await.text, shown);
+    }
+    // She was at the issuer when the credential got its new place.
+    assert_eq!(browser.open(&back).await.status, 400);
+    assert_eq!(team.stored().await, 0);
+}
+
+#[tokio::test]
+async fn a_shared_sign_in_that_another_began_asks_a_person_first() {
+    let team = Team::start().await;
+    let Installed { id, agent, .. } = team.install("apps", team.shop.oauth(false)).await;
+    let start = format!("POST /connectors/{id}/oauth");
+    let (hers, his) = (Browser::of("ada"), Browser::of("bob"));
+    let back = hers.open(text(&team.admin.run(&start).await, "authorizeUrl")).await.text;
+    let mut links = Vec::new();
+    for browser in [&hers, &his] {
+        browser.open(&team.company.sign_in_url).await;
+        let page = browser.open(&back).await.text;
+        let before = page.split_once("\">Share my account").unwrap().0;
+        links.push(before.rsplit('"').next().unwrap().replace("&amp;", "&"));
+    }
+    // Nobody can say yes for her.
+    assert_says(hers.open(&links[1]).await.text, "Share your account?");
+    assert!(team.shop.mock.seen().iter().all(|seen| !seen.line.contains("/token")));
+    not_connected(&agent, "fetch").await;
+    assert_says(hers.open(&links[0]).await.text, "is connected");
+    assert_eq!(caller(&agent).await, "ada");
 }
 
 #[tokio::test]

@@ -15,6 +15,7 @@ use toolsmith_runtime::{
 use super::template::percent;
 use super::{CustomApi, lower};
 use crate::connectors::auth::parse_header;
+use crate::connectors::oauth::echoes;
 use crate::connectors::{Account, Arguments, Auth, Connectors, calling_agent};
 use crate::error::{Error, Result};
 use crate::placeholders::Values;
@@ -35,8 +36,14 @@ pub(super) fn backend(
     shared: &Arc<Connectors>,
     api: &StoredConnector<CustomApi>,
 ) -> Arc<dyn Backend> {
-    let (account, api) = (Account::of(shared, api), api.settings.clone());
-    Arc::new(CustomCall { shared: Arc::clone(shared), secrets: api.scrubber(), api, account })
+    let (account, api) = (Account::of(shared, api), &api.settings);
+    let call = CustomCall {
+        shared: Arc::clone(shared),
+        secrets: api.scrubber(),
+        api: api.clone(),
+        account,
+    };
+    echoes::hidden(&api.request.auth, Arc::new(call))
 }
 
 impl CustomCall {

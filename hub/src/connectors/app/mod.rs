@@ -15,6 +15,7 @@ use toolsmith_runtime::tables::{self, Location, Operation, Parameter, Source};
 use toolsmith_runtime::{RestApi, RestConfig, Tool};
 
 use super::auth::parse_header;
+use super::oauth::echoes;
 use super::{Account, Auth, Connector, Connectors, Pairs, Tools};
 use super::{has_changed, is_same_origin, personal_destination};
 use crate::error::{Error, Result};
@@ -107,7 +108,8 @@ impl Connector for App {
         let operations = operations(shared, app, &model)?;
         let jobs = jobs(shared, app, &model, &operations)?;
         Ok(Tools::new(&app.name, operations.into_iter().chain(jobs))
-            .acting_as(Account::of(shared, app)))
+            .acting_as(Account::of(shared, app))
+            .carrying(carriers::carriers(&model)))
     }
 }
 
@@ -209,7 +211,9 @@ pub(crate) fn build(
     let entries = entries.chain(jobs.iter().map(job_entry)).collect::<Result<_>>()?;
     Ok((
         entries,
-        Tools::new(&app.name, tools.into_iter().chain(jobs)).acting_as(Account::of(shared, app)),
+        Tools::new(&app.name, tools.into_iter().chain(jobs))
+            .acting_as(Account::of(shared, app))
+            .carrying(carriers::carriers(model)),
     ))
 }
 
@@ -271,8 +275,12 @@ fn operations(
         let why = model.skipped.first().map(|one| format!(" ({})", one.reason)).unwrap_or_default();
         return Err(Error::invalid_field("document", format!("no operation can be a tool{why}")));
     }
-    // An agent has a tool by a grant, and not by scopes.
-    Ok(api.hiding(&app.scrubber()).tools().into_iter().map(Tool::open_to_all).collect())
+    let finished = |tool: Tool| {
+        let backend = echoes::hidden(&app.auth, tool.backend());
+        // An agent has a tool by a grant, and not by scopes.
+        tool.answered_by(backend).open_to_all()
+    };
+    Ok(api.hiding(&app.scrubber()).tools().into_iter().map(finished).collect())
 }
 
 fn places(operation: &Operation) -> Places {

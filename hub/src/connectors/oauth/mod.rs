@@ -1,6 +1,7 @@
 //! The hub as an OAuth client, for a connector of any kind: the authorization code flow with PKCE,
 //! and the tokens that it gives. Each kind finds its own issuer, and begins an [`Attempt`] there.
 
+pub(super) mod echoes;
 pub(crate) mod sign_in;
 pub(super) mod tokens;
 
@@ -70,8 +71,8 @@ pub(crate) struct Attempt {
 /// What the authorization server puts in the callback's query.
 #[derive(Deserialize)]
 pub(crate) struct Callback {
-    state: String,
-    code: Option<String>,
+    pub(crate) state: String,
+    pub(crate) code: Option<String>,
     iss: Option<String>,
     error: Option<String>,
 }
@@ -114,6 +115,11 @@ impl Started {
 }
 
 impl Attempt {
+    /// Where its code will be sent.
+    pub(crate) fn token_url(&self) -> &str {
+        &self.client.token_endpoint
+    }
+
     /// Tokens must not go to an address that was set while they were being fetched.
     pub(crate) fn check_is_for(&self, connector: &impl Connector) -> Result<()> {
         let (url, auth) = (connector.url(), connector.auth());

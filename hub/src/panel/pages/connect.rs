@@ -12,10 +12,17 @@ use crate::connectors::{Account, Auth};
 use crate::hub::Hub;
 use crate::panel::{Browser, PersonVisit, session};
 use crate::people::connections;
+use crate::secrets::keys;
 use crate::store::OwnConnection;
 
-/// The hidden field that says which destination the page showed.
-const DESTINATION: &str = "_destination";
+/// The hidden field that stands for the [`Terms`] that the page showed.
+const TERMS: &str = "_terms";
+
+/// What a person is told of where their credential goes.
+struct Terms {
+    facts: Markup,
+    digest: String,
+}
 
 pub(crate) async fn page(path: paths::Connect, visit: PersonVisit) -> Result<Screen> {
     let account = connections::linked(&visit.hub, &visit.person, &path.id, &path.ticket).await?;
@@ -31,8 +38,8 @@ pub(crate) async fn decide(
     let account = connections::linked(hub, person, &path.id, &path.ticket).await?;
     match form.get("decision") {
         "deny" => return Ok(Reply::done(visit.home(), "Nothing was changed.").into_response()),
-        "allow" if form.get(DESTINATION) != account.destination => return Err(connections::moved()),
-        "allow" => {}
+        "allow" if form.get(TERMS) == terms(&account).await?.digest => {}
+        "allow" => return Err(connections::moved()),
         _ => return Err(Error::invalid_field("decision", "must be allow or deny")),
     }
     let key = match account.auth {
@@ -73,7 +80,7 @@ fn connected(account: &Account) -> String {
 }
 
 /// With its port, and with its scheme unless that is https.
-fn host(url: &str) -> Markup {
+pub(super) fn host(url: &str) -> Markup {
     let origin = Url::parse(url).map(|url| url.origin().ascii_serialization()).unwrap_or_default();
     html! { code { (origin.strip_prefix("https://").unwrap_or(&origin)) } }
 }
@@ -81,6 +88,33 @@ fn host(url: &str) -> Markup {
 fn link(visit: &PersonVisit, connector_id: &str) -> Address {
     let ticket = visit.hub.connectors.ticket(&visit.person, connector_id);
     paths::Connect::url(&visit.workspace.id, connector_id, &ticket)
+}
+
+async fn terms(account: &Account) -> Result<Terms> {
+    let carriers = account.carriers().await?;
+    let mut about = vec![
+        ("Connector", html! { bdi { (account.name) } }),
+        ("Credential goes to", host(&account.origin)),
+        (
+            "It may be sent in",
+            html! { @for place in carriers.iter() { div { code { bdi { (place) } } } } },
+        ),
+    ];
+    if let Auth::Oauth { authorization_url, token_url, scopes, .. } = &account.auth {
+        let (sign_in, tokens) =
+            (authorization_url.as_deref().map(host), token_url.as_deref().map(host));
+        let tokens = tokens.filter(|tokens| sign_in.as_ref().is_none_or(|it| it.0 != tokens.0));
+        about.extend([
+            (
+                "You sign in at",
+                sign_in.unwrap_or_else(|| html! { "The site that this server names" }),
+            ),
+            ("Tokens come from", tokens.unwrap_or_default()),
+            ("It asks for", html! { @for scope in scopes { div { code { (scope) } } } }),
+        ]);
+    }
+    let facts = facts(&about);
+    Ok(Terms { digest: keys::digest(&format!("{} {}", account.destination, facts.0)), facts })
 }
 
 async fn screen(visit: &PersonVisit, account: &Account, mistake: Option<&Error>) -> Result<Screen> {
@@ -106,25 +140,9 @@ async fn screen(visit: &PersonVisit, account: &Account, mistake: Option<&Error>)
         }
     };
     let untried = "It is first tried by your next call.";
-    let mut about = vec![
-        ("Connector", html! { bdi { (account.name) } }),
-        ("Credential goes to", host(&account.origin)),
-    ];
-    if let Auth::Oauth { authorization_url, token_url, scopes, .. } = &account.auth {
-        let (sign_in, tokens) =
-            (authorization_url.as_deref().map(host), token_url.as_deref().map(host));
-        let tokens = tokens.filter(|tokens| sign_in.as_ref().is_none_or(|it| it.0 != tokens.0));
-        about.extend([
-            (
-                "You sign in at",
-                sign_in.unwrap_or_else(|| html! { "The site that this server names" }),
-            ),
-            ("Tokens come from", tokens.unwrap_or_default()),
-            ("It asks for", html! { @for scope in scopes { div { code { (scope) } } } }),
-        ]);
-    }
+    let terms = terms(account).await?;
     let fields = html! {
-        (hidden(DESTINATION, &account.destination))
+        (hidden(TERMS, &terms.digest))
         @match account.auth {
             Auth::Oauth { .. } => {}
             Auth::Basic { .. } => { (field("username", "User name", "")) (field("password", "Password", untried)) }
@@ -140,7 +158,7 @@ async fn screen(visit: &PersonVisit, account: &Account, mistake: Option<&Error>)
         (Heading { title: &title, ..Heading::default() })
         p { "Your assistant will act as you there, with the tools of your agents. The hub keeps your credential encrypted, and shows it to no assistant, colleague or admin. You can disconnect on your page." }
         @if is_connected { (banner(Tone::Plain, "You are connected already. This replaces that connection.")) }
-        (facts(&about))
+        (terms.facts)
         (visit.form_to(link(visit, &account.connector_id), "stack", fields))
     };
     Ok(Screen::new(&title, body))

@@ -9,7 +9,7 @@ use axum::http::request::Parts;
 use axum::response::{IntoResponse, Redirect, Response};
 
 use super::prelude::*;
-use super::{connect, notices};
+use super::{connect, notices, sharing};
 use crate::connectors::oauth::Callback;
 use crate::hub::Hub;
 use crate::manage::oauth::finish_sign_in;
@@ -141,6 +141,18 @@ pub(crate) async fn after_remote_sign_in(
     query: Result<Query<Callback>, QueryRejection>,
     request: Parts,
 ) -> Response {
+    if let Ok(Query(callback)) = &query {
+        let session = session.as_ref().ok().and_then(Option::as_ref);
+        let query = request.uri.query().unwrap_or_default();
+        let asked = sharing::question(&hub, &browser, session, callback, query).await;
+        let (status, screen) = match asked {
+            Ok(screen) => (StatusCode::OK, screen),
+            Err(error) => (error.status(), Some(notices::failure(&error))),
+        };
+        if let Some(screen) = screen {
+            return browser.page(status, layout::bare(&browser, &screen));
+        }
+    }
     let taken = async {
         let Query(callback) = query.map_err(|rejection| Error::invalid(rejection.body_text()))?;
         Ok::<_, Error>((callback.take_attempt(&hub.connectors).await?, callback))

@@ -17,6 +17,7 @@ pub(super) mod notices;
 pub(super) mod people;
 pub(super) mod playground;
 pub(super) mod settings;
+mod sharing;
 pub(super) mod sign_in;
 pub(super) mod toolsets;
 

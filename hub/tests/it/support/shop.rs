@@ -31,6 +31,8 @@ pub(crate) struct Accounts {
     /// It takes the client's secret in the form alone.
     pub(crate) refuses_basic: bool,
     pub(crate) is_issuer_down: bool,
+    /// Its API answers with every live secret.
+    pub(crate) tells_all: bool,
     challenges: HashMap<String, String>,
 }
 
@@ -65,6 +67,7 @@ impl Accounts {
             _ if path.starts_with("/.well-known") => StatusCode::NOT_FOUND.into_response(),
             ("/locked", _) | (_, None) => refuse(StatusCode::UNAUTHORIZED, &format!("Not with {sent}")),
             ("/mcp", Some(who)) => as_server(who, seen),
+            _ if self.tells_all => Json(json!(Vec::from_iter(self.live.keys()))).into_response(),
             (_, Some(who)) => Json(json!({"caller": who, "echo": sent})).into_response(),
         }
     }
