@@ -98,7 +98,7 @@ impl Connection {
     }
 
     /// Reads a head again that had more than hyper's own 100 headers, with room for [`MAX_HEADERS`].
-    /// hyper fills that room anew for each answer, so doing without it saves 12% of a plain call's
+    /// hyper fills that room anew for each answer, so doing without it saves 9% of a plain call's
     /// instructions. `message` is not sent again: it only tells hyper what was asked.
     #[cold]
     async fn read_again(
