@@ -34,8 +34,9 @@ pub(crate) struct Browser {
     pub(super) root: String,
     /// Whether one of the panel's own pages sent the request.
     pub(super) is_same_origin: bool,
-    /// False for a client that is no browser.
     pub(super) accepts_html: bool,
+    /// Whether it is no browser at all, not even one that loads a picture.
+    pub(super) is_program: bool,
     /// Whether the panel's script sent the request, and not the browser itself.
     is_script: bool,
     is_https: bool,
@@ -57,10 +58,12 @@ where
             .get_all(header::COOKIE)
             .into_iter()
             .map(|line| String::from_utf8_lossy(line.as_bytes()).into_owned());
+        let accepts_html = text(headers, "accept").is_some_and(|types| types.contains("text/html"));
         Ok(Self {
             root: format!("{prefix}/panel/"),
             is_same_origin: is_same_origin(public.as_ref(), headers),
-            accepts_html: text(headers, "accept").is_some_and(|types| types.contains("text/html")),
+            accepts_html,
+            is_program: !accepts_html && !headers.contains_key("sec-fetch-dest"),
             is_script: headers.contains_key(FROM_SCRIPT),
             is_https: [text(headers, "origin").unwrap_or_default(), &hub.public_url]
                 .iter()

@@ -87,7 +87,7 @@ impl Team {
         let started = self.admin.run(&format!("POST /connectors/{id}/oauth")).await;
         let browser = Browser::of(who);
         let back = browser.open(text(&started, "authorizeUrl")).await.text;
-        assert_says(browser.open(&back).await.text, "is connected");
+        assert_says(browser.share(&browser.open(&back).await).await.text, "is connected");
     }
 
     /// Opens a link, and does what its pages ask.
@@ -434,19 +434,19 @@ async fn a_shared_sign_in_that_another_began_asks_a_person_first() {
     let Installed { id, agent, .. } = team.install("apps", team.shop.oauth(false)).await;
     let start = format!("POST /connectors/{id}/oauth");
     let (hers, his) = (Browser::of("ada"), Browser::of("bob"));
-    let back = hers.open(text(&team.admin.run(&start).await, "authorizeUrl")).await.text;
-    let mut links = Vec::new();
-    for browser in [&hers, &his] {
-        browser.open(&team.company.sign_in_url).await;
-        let page = browser.open(&back).await.text;
-        let before = page.split_once("\">Share my account").unwrap().0;
-        links.push(before.rsplit('"').next().unwrap().replace("&amp;", "&"));
-    }
-    // Nobody can say yes for her.
-    assert_says(hers.open(&links[1]).await.text, "Share your account?");
+    let link = text(&team.admin.run(&start).await, "authorizeUrl").to_owned();
+    let (back, his_back) = (hers.open(&link).await.text, his.open(&link).await.text);
+    // Nobody can say yes for her, and a picture in a page says nothing.
+    let his_page = his.open(&his_back).await.text;
+    let his_yes = his_page.split("name=\"shared\" value=\"").nth(1).unwrap().split('"').next();
+    let asked = hers.open(&format!("{back}&shared={}", his_yes.unwrap())).await;
+    assert_says(&asked.text, "Share your account?");
+    let picture =
+        team.admin.http().get(&back).header("sec-fetch-dest", "image").send().await.unwrap();
+    assert_says(picture.text().await.unwrap(), "Share your account?");
     assert!(team.shop.mock.seen().iter().all(|seen| !seen.line.contains("/token")));
     not_connected(&agent, "fetch").await;
-    assert_says(hers.open(&links[0]).await.text, "is connected");
+    assert_says(hers.share(&asked).await.text, "is connected");
     assert_eq!(caller(&agent).await, "ada");
 }
 

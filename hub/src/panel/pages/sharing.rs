@@ -3,18 +3,20 @@
 //! An issuer that knows the hub's client from a person's own connection sends their browser straight
 //! back. So a link that any workspace's admin made would take their account with one click.
 
+use url::form_urlencoded;
+
 use super::connect::host;
 use super::prelude::*;
 use crate::connectors::oauth::{Attempt, Callback};
 use crate::connectors::with_kind;
 use crate::hub::Hub;
-use crate::panel::{Browser, Session, session};
+use crate::panel::{Browser, Session};
 use crate::secrets::keys;
 
 /// The member of the callback's query that holds the person's yes.
 const YES: &str = "shared";
 
-/// The page to show first, if a person's browser ends a shared sign-in that someone else began.
+/// The page to show first, if a browser ends a shared sign-in that its own session did not begin.
 pub(super) async fn question(
     hub: &Hub,
     browser: &Browser,
@@ -22,10 +24,14 @@ pub(super) async fn question(
     callback: &Callback,
     query: &str,
 ) -> Result<Option<Screen>> {
-    let Some((_, secret)) = session::last_person(hub, browser) else { return Ok(None) };
-    // Whoever made the link cannot know it.
-    let yes = format!("{YES}={}", keys::digest(&format!("{YES} {secret} {}", callback.state)));
-    if callback.code.is_none() || query.split('&').any(|pair| pair == yes) {
+    let Some(code) = callback.code.as_ref().filter(|_| !browser.is_program) else {
+        return Ok(None);
+    };
+    // Whoever made the link cannot know the code, and so cannot put this in it.
+    let yes = keys::digest(&format!("{YES} {code}"));
+    let (given, kept): (Vec<_>, Vec<_>) =
+        form_urlencoded::parse(query.as_bytes()).partition(|(name, _)| name == YES);
+    if given.iter().any(|(_, value)| *value == yes) {
         return Ok(None);
     }
     let began_it = |attempt: &Attempt| {
@@ -38,7 +44,7 @@ pub(super) async fn question(
     let (read, id) = (hub.store.read(&attempt.workspace_id), &attempt.connector_id);
     let name = with_kind!(read.connector_kind(id).await?, C => read.connector::<C>(id).await?.name);
     let title = "Share your account?";
-    let warning = "Someone else began this sign-in. If you go on, the connector holds your account, \
+    let warning = "This sign-in was begun elsewhere. If you go on, the connector holds your account, \
                    and its admins and agents can act as you. This is not how you connect an account \
                    for yourself.";
     let about = [
@@ -52,7 +58,11 @@ pub(super) async fn question(
             (banner(Tone::Bad, warning))
             (facts(&about))
             p { "To share nothing, close this page." }
-            .actions { a .button href={ (hub.connectors.redirect_uri) "?" (query) "&" (yes) } { "Share my account" } }
+            form .actions action=(hub.connectors.redirect_uri) {
+                @for (name, value) in &kept { input type="hidden" name=(name) value=(value); }
+                input type="hidden" name=(YES) value=(yes);
+                button name="decision" value="allow" { "Share my account" }
+            }
         }
     };
     Ok(Some(Screen::new(title, body)))

@@ -276,6 +276,12 @@ impl Browser {
         self.follow(http().post(action).header("sec-fetch-site", "same-origin").form(&fields)).await
     }
 
+    /// Says yes on the page that asks before a connector takes the account.
+    pub(crate) async fn share(&self, page: &Page) -> Page {
+        let (action, fields) = page.form("value=\"allow\"");
+        self.open(Url::parse_with_params(&action, fields).unwrap().as_str()).await
+    }
+
     /// Registers a client, and signs it in with these effects. An error is the page that it ended on.
     pub(crate) async fn authorize(
         &self,
