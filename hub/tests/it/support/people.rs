@@ -279,7 +279,7 @@ impl Browser {
     /// Says yes on the page that asks before a connector takes the account.
     pub(crate) async fn share(&self, page: &Page) -> Page {
         let (action, fields) = page.form("value=\"allow\"");
-        self.open(Url::parse_with_params(&action, fields).unwrap().as_str()).await
+        self.open(Url::parse_with_params(action.as_str(), fields).unwrap().as_str()).await
     }
 
     /// Registers a client, and signs it in with these effects. An error is the page that it ended on.
