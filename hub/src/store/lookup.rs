@@ -6,6 +6,7 @@
 use std::path::PathBuf;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
+use rusqlite::config::DbConfig;
 use rusqlite::types::{ToSql, ToSqlOutput, ValueRef};
 use rusqlite::{Connection, OpenFlags, OptionalExtension, params_from_iter};
 
@@ -33,10 +34,17 @@ impl SqliteLookup {
         self.idle.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    fn row(&self, sql: &str, values: Values<'_>) -> rusqlite::Result<Option<Joined>> {
+    fn connect(&self) -> rusqlite::Result<Connection> {
         let flags = OpenFlags::SQLITE_OPEN_READ_ONLY | OpenFlags::SQLITE_OPEN_NO_MUTEX;
+        let connection = Connection::open_with_flags(&self.file, flags)?;
+        // Otherwise SQLite plans the statement anew for each value that is bound.
+        connection.set_db_config(DbConfig::SQLITE_DBCONFIG_ENABLE_QPSG, true)?;
+        Ok(connection)
+    }
+
+    fn row(&self, sql: &str, values: Values<'_>) -> rusqlite::Result<Option<Joined>> {
         let idle = self.idle().pop();
-        let connection = idle.map_or_else(|| Connection::open_with_flags(&self.file, flags), Ok)?;
+        let connection = idle.map_or_else(|| self.connect(), Ok)?;
         let row = connection.prepare_cached(sql)?.query_row(params_from_iter(cells(values)), read);
         self.idle().push(connection);
         row.optional()
