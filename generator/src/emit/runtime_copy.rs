@@ -42,7 +42,24 @@ fn without_tests(text: &str) -> &str {
 fn library_of(manifest: &Table, siblings: &str) -> Table {
     let kept = ["name", "version", "edition", "rust-version", "license", "description"];
     let package = section(manifest, "package").filter(|(key, _)| kept.contains(&key.as_str()));
-    let dependencies = section(manifest, "dependencies").map(|(name, entry)| {
+    let targets = section(manifest, "target").filter_map(|(target, tables)| {
+        let tables = tables.as_table().filter(|tables| tables.contains_key("dependencies"))?;
+        let needed = ("dependencies".to_owned(), dependencies(tables, siblings).into());
+        Some((target, Table::from_iter([needed]).into()))
+    });
+    let library = ["bench", "doctest", "test"].map(|key| (key.to_owned(), false.into()));
+    let sections = [
+        ("package", Table::from_iter(package)),
+        ("lib", Table::from_iter(library)),
+        ("features", section(manifest, "features").collect()),
+        ("dependencies", dependencies(manifest, siblings)),
+        ("target", targets.collect()),
+    ];
+    sections.into_iter().map(|(name, table)| (name.to_owned(), table.into())).collect()
+}
+
+fn dependencies(tables: &Table, siblings: &str) -> Table {
+    let in_full = |(name, entry): (String, Value)| {
         let mut entry = match entry {
             Value::Table(entry) => entry,
             version => Table::from_iter([("version".to_owned(), version)]),
@@ -51,20 +68,8 @@ fn library_of(manifest: &Table, siblings: &str) -> Table {
             entry.insert("path".into(), format!("{siblings}{sibling}").into());
         }
         (name, entry.into())
-    });
-    let targets = section(manifest, "target").filter_map(|(target, tables)| {
-        let needed = ("dependencies".to_owned(), tables.get("dependencies")?.clone());
-        Some((target, Table::from_iter([needed]).into()))
-    });
-    let library = ["bench", "doctest", "test"].map(|key| (key.to_owned(), false.into()));
-    let sections = [
-        ("package", Table::from_iter(package)),
-        ("lib", Table::from_iter(library)),
-        ("features", section(manifest, "features").collect()),
-        ("dependencies", dependencies.collect()),
-        ("target", targets.collect()),
-    ];
-    sections.into_iter().map(|(name, table)| (name.to_owned(), table.into())).collect()
+    };
+    section(tables, "dependencies").map(in_full).collect()
 }
 
 fn section(manifest: &Table, name: &str) -> impl Iterator<Item = (String, Value)> {
