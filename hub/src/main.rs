@@ -39,9 +39,6 @@ use clap::Parser;
 
 use crate::store::{Location, LocationFlags, Role};
 
-/// The generator walks a document recursively, as deep as its limit on nesting.
-const THREAD_STACK_BYTES: usize = 16 << 20;
-
 /// Gathers a workspace's tools and hands them to its agents.
 #[derive(Parser)]
 #[command(name = "toolsmith-hub", version)]
@@ -102,7 +99,7 @@ fn main() -> ExitCode {
 
 fn run(command: Command) -> anyhow::Result<()> {
     let mut runtime = tokio::runtime::Builder::new_multi_thread();
-    runtime.enable_all().thread_stack_size(THREAD_STACK_BYTES).build()?.block_on(async {
+    runtime.enable_all().thread_stack_size(serve::THREAD_STACK_BYTES).build()?.block_on(async {
         match command {
             Command::Key { database, workspace, name, role, revoke_others } => {
                 let (workspace, name) =

@@ -6,10 +6,16 @@ use std::time::Duration;
 
 use anyhow::Context;
 use axum::Router;
+use axum::extract::{Request, State};
+use axum::middleware::{Next, from_fn_with_state};
+use axum::response::Response;
 use tokio::net::TcpListener;
+use tokio::runtime::Handle;
+use tokio::task::JoinSet;
 use toolsmith_runtime::{Log, LogLevel};
 use url::Url;
 
+use crate::error::{Error, Result};
 use crate::gallery::Gallery;
 use crate::hub::Hub;
 use crate::manage;
@@ -18,6 +24,9 @@ use crate::quota::Limits;
 use crate::recorder::Recorder;
 use crate::store::{LocationFlags, Store};
 use crate::{endpoint, management, panel, rest};
+
+/// The generator walks a document recursively, as deep as its limit on nesting.
+pub(crate) const THREAD_STACK_BYTES: usize = 16 << 20;
 
 #[derive(clap::Args)]
 #[command(after_help = "Secrets are encrypted with TOOLSMITH_HUB_ENCRYPTION_KEY (32 bytes in \
@@ -96,7 +105,7 @@ pub(crate) async fn run(options: Options) -> anyhow::Result<()> {
     let router = router(&hub)?;
 
     tracing::info!("listening on http://{address}");
-    toolsmith_runtime::serve_router(listener, router).await?;
+    toolsmith_runtime::serve_router(listener, router, THREAD_STACK_BYTES).await?;
     hub.recorder.flush().await.ok();
     hub.store.close().await;
     Ok(())
@@ -105,6 +114,15 @@ pub(crate) async fn run(options: Options) -> anyhow::Result<()> {
 fn router(hub: &Arc<Hub>) -> anyhow::Result<Router> {
     let rest = rest::router(Arc::clone(hub));
     let management = management::router(Arc::clone(hub), rest.clone(), hub.management_settings())?;
-    let (agents, panel) = (endpoint::router(Arc::clone(hub)), panel::router(Arc::clone(hub)));
-    Ok(rest.merge(management).merge(agents).merge(panel))
+    let admin = rest.merge(management).merge(panel::router(Arc::clone(hub)));
+    let admin = admin.layer(from_fn_with_state(Handle::current(), run_on));
+    Ok(admin.merge(endpoint::router(Arc::clone(hub))))
+}
+
+/// Takes an admin's request off the thread that serves agents, since it may compute for long.
+/// Dropping this ends it.
+async fn run_on(State(runtime): State<Handle>, request: Request, next: Next) -> Result<Response> {
+    let mut task = JoinSet::new();
+    task.spawn_on(next.run(request), &runtime);
+    task.join_next().await.and_then(Result::ok).ok_or_else(|| Error::internal("a handler failed"))
 }

@@ -1,6 +1,7 @@
 //! Runs one text of SQL on either database. This file, `location` and `lookup` know how the two
 //! differ.
 
+use std::borrow::Cow;
 use std::time::Duration;
 
 use serde::de::DeserializeOwned;
@@ -127,7 +128,10 @@ impl Db {
             let (mut tuples, mut values) = (Vec::new(), Vec::new());
             for row in rows.by_ref().take(ROWS_PER_INSERT) {
                 // SQLite finds a numbered parameter by a search through all of them.
-                let mark = |at| if self.is_postgres() { format!("${at}") } else { "?".to_owned() };
+                let mark = |at| match self.is_postgres() {
+                    true => Cow::Owned(format!("${at}")),
+                    false => Cow::Borrowed("?"),
+                };
                 let marks: Vec<_> = (values.len() + 1..).take(row.len()).map(mark).collect();
                 tuples.push(format!("({})", marks.join(",")));
                 values.extend(row);

@@ -64,15 +64,20 @@ pub(super) async fn serve(
             }
         }
     };
-    let cores = std::thread::available_parallelism().map_or(1, usize::from);
-    accept(listener, Workers::new(cores), handler, timeouts, stop).await;
+    accept(listener, Workers::new(cores()), handler, timeouts, stop).await;
     Ok(())
 }
 
-/// Serves an app on the current runtime as a generated server is served: slow clients are timed out,
-/// the limit of open files is raised, and on SIGTERM or SIGINT the requests in flight are finished
-/// before it returns.
-pub async fn serve_router(listener: TcpListener, app: Router) -> io::Result<()> {
+/// Serves an app as a generated server is served: slow clients are timed out, the limit of open files
+/// is raised, and on SIGTERM or SIGINT the requests in flight are finished before it returns.
+///
+/// Requests are handled on a single-threaded runtime for each core, none of which is the current
+/// one. Their threads have stacks of `stack_bytes`.
+pub async fn serve_router(
+    listener: TcpListener,
+    app: Router,
+    stack_bytes: usize,
+) -> io::Result<()> {
     raise_file_limit();
     let app = app.with_state(());
     let handler = move |mut request: Request, peer| {
@@ -80,8 +85,13 @@ pub async fn serve_router(listener: TcpListener, app: Router) -> io::Result<()> 
         app.clone().oneshot(request).map(|Ok(response)| response)
     };
     let timeouts = Timeouts { client: Duration::from_secs(30), drain: Duration::from_secs(35) };
-    accept(listener, Workers::new(1), handler, timeouts, stop_signal()?).await;
+    accept(listener, Workers::apart(cores(), stack_bytes)?, handler, timeouts, stop_signal()?)
+        .await;
     Ok(())
+}
+
+fn cores() -> usize {
+    std::thread::available_parallelism().map_or(1, usize::from)
 }
 
 /// Awaits `call`, in a program that makes one call and serves nothing. SIGTERM or SIGINT then stops a

@@ -34,6 +34,8 @@ const REVIEW: Duration = Duration::from_secs(1);
 pub(super) struct Workers {
     all: Arc<Mutex<Vec<Worker>>>,
     most: usize,
+    /// The stack of each thread that is started, if it is not the usual one.
+    stack_bytes: Option<usize>,
 }
 
 struct Worker {
@@ -45,8 +47,16 @@ struct Worker {
 impl Workers {
     /// The first is the current runtime.
     pub(super) fn new(most: usize) -> Self {
-        let first = Worker { handle: Handle::current(), load: 0 };
-        Self { all: Arc::new(Mutex::new(vec![first])), most }
+        Self::starting_with(Handle::current(), most, None)
+    }
+
+    /// None of them is the current runtime.
+    pub(super) fn apart(most: usize, stack_bytes: usize) -> io::Result<Self> {
+        Ok(Self::starting_with(start_worker(Some(stack_bytes))?, most, Some(stack_bytes)))
+    }
+
+    fn starting_with(handle: Handle, most: usize, stack_bytes: Option<usize>) -> Self {
+        Self { all: Arc::new(Mutex::new(vec![Worker { handle, load: 0 }])), most, stack_bytes }
     }
 
     pub(super) fn serve<F>(&self, stream: TcpStream, serve: impl FnOnce(Socket) -> F)
@@ -56,12 +66,8 @@ impl Workers {
         let has_moved = Arc::<AtomicBool>::default();
         let served = serve(Socket::new(stream, Arc::clone(&has_moved))).boxed();
         let mut seat = Seat { workers: self.clone(), worker: 0, weight: 0 };
-        let elsewhere = seat.take(1);
-        let connection = Connection { served, seat, gauge: None, has_moved };
-        match elsewhere {
-            Some(worker) => connection.move_to(&worker),
-            None => drop(tokio::spawn(connection.run())),
-        }
+        let worker = seat.take(1).unwrap_or_else(|| self.lock()[0].handle.clone());
+        Connection { served, seat, gauge: None, has_moved }.move_to(&worker);
     }
 
     fn lock(&self) -> MutexGuard<'_, Vec<Worker>> {
@@ -84,7 +90,9 @@ impl Seat {
         all[before].load -= self.weight;
         let has_room = |worker: &Worker| worker.load + weight <= FULL;
         if all.len() < self.workers.most && !all.iter().any(has_room) {
-            all.extend(start_worker().map(|handle| Worker { handle, load: 0 }));
+            all.extend(
+                start_worker(self.workers.stack_bytes).map(|handle| Worker { handle, load: 0 }),
+            );
         }
         let least = || (0..all.len()).min_by_key(|&at| (all[at].load, at != before));
         self.worker = all.iter().position(has_room).or_else(least).unwrap_or(before);
@@ -117,7 +125,7 @@ struct Gauge {
 impl Connection {
     /// The new task polls it at once, so all that it waits for gets the new waker.
     fn move_to(self, worker: &Handle) {
-        self.has_moved.store(true, Ordering::Relaxed);
+        self.has_moved.fetch_or(worker.id() != Handle::current().id(), Ordering::Relaxed);
         worker.spawn(self.run());
     }
 
@@ -162,12 +170,16 @@ impl Connection {
     }
 }
 
-fn start_worker() -> io::Result<Handle> {
-    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
+fn start_worker(stack_bytes: Option<usize>) -> io::Result<Handle> {
+    let mut runtime = tokio::runtime::Builder::new_current_thread();
+    let mut thread = std::thread::Builder::new().name("worker".into());
+    if let Some(bytes) = stack_bytes {
+        runtime.thread_stack_size(bytes);
+        thread = thread.stack_size(bytes);
+    }
+    let runtime = runtime.enable_all().build()?;
     let handle = runtime.handle().clone();
-    std::thread::Builder::new()
-        .name("worker".into())
-        .spawn(move || runtime.block_on(std::future::pending::<()>()))?;
+    thread.spawn(move || runtime.block_on(std::future::pending::<()>()))?;
     Ok(handle)
 }
 
@@ -225,6 +237,21 @@ mod tests {
             let is_elsewhere = std::thread::current().name() == Some("worker");
             socket.write_u8(is_elsewhere.into()).await.unwrap();
         }
+    }
+
+    #[tokio::test]
+    async fn workers_that_are_apart_answer_while_the_current_runtime_is_blocked() {
+        use std::io::{Read, Write};
+
+        let workers = Workers::apart(1, 1 << 20).unwrap();
+        let listener = TcpListener::bind("127.0.0.1:0").await.unwrap();
+        let mut client = std::net::TcpStream::connect(listener.local_addr().unwrap()).unwrap();
+        workers.serve(listener.accept().await.unwrap().0, report_sizes);
+        let mut is_elsewhere = [0];
+        client.set_read_timeout(Some(Duration::from_secs(30))).unwrap();
+        client.write_all(&2000_u32.to_be_bytes()).unwrap();
+        client.read_exact(&mut is_elsewhere).unwrap();
+        assert_eq!(is_elsewhere, [1]);
     }
 
     #[tokio::test]
