@@ -101,6 +101,9 @@ class Agent:
     def list_tools(self) -> None:
         assert len(self.mcp("tools/list", {})["tools"]) == len(self.entries)
 
+    def search(self) -> None:
+        assert not self.mcp("tools/call", {"name": "search_tools", "arguments": {"query": "read thing"}})["isError"]
+
     def call_tool(self) -> None:
         result = self.mcp("tools/call", {"name": self.entries[0]["name"], "arguments": {"id": "1"}})
         assert result["content"][0]["text"] == '{"id":1}', result
@@ -318,6 +321,22 @@ def measure_calls(program: str, api_url: str, scale: int) -> None:
         report("During changes", *(during(agent.call_tool, one.change_another_agent) for one in both), rounds=10)
 
 
+def measure_waits(program: str, api_url: str, scale: int) -> None:
+    """An agent's slowest call, beside another's first search, for which a catalog is built and indexed."""
+    with hub(program) as started:
+        workspace, searches, slowest, calls = Workspace(started, ENTRIES // 100, api_url), [], [], []
+        app = {"name": "More", "baseUrl": api_url, "document": document(range(ENTRIES_PER_APP // scale))}
+        for _ in range(5):
+            app_id = workspace.admin.send("POST", "/apps", app)["data"]["id"]
+            other = Agent(workspace, workspace.admin.send("GET", f"/tools?limit=1000&connectorId={app_id}")["data"])
+            calls.clear()
+            with repeating(lambda: calls.append(timed(workspace.agents[0].call_tool))):
+                searches.append(timed(other.search))
+            slowest.append(max(calls))
+        print("\n| Median of 5 | An agent's first search | Another's slowest call meanwhile | Ratio |\n|---|---|---|---|")
+        report(f"{ENTRIES_PER_APP // scale:,} tools", lambda: searches, lambda: slowest, rounds=1)
+
+
 def measure_people(program: str, api_url: str, scale: int) -> None:
     provider_url = serve(Provider)
     print(f"\n| `tools/call`, median of {ROUNDS} | An agent's key | A person's token | Ratio |\n|---|---|---|---|")
@@ -344,5 +363,6 @@ if __name__ == "__main__":
         measure_panel(options.program, url)
     if not options.panel and not options.people:
         measure_calls(options.program, url, options.scale)
+        measure_waits(options.program, url, options.scale)
     if not options.panel:
         measure_people(options.program, url, options.scale)

@@ -36,6 +36,11 @@ impl<V: Clone + Send + Sync + 'static> Cache<V> {
         Self(cache)
     }
 
+    /// The value, if it is here at this version.
+    pub(crate) async fn held(&self, id: &str, version: &str) -> Option<V> {
+        self.0.get(id).await.filter(|(held, _)| **held == *version).map(|(_, value)| value)
+    }
+
     /// Callers who ask at once for the same version share one `build`.
     pub(crate) async fn get<E: From<Error> + Send + Sync + 'static>(
         &self,
@@ -44,13 +49,12 @@ impl<V: Clone + Send + Sync + 'static> Cache<V> {
         build: impl Future<Output = Result<V, E>>,
     ) -> Result<V, E> {
         let version = version.to_string();
-        let current = |(held, value): (Arc<str>, V)| (*held == *version).then_some(value);
-        if let Some(value) = self.0.get(id).await.and_then(current) {
+        if let Some(value) = self.held(id, &version).await {
             return Ok(value);
         }
         // Under the id's own lock, which holds up no other id.
         let compute = self.0.entry_by_ref(id).and_try_compute_with(async |held| {
-            match held.and_then(|held| current(held.into_value())) {
+            match held.filter(|held| *held.value().0 == *version) {
                 Some(_) => Ok::<_, E>(Op::Nop),
                 None => Ok(Op::Put((version.as_str().into(), build.await?))),
             }

@@ -32,7 +32,7 @@ pub(crate) struct Hub {
     pub(crate) approvals: Arc<Approvals>,
     pub(crate) gallery: Gallery,
     pub(crate) connectors: Arc<Connectors>,
-    catalogs: Catalogs,
+    catalogs: Arc<Catalogs>,
     pub(crate) indexes: SearchIndexes,
     pub(crate) calls: Quota,
     pub(crate) installs: Quota,
@@ -66,7 +66,7 @@ impl Hub {
         Ok(Self {
             runtimes,
             people: People::new(store.clone(), outbound.clone(), &public_url).await?,
-            catalogs: Catalogs::new(store.clone(), Arc::clone(&connectors)),
+            catalogs: Arc::new(Catalogs::new(store.clone(), Arc::clone(&connectors))),
             connectors,
             indexes: SearchIndexes::new(),
             approvals: Approvals::start(store.clone(), &public_url).await?,

@@ -6,6 +6,7 @@
 //! all the SQL. Every request that leaves the hub takes its client from `outbound`.
 
 mod approvals;
+mod background;
 mod cache;
 mod catalogs;
 mod connectors;

@@ -10,12 +10,11 @@ use axum::extract::{Request, State};
 use axum::middleware::{Next, from_fn_with_state};
 use axum::response::Response;
 use tokio::net::TcpListener;
-use tokio::runtime::Handle;
-use tokio::task::JoinSet;
 use toolsmith_runtime::{Log, LogLevel};
 use url::Url;
 
-use crate::error::{Error, Result};
+use crate::background::Background;
+use crate::error::Result;
 use crate::gallery::Gallery;
 use crate::hub::Hub;
 use crate::manage;
@@ -115,14 +114,15 @@ fn router(hub: &Arc<Hub>) -> anyhow::Result<Router> {
     let rest = rest::router(Arc::clone(hub));
     let management = management::router(Arc::clone(hub), rest.clone(), hub.management_settings())?;
     let admin = rest.merge(management).merge(panel::router(Arc::clone(hub)));
-    let admin = admin.layer(from_fn_with_state(Handle::current(), run_on));
+    let admin = admin.layer(from_fn_with_state(Background::current(), in_background));
     Ok(admin.merge(endpoint::router(Arc::clone(hub))))
 }
 
-/// Takes an admin's request off the thread that serves agents, since it may compute for long.
-/// Dropping this ends it.
-async fn run_on(State(runtime): State<Handle>, request: Request, next: Next) -> Result<Response> {
-    let mut task = JoinSet::new();
-    task.spawn_on(next.run(request), &runtime);
-    task.join_next().await.and_then(Result::ok).ok_or_else(|| Error::internal("a handler failed"))
+/// An admin's request may compute for long.
+async fn in_background(
+    State(background): State<Background>,
+    request: Request,
+    next: Next,
+) -> Result<Response> {
+    background.run(next.run(request)).await
 }

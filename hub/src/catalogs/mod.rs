@@ -16,6 +16,7 @@ use std::time::Duration;
 use axum::http::StatusCode;
 use toolsmith_runtime::{Catalog, MetaTool};
 
+use crate::background::Background;
 use crate::cache::Cache;
 use crate::connectors::{Account, Connectors};
 use crate::error::{Error, Result};
@@ -41,6 +42,7 @@ const ATTEMPTS: usize = 5;
 pub(crate) struct Catalogs {
     store: Store,
     connectors: Arc<Connectors>,
+    background: Background,
     /// By the agent.
     profiles: Cache<Arc<KeyedProfile>>,
     /// By the profile's key.
@@ -70,6 +72,12 @@ pub(crate) struct Served {
 }
 
 impl Served {
+    fn new(agent: &Agent, workspace: &Named, assembly: Arc<Assembly>) -> Arc<Self> {
+        let catalog = assembly.catalog.clone().titled(&agent.name);
+        let (guards, agent) = (agent.guards(), Arc::new(agent.identity(workspace)));
+        Arc::new(Self { catalog, agent, guards, assembly })
+    }
+
     /// What the activity says of a call of the agent's tool of this name, and why it cannot be
     /// called if it cannot, which the agent is not told.
     pub(crate) fn grant(&self, name: &str) -> Option<(Subject, Option<&'static str>)> {
@@ -96,6 +104,7 @@ impl Catalogs {
         Self {
             store,
             connectors,
+            background: Background::current(),
             profiles: Cache::new(CACHE_BYTES, CACHE_IDLE, rows),
             assemblies: Cache::new(CACHE_BYTES, CACHE_IDLE, |assembly| assembly.size),
             toolsets: Cache::new(CACHE_BYTES, CACHE_IDLE, |tools| (1 + tools.len()) * ROW_BYTES),
@@ -106,24 +115,39 @@ impl Catalogs {
 
     /// `scripts` are the workspace's script tools.
     pub(crate) async fn served(
-        &self,
+        self: &Arc<Self>,
         agent: &Agent,
         workspace: &Named,
         scripts: &[MetaTool],
     ) -> Result<Arc<Served>> {
-        let (read, mut newer) = (self.store.read(&workspace.id), None);
+        if let Some(assembly) = self.held(agent).await {
+            return Ok(Served::new(agent, workspace, assembly));
+        }
+        let (catalogs, scripts) = (Arc::clone(self), scripts.to_vec());
+        let (agent, workspace) = (agent.clone(), workspace.clone());
+        let build = async move { catalogs.build(agent, &workspace, &scripts).await };
+        self.background.run(Box::pin(build)).await?
+    }
+
+    async fn held(&self, agent: &Agent) -> Option<Arc<Assembly>> {
+        let keyed = self.profiles.held(&agent.id, &agent.revision.to_string()).await?;
+        self.assemblies.held(&keyed.key, &keyed.version).await
+    }
+
+    async fn build(
+        &self,
+        mut agent: Agent,
+        workspace: &Named,
+        scripts: &[MetaTool],
+    ) -> Result<Arc<Served>> {
+        let read = self.store.read(&workspace.id);
         for _ in 0..ATTEMPTS {
-            let agent = newer.as_ref().unwrap_or(agent);
-            match self.assembly(&read, agent, scripts).await {
-                Ok(assembly) => {
-                    let catalog = assembly.catalog.clone().titled(&agent.name);
-                    let (guards, agent) = (agent.guards(), Arc::new(agent.identity(workspace)));
-                    return Ok(Arc::new(Served { catalog, agent, guards, assembly }));
-                }
+            match self.assembly(&read, &agent, scripts).await {
+                Ok(assembly) => return Ok(Served::new(&agent, workspace, assembly)),
                 Err(error)
                     if matches!(error.status(), StatusCode::CONFLICT | StatusCode::NOT_FOUND) =>
                 {
-                    newer = Some(read.agent(&agent.id).await?);
+                    agent = read.agent(&agent.id).await?;
                 }
                 Err(error) => return Err(error),
             }
@@ -139,7 +163,7 @@ impl Catalogs {
     ) -> Result<Arc<Assembly>> {
         let keyed =
             self.profiles.get(&agent.id, agent.revision, keyed_profile(read, agent)).await?;
-        let assemble = async { Box::pin(self.assemble(read, &keyed, scripts)).await };
+        let assemble = Box::pin(self.assemble(read, &keyed, scripts));
         self.assemblies.get(&keyed.key, &keyed.version, assemble).await
     }
 

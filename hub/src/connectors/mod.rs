@@ -18,6 +18,7 @@ use serde_json::{Map, Value};
 use toolsmith_runtime::{Caller, Context, TokenSource};
 use url::Url;
 
+use crate::background::Background;
 use crate::cache::Cache;
 use crate::error::{Error, Result};
 use crate::outbound::Outbound;
@@ -99,6 +100,7 @@ pub(crate) struct Connectors {
     store: Store,
     pub(crate) outbound: Outbound,
     runtimes: Arc<Runtimes>,
+    background: Background,
     /// Where an issuer sends a person back to.
     pub(crate) redirect_uri: String,
     /// With no trailing slash.
@@ -122,6 +124,7 @@ impl Connectors {
             store,
             outbound,
             runtimes,
+            background: Background::current(),
             redirect_uri: format!("{public_url}{CALLBACK_PATH}"),
             public_url: public_url.to_owned(),
             lowering: app::Lowering::default(),

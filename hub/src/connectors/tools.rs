@@ -6,7 +6,7 @@ use std::sync::Arc;
 use serde_json::json;
 use toolsmith_runtime::{Backend, Tool};
 
-use super::Account;
+use super::{Account, Connectors};
 use crate::store::StoredEntry;
 
 /// By the names that their connector knows them by. Clones share them.
@@ -89,13 +89,18 @@ impl Tools {
     }
 }
 
-/// The tool of an entry that no document describes.
-pub(super) fn of_entry(entry: &StoredEntry, backend: Arc<dyn Backend>) -> Tool {
+/// The tool of an entry that no document describes. Its backend reads whole messages into JSON
+/// values, which takes long for a large one.
+pub(super) fn of_entry(
+    shared: &Connectors,
+    entry: &StoredEntry,
+    backend: Arc<dyn Backend>,
+) -> Tool {
     let mut definition = json!(entry.definition);
     if let Some(schema) = definition.get_mut("outputSchema") {
         *schema = toolsmith::valid_schema(schema);
     }
-    Tool::new(&definition, backend).in_service(&entry.service)
+    Tool::new(&definition, shared.background.running(backend)).in_service(&entry.service)
 }
 
 /// One schema that a host or a provider refuses would cost the agent all its tools.

@@ -97,7 +97,8 @@ impl Connector for CustomApi {
     async fn tools(shared: &Arc<Connectors>, api: &StoredConnector<Self>) -> Result<Tools> {
         let entries = shared.store.read(&api.workspace_id).stored_entries(&api.id).await?;
         let backend = send::backend(shared, api);
-        let tools = entries.iter().map(|entry| tools::of_entry(entry, Arc::clone(&backend)));
+        let tools =
+            entries.iter().map(|entry| tools::of_entry(shared, entry, Arc::clone(&backend)));
         Ok(Tools::new(&api.name, tools).acting_as(Account::of(shared, api)))
     }
 }

@@ -115,7 +115,7 @@ impl Connector for Remote {
         let (shared, id, name) = (Arc::clone(shared), server.id.clone(), server.name.clone());
         let built = tokio::task::spawn_blocking(move || {
             let tools = entries.iter().filter(|entry| entry.in_catalog).map(|entry| {
-                tools::of_entry(entry, access::backend(&shared, &id, &entry.definition))
+                tools::of_entry(&shared, entry, access::backend(&shared, &id, &entry.definition))
             });
             Tools::foreign(&name, tools).acting_as(account)
         });

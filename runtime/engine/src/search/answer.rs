@@ -25,6 +25,9 @@ impl Backend for Search {
         arguments: &'a Arguments,
     ) -> Answering<'a> {
         Box::pin(async {
+            if let Some(shared) = &context.view().catalog.shared_index {
+                shared.prepare().await;
+            }
             let budget = context.limits().budget(context.is_whole);
             Ok(search_tools(context.view(), &arguments.deserialize()?, budget)?.into())
         })

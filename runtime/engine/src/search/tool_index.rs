@@ -5,7 +5,7 @@ use std::sync::{Arc, OnceLock};
 
 use super::query::Vocabulary;
 use super::rank;
-use crate::{Tool, Visible};
+use crate::{Tool, Visible, blocking};
 use toolsmith_tables::Blob;
 use toolsmith_tables::index::{self, Detail, Index};
 
@@ -55,6 +55,14 @@ pub(crate) struct SharedIndex {
 }
 
 impl SharedIndex {
+    /// Does the indexing that was left to the first search, on a thread that serves no calls.
+    pub(super) async fn prepare(&self) {
+        if self.index.index.get().is_none() {
+            let index = Arc::clone(&self.index);
+            blocking::run(move || _ = index.index()).await;
+        }
+    }
+
     /// As [`rank::rank`]. All positions are the catalog's, and the index's other tools leave no trace.
     pub(super) fn rank<'a>(
         &self,
