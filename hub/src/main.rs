@@ -40,6 +40,14 @@ use clap::Parser;
 
 use crate::store::{Location, LocationFlags, Role};
 
+/// A call's row of activity is made on one thread and freed on another, which is slow in glibc.
+/// This saves 5% of a call's CPU at 16 connections.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
+/// The generator walks a document recursively, as deep as its limit on nesting.
+const THREAD_STACK_BYTES: usize = 16 << 20;
+
 /// Gathers a workspace's tools and hands them to its agents.
 #[derive(Parser)]
 #[command(name = "toolsmith-hub", version)]
@@ -100,7 +108,7 @@ fn main() -> ExitCode {
 
 fn run(command: Command) -> anyhow::Result<()> {
     let mut runtime = tokio::runtime::Builder::new_multi_thread();
-    runtime.enable_all().thread_stack_size(serve::THREAD_STACK_BYTES).build()?.block_on(async {
+    runtime.enable_all().thread_stack_size(THREAD_STACK_BYTES).build()?.block_on(async {
         match command {
             Command::Key { database, workspace, name, role, revoke_others } => {
                 let (workspace, name) =

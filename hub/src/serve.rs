@@ -24,9 +24,6 @@ use crate::recorder::Recorder;
 use crate::store::{LocationFlags, Store};
 use crate::{endpoint, management, panel, rest};
 
-/// The generator walks a document recursively, as deep as its limit on nesting.
-pub(crate) const THREAD_STACK_BYTES: usize = 16 << 20;
-
 #[derive(clap::Args)]
 #[command(after_help = "Secrets are encrypted with TOOLSMITH_HUB_ENCRYPTION_KEY (32 bytes in \
     base64), or else, with --data, with DIR/encryption.key, which is made on first use.")]
@@ -104,7 +101,7 @@ pub(crate) async fn run(options: Options) -> anyhow::Result<()> {
     let router = router(&hub)?;
 
     tracing::info!("listening on http://{address}");
-    toolsmith_runtime::serve_router(listener, router, THREAD_STACK_BYTES).await?;
+    toolsmith_runtime::serve_router(listener, router).await?;
     hub.recorder.flush().await.ok();
     hub.store.close().await;
     Ok(())

@@ -16,7 +16,6 @@ use std::time::Duration;
 use axum::http::StatusCode;
 use toolsmith_runtime::{Catalog, MetaTool};
 
-use crate::background::Background;
 use crate::cache::Cache;
 use crate::connectors::{Account, Connectors};
 use crate::error::{Error, Result};
@@ -42,7 +41,6 @@ const ATTEMPTS: usize = 5;
 pub(crate) struct Catalogs {
     store: Store,
     connectors: Arc<Connectors>,
-    background: Background,
     /// By the agent.
     profiles: Cache<Arc<KeyedProfile>>,
     /// By the profile's key.
@@ -104,7 +102,6 @@ impl Catalogs {
         Self {
             store,
             connectors,
-            background: Background::current(),
             profiles: Cache::new(CACHE_BYTES, CACHE_IDLE, rows),
             assemblies: Cache::new(CACHE_BYTES, CACHE_IDLE, |assembly| assembly.size),
             toolsets: Cache::new(CACHE_BYTES, CACHE_IDLE, |tools| (1 + tools.len()) * ROW_BYTES),
@@ -126,7 +123,8 @@ impl Catalogs {
         let (catalogs, scripts) = (Arc::clone(self), scripts.to_vec());
         let (agent, workspace) = (agent.clone(), workspace.clone());
         let build = async move { catalogs.build(agent, &workspace, &scripts).await };
-        self.background.run(Box::pin(build)).await?
+        // Unboxed, it would be a part of every request's future.
+        self.connectors.background.run(Box::pin(build)).await?
     }
 
     async fn held(&self, agent: &Agent) -> Option<Arc<Assembly>> {

@@ -100,7 +100,7 @@ pub(crate) struct Connectors {
     store: Store,
     pub(crate) outbound: Outbound,
     runtimes: Arc<Runtimes>,
-    background: Background,
+    pub(crate) background: Background,
     /// Where an issuer sends a person back to.
     pub(crate) redirect_uri: String,
     /// With no trailing slash.

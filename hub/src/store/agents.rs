@@ -1,6 +1,7 @@
 //! Agents and their keys.
 
 use std::num::NonZeroU32;
+use std::sync::LazyLock;
 
 use serde::{Deserialize, Deserializer, Serialize};
 use toolsmith_runtime::Effect;
@@ -99,14 +100,18 @@ impl Agent {
 impl Store {
     /// The one read that every request of an agent makes.
     pub(crate) async fn agent_with_key(&self, id: &str, key: &str) -> Result<Option<Admitted>> {
-        let select = format!(
-            "SELECT w.id, w.name, {COLUMNS} FROM agents a JOIN workspaces w ON w.id = a.workspace_id
-             WHERE a.id = $1 AND (a.key_digest = $2 OR a.old_key_digest = $2 AND a.old_key_until > $3)"
-        );
-        let found = self.look_up(&select, &[&id, &keys::digest(key), &now()]).await?;
-        found
-            .map(|mut row| Ok(Admitted { workspace: row.take(2)?, agent: row.rest()? }))
-            .transpose()
+        static SELECT: LazyLock<String> = LazyLock::new(|| {
+            format!(
+                "SELECT a.key_digest = $1, w.id, w.name, {COLUMNS} FROM agents a
+                 JOIN workspaces w ON w.id = a.workspace_id
+                 WHERE a.id = $2 AND $1 IN (a.key_digest, a.old_key_digest)"
+            )
+        });
+        let found = self.look_up(&SELECT, &[&keys::digest(key), &id]).await?;
+        let Some(mut row) = found else { return Ok(None) };
+        let (is_present_key,): (bool,) = row.take(1)?;
+        let admitted = Admitted { workspace: row.take(2)?, agent: row.rest()? };
+        Ok((is_present_key || admitted.agent.old_key_until.is_some()).then_some(admitted))
     }
 
     /// The agent and its workspace's issuer, if there is one, for a caller who is yet to sign in.

@@ -30,9 +30,8 @@ impl Bind for Cell {
 }
 
 impl Bind for str {
-    /// PostgreSQL's text cannot hold a NUL.
     fn cell(&self) -> Cell {
-        Cell::Text(Some(self.replace('\0', "\u{fffd}")))
+        Cell::Text(Some(without_nul(self)))
     }
 }
 
@@ -62,7 +61,7 @@ impl<T: AsRef<str> + Sync> Bind for Option<T> {
 
 impl Bind for [String] {
     fn cell(&self) -> Cell {
-        Cell::List(self.iter().map(|text| text.replace('\0', "\u{fffd}")).collect())
+        Cell::List(self.iter().map(|text| without_nul(text)).collect())
     }
 }
 
@@ -70,6 +69,11 @@ impl<T: Bind + ?Sized> Bind for &T {
     fn cell(&self) -> Cell {
         (**self).cell()
     }
+}
+
+/// PostgreSQL's text cannot hold one.
+fn without_nul(text: &str) -> String {
+    if text.contains('\0') { text.replace('\0', "\u{fffd}") } else { text.to_owned() }
 }
 
 /// An enum's variant by its name, and a list or a struct as JSON.
@@ -160,7 +164,9 @@ impl<'de> Deserializer<'de> for Cell {
     /// A list or a struct is stored as JSON.
     fn deserialize_seq<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Error> {
         match self {
-            Self::Text(Some(json)) => json.parse::<serde_json::Value>()?.deserialize_any(visitor),
+            Self::Text(Some(json)) => {
+                serde_json::Deserializer::from_reader(json.as_bytes()).deserialize_any(visitor)
+            }
             other => other.deserialize_any(visitor),
         }
     }
@@ -193,9 +199,9 @@ impl IntoDeserializer<'_, Error> for Cell {
 }
 
 /// Becomes a struct by its columns' names, or a tuple by their order.
-pub(super) struct Row<'a>(pub(super) &'a [String], pub(super) Vec<Cell>);
+pub(super) struct Row<'a, C>(pub(super) &'a [String], pub(super) C);
 
-impl<'de> Deserializer<'de> for Row<'_> {
+impl<'de, C: Iterator<Item = Cell>> Deserializer<'de> for Row<'_, C> {
     type Error = Error;
 
     fn deserialize_any<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Error> {
@@ -203,7 +209,7 @@ impl<'de> Deserializer<'de> for Row<'_> {
     }
 
     fn deserialize_tuple<V: Visitor<'de>>(self, _: usize, visitor: V) -> Result<V::Value, Error> {
-        visitor.visit_seq(SeqDeserializer::new(self.1.into_iter()))
+        visitor.visit_seq(SeqDeserializer::new(self.1))
     }
 
     forward_to_deserialize_any! {

@@ -4,7 +4,7 @@
 //! call. In write-ahead mode a read waits for no writer, so this one runs on the caller's thread.
 
 use std::path::PathBuf;
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use rusqlite::config::DbConfig;
 use rusqlite::types::{ToSql, ToSqlOutput, ValueRef};
@@ -12,13 +12,19 @@ use rusqlite::{Connection, OpenFlags, OptionalExtension, params_from_iter};
 
 use super::Store;
 use super::cell::Cell;
-use super::sql::{Joined, Values, cells};
+use super::sql::{Joined, Values};
 use crate::error::{Error, Result};
 
 pub(super) struct SqliteLookup {
     file: PathBuf,
     /// At most one for each of the runtime's threads.
-    idle: Mutex<Vec<Connection>>,
+    idle: Mutex<Vec<Reading>>,
+}
+
+struct Reading {
+    connection: Connection,
+    /// Each statement that it has run, with the names of its columns.
+    columns: Vec<(String, Arc<[String]>)>,
 }
 
 impl SqliteLookup {
@@ -30,34 +36,49 @@ impl SqliteLookup {
         self.idle().clear();
     }
 
-    fn idle(&self) -> MutexGuard<'_, Vec<Connection>> {
+    fn idle(&self) -> MutexGuard<'_, Vec<Reading>> {
         self.idle.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    fn connect(&self) -> rusqlite::Result<Connection> {
+    fn connect(&self) -> rusqlite::Result<Reading> {
         let flags = OpenFlags::SQLITE_OPEN_READ_ONLY | OpenFlags::SQLITE_OPEN_NO_MUTEX;
         let connection = Connection::open_with_flags(&self.file, flags)?;
         // Otherwise SQLite plans the statement anew for each value that is bound.
         connection.set_db_config(DbConfig::SQLITE_DBCONFIG_ENABLE_QPSG, true)?;
-        Ok(connection)
+        Ok(Reading { connection, columns: Vec::new() })
     }
 
     fn row(&self, sql: &str, values: Values<'_>) -> rusqlite::Result<Option<Joined>> {
         let idle = self.idle().pop();
-        let connection = idle.map_or_else(|| self.connect(), Ok)?;
-        let row = connection.prepare_cached(sql)?.query_row(params_from_iter(cells(values)), read);
-        self.idle().push(connection);
+        let mut reading = idle.map_or_else(|| self.connect(), Ok)?;
+        let row = reading.row(sql, values);
+        self.idle().push(reading);
         row.optional()
     }
 }
 
-fn read(row: &rusqlite::Row<'_>) -> rusqlite::Result<Joined> {
-    let columns: Vec<_> = row.as_ref().column_names().map(str::to_owned).collect();
-    let cell = |at| match row.get_ref(at)? {
-        ValueRef::Integer(number) => Ok(Cell::Integer(Some(number))),
-        _ => row.get(at).map(Cell::Text),
-    };
-    Ok(Joined { cells: (0..columns.len()).map(cell).collect::<Result<_, _>>()?, columns })
+impl Reading {
+    fn row(&mut self, sql: &str, values: Values<'_>) -> rusqlite::Result<Joined> {
+        let mut statement = self.connection.prepare_cached(sql)?;
+        let columns = match self.columns.iter().find(|(known, _)| known == sql) {
+            Some((_, columns)) => Arc::clone(columns),
+            None => {
+                let columns = statement.column_names().map(str::to_owned).collect();
+                self.columns.push((sql.to_owned(), Arc::clone(&columns)));
+                columns
+            }
+        };
+        statement.query_row(params_from_iter(values.iter().map(|value| value.cell())), |row| {
+            let mut cells = Vec::with_capacity(columns.len());
+            for at in 0..columns.len() {
+                cells.push(match row.get_ref(at)? {
+                    ValueRef::Integer(number) => Cell::Integer(Some(number)),
+                    text => Cell::Text(text.as_str_or_null()?.map(str::to_owned)),
+                });
+            }
+            Ok(Joined { columns, cells })
+        })
+    }
 }
 
 impl ToSql for Cell {

@@ -45,6 +45,7 @@ use std::sync::Arc;
 use std::time::Instant;
 
 use jiff::Timestamp;
+use jiff::fmt::temporal::DateTimePrinter;
 use serde::{Deserialize, Serialize};
 use tokio::sync::{Mutex, OwnedMutexGuard};
 
@@ -254,7 +255,7 @@ pub(crate) fn new_id() -> String {
 
 /// Of one width, so that times compare as their texts do.
 pub(crate) fn time_text(time: Timestamp) -> String {
-    format!("{time:.3}")
+    DateTimePrinter::new().precision(Some(3)).timestamp_to_string(&time)
 }
 
 pub(crate) fn now() -> String {

@@ -2,6 +2,7 @@
 //! differ.
 
 use std::borrow::Cow;
+use std::sync::Arc;
 use std::time::Duration;
 
 use serde::de::DeserializeOwned;
@@ -76,7 +77,8 @@ impl Db {
         values: Values<'_>,
     ) -> Result<Vec<T>> {
         let Rows { columns, cells } = self.rows(sql, values).await?;
-        let read = |row| T::deserialize(Row(&columns, row)).map_err(Error::internal);
+        let read =
+            |row: Vec<_>| T::deserialize(Row(&columns, row.into_iter())).map_err(Error::internal);
         cells.into_iter().map(read).collect()
     }
 
@@ -91,7 +93,7 @@ impl Db {
     /// The first row of a join, to be read as several structs.
     pub(super) async fn joined(&self, sql: &str, values: Values<'_>) -> Result<Option<Joined>> {
         let Rows { columns, cells } = self.rows(sql, values).await?;
-        Ok(cells.into_iter().next().map(|cells| Joined { columns, cells }))
+        Ok(cells.into_iter().next().map(|cells| Joined { columns: columns.into(), cells }))
     }
 
     /// The one value of each row.
@@ -185,7 +187,7 @@ impl Db {
 
 /// What is left of a row.
 pub(super) struct Joined {
-    pub(super) columns: Vec<String>,
+    pub(super) columns: Arc<[String]>,
     pub(super) cells: Vec<Cell>,
 }
 
@@ -193,7 +195,7 @@ impl Joined {
     /// The next `count` columns, as a struct or a tuple.
     pub(super) fn take<T: DeserializeOwned>(&mut self, count: usize) -> Result<T> {
         let (start, count) = (self.columns.len() - self.cells.len(), count.min(self.cells.len()));
-        let row = Row(&self.columns[start..start + count], self.cells.drain(..count).collect());
+        let row = Row(&self.columns[start..start + count], self.cells.drain(..count));
         T::deserialize(row).map_err(Error::internal)
     }
 

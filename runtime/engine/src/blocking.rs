@@ -8,9 +8,12 @@ use tokio::sync::Semaphore;
 /// Work on this many bytes takes about as long as a few small calls.
 pub const LARGE: usize = 256 << 10;
 
-static SLOTS: LazyLock<Semaphore> = LazyLock::new(|| {
-    Semaphore::new(std::thread::available_parallelism().map_or(1, NonZeroUsize::get))
-});
+static SLOTS: LazyLock<Semaphore> = LazyLock::new(|| Semaphore::new(cores()));
+
+/// How many threads the process can run at once.
+pub fn cores() -> usize {
+    std::thread::available_parallelism().map_or(1, NonZeroUsize::get)
+}
 
 /// Runs `work` on another thread, with at most one such job for each core.
 pub async fn run<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'static) -> T {

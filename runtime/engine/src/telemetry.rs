@@ -49,33 +49,34 @@ pub(super) struct CallLog<'a> {
 }
 
 impl<'a> CallLog<'a> {
-    /// If spans are exported, `headers` gets this call's trace context in place of its parent's.
-    pub(super) fn start(
-        tool: &'a str,
-        is_forwarded: bool,
-        principal: &Arc<Principal>,
-        headers: &mut HeaderMap,
-    ) -> Self {
-        let installed = INSTALLED.read().unwrap_or_else(PoisonError::into_inner);
-        // A runner's own headers are left as they are, so that its inner call has the caller's parent.
-        let mut own = HeaderMap::new();
-        let headers = if is_forwarded { &mut own } else { headers };
-        let ends = installed.iter().map(|telemetry| telemetry.start(headers)).collect();
+    pub(super) fn start(tool: &'a str, is_forwarded: bool, principal: &Arc<Principal>) -> Self {
         Self {
             tool,
             principal: Arc::clone(principal),
             started: Instant::now(),
             status: "cancelled",
             http_status: None,
-            ends,
+            ends: Vec::new(),
             is_forwarded,
             unknown_tool: None,
         }
     }
 
-    pub(super) fn finish(mut self, outcome: &Result<Output, Refusal>) {
+    /// Tells what is installed. If spans are exported, `headers` gets this call's trace context in
+    /// place of its parent's.
+    pub(super) fn measure<'h>(&mut self, headers: impl FnOnce() -> &'h mut HeaderMap) {
+        let installed = INSTALLED.read().unwrap_or_else(PoisonError::into_inner);
+        if installed.is_empty() {
+            return;
+        }
+        // A runner's own headers are left as they are, so that its inner call has the caller's parent.
+        let headers = if self.is_forwarded { &mut HeaderMap::new() } else { headers() };
+        self.ends = installed.iter().map(|telemetry| telemetry.start(headers)).collect();
+    }
+
+    pub(super) fn finish(mut self, outcome: Result<&Output, &Refusal>) {
         self.is_forwarded &= outcome.is_ok();
-        self.unknown_tool = outcome.as_ref().err().and_then(|refusal| refusal.unknown_tool.clone());
+        self.unknown_tool = outcome.err().and_then(|refusal| refusal.unknown_tool.clone());
         (self.status, self.http_status) = match outcome {
             Ok(output) => match output.refusal() {
                 Some(refusal) if output.status.is_none() => (refusal.code.as_str(), None),

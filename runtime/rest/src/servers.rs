@@ -146,9 +146,7 @@ pub fn base_url(what: &str, text: &str) -> Result<Url, StartError> {
 
 /// Whether a URL's host is `localhost` or a loopback address.
 pub fn is_loopback(host: &str) -> bool {
+    let address = host.strip_prefix('[').and_then(|host| host.strip_suffix(']')).unwrap_or(host);
     host.eq_ignore_ascii_case("localhost")
-        || host
-            .trim_matches(['[', ']'])
-            .parse::<IpAddr>()
-            .is_ok_and(|address| address.is_loopback())
+        || address.parse().is_ok_and(|it: IpAddr| it.is_loopback())
 }

@@ -5,13 +5,12 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::Duration;
 
-use axum::body::Body;
 use axum::response::Response;
 use bytes::Bytes;
 use futures_util::FutureExt;
 use http::StatusCode;
 use http_body_util::BodyExt;
-use hyper::body::Body as _;
+use hyper::body::Body;
 
 use super::response::error_response;
 use toolsmith_engine::Limits;
@@ -21,6 +20,10 @@ const LARGEST_BODIES_HELD: usize = 16;
 
 /// A body this small is never turned away for the room that large ones take.
 const SMALL_BODY: usize = 64 << 10;
+
+/// hyper's own body in a server that runs alone, and axum's in an app.
+pub(crate) trait RequestBody: Body<Data = Bytes, Error: Send> + Send + Unpin {}
+impl<T: Body<Data = Bytes, Error: Send> + Send + Unpin> RequestBody for T {}
 
 pub(super) struct Admission {
     max_bytes: usize,
@@ -84,7 +87,10 @@ impl Admission {
     }
 
     /// Reads the body first, so that a client that sends slowly holds no place among the calls.
-    pub(super) async fn receive(&self, body: Body) -> Result<(Bytes, Permit), Response> {
+    pub(super) async fn receive(
+        &self,
+        body: impl RequestBody,
+    ) -> Result<(Bytes, Permit), Response> {
         let late = |_| {
             error_response(
                 StatusCode::REQUEST_TIMEOUT,
@@ -104,7 +110,11 @@ impl Admission {
         Ok((bytes, permit))
     }
 
-    async fn read(&self, mut body: Body, permit: &mut Permit) -> Result<Bytes, Response> {
+    async fn read(
+        &self,
+        mut body: impl RequestBody,
+        permit: &mut Permit,
+    ) -> Result<Bytes, Response> {
         let too_large = || {
             error_response(
                 StatusCode::PAYLOAD_TOO_LARGE,

@@ -4,13 +4,12 @@ use std::fmt;
 use std::net::SocketAddr;
 use std::sync::{Arc, OnceLock};
 
-use axum::body::Body;
 use axum::extract::{ConnectInfo, Request};
 use axum::response::Response;
 use http::request::Parts;
 use http::{HeaderMap, HeaderName, Method, StatusCode, header};
 
-use super::admission::Admission;
+use super::admission::{Admission, RequestBody};
 use super::auth::Gate;
 use super::response::{error_response, with_header};
 use super::server::Reloads;
@@ -99,7 +98,7 @@ impl Endpoint {
     pub(super) async fn handle(
         &self,
         request: &mut Parts,
-        body: Body,
+        body: impl RequestBody,
         catalog: &Catalog,
         identity: Identity<'_>,
     ) -> Response {
@@ -128,10 +127,8 @@ impl Endpoint {
 
     fn forwarded(&self, headers: &HeaderMap) -> HeaderMap {
         let mut forwarded = HeaderMap::new();
-        for name in &self.0.forwarded {
-            for value in headers.get_all(name) {
-                forwarded.append(name, value.clone());
-            }
+        for (name, value) in headers.iter().filter(|(name, _)| self.0.forwarded.contains(name)) {
+            forwarded.append(name, value.clone());
         }
         forwarded
     }

@@ -10,24 +10,35 @@ use super::Site;
 use super::response::{error_response, with_header};
 use toolsmith_rest::is_loopback;
 
-pub(super) fn host_of(request: &Parts) -> Option<Authority> {
-    match request.headers.get(header::HOST) {
-        Some(host) => Authority::try_from(host.as_bytes()).ok(),
-        None => request.uri.authority().cloned(),
-    }
+/// What a request calls the server. A name counts only if it is exactly one that is known.
+#[derive(Clone, Copy)]
+pub(super) struct Host<'a> {
+    pub name: &'a str,
+    port: Option<&'a str>,
+}
+
+pub(super) fn host_of(request: &Parts) -> Option<Host<'_>> {
+    let text = match request.headers.get(header::HOST) {
+        Some(host) => host.to_str().ok()?,
+        None => request.uri.authority()?.as_str(),
+    };
+    Some(match text.trim_end_matches(|it: char| it.is_ascii_digit()).strip_suffix(':') {
+        Some(name) => Host { name, port: text.get(name.len() + 1..) },
+        None => Host { name: text, port: None },
+    })
 }
 
 /// A name with no port stands for every port.
-fn is_among(host: &Authority, names: &[Authority]) -> bool {
+fn is_among(host: Host<'_>, names: &[Authority]) -> bool {
     names.iter().any(|name| {
-        name.host().eq_ignore_ascii_case(host.host())
-            && name.port_u16().is_none_or(|port| host.port_u16() == Some(port))
+        name.host().eq_ignore_ascii_case(host.name)
+            && name.port_u16().is_none_or(|port| host.port.map(str::parse) == Some(Ok(port)))
     })
 }
 
 /// The redirect for a request to a former host.
 pub(super) fn redirect(site: &Site, request: &Parts) -> Option<Response> {
-    if site.former_hosts.is_empty() || !is_among(&host_of(request)?, &site.former_hosts) {
+    if site.former_hosts.is_empty() || !is_among(host_of(request)?, &site.former_hosts) {
         return None;
     }
     // A host that was only for MCP served it at its root.
@@ -70,16 +81,13 @@ pub(super) fn check(site: &Site, request: &Parts) -> Result<Cors, Response> {
 /// Why the request is forbidden, if it is.
 fn check_names(site: &Site, request: &Parts) -> Result<(), &'static str> {
     let host = host_of(request);
-    let is_local = host.as_ref().is_some_and(|host| is_loopback(host.host()));
-    let is_ours = |host: &Authority| {
+    let is_local = host.is_some_and(|host| is_loopback(host.name));
+    let is_ours = |host: Host<'_>| {
         let public = site.public_url.as_ref().and_then(Url::host_str);
-        public.is_some_and(|public| public.eq_ignore_ascii_case(host.host()))
+        public.is_some_and(|public| public.eq_ignore_ascii_case(host.name))
             || is_among(host, &site.hosts)
     };
-    if !is_local
-        && !host.as_ref().is_some_and(is_ours)
-        && !site.hosts.iter().any(|name| name == "*")
-    {
+    if !is_local && !host.is_some_and(is_ours) && !site.hosts.iter().any(|name| name == "*") {
         return Err(
             "This server does not answer to that Host. Its operator can name it with --public-url or --allow-host.",
         );

@@ -12,13 +12,13 @@ use bytes::Bytes;
 use http::request::Parts;
 use http::{Method, StatusCode, header};
 
+use super::admission::RequestBody;
 use super::endpoint::{Identity, peer_of};
 use super::post::wants_events;
 use super::response::{error_response, json_response, with_header};
 use super::{Server, ServerParts, hosts};
 use toolsmith_engine::{StartError, media_type};
 use toolsmith_rest::is_page;
-use toolsmith_tables::{Blob, List};
 
 const DOCUMENT_PATH: &str = "/openapi.json";
 
@@ -66,7 +66,7 @@ impl Server {
     }
 
     /// Answers any request, as a server that runs alone.
-    pub(crate) async fn serve(&self, request: &mut Parts, body: Body) -> Response {
+    pub(crate) async fn serve(&self, request: &mut Parts, body: impl RequestBody) -> Response {
         let site = self.0.endpoint.site();
         match (hosts::redirect(site, request), self.route(request)) {
             (Some(moved), _) => moved,
@@ -119,7 +119,12 @@ impl Server {
         }
     }
 
-    async fn dispatch(&self, route: Route, request: &mut Parts, body: Body) -> Response {
+    async fn dispatch(
+        &self,
+        route: Route,
+        request: &mut Parts,
+        body: impl RequestBody,
+    ) -> Response {
         let ServerParts { catalog, endpoint, gate, document, .. } = &*self.0;
         let cors = match hosts::check(endpoint.site(), request) {
             Ok(cors) => cors,
@@ -128,7 +133,7 @@ impl Server {
         let response = match route {
             Route::Mcp => endpoint.handle(request, body, catalog, Identity::Presented(gate)).await,
             Route::Auth => Box::pin(self.authenticators_route(request, body)).await,
-            Route::Document => json_response(StatusCode::OK, bytes_of(document)),
+            Route::Document => json_response(StatusCode::OK, Bytes::from_owner(document.clone())),
             Route::Index => Box::pin(self.index(request)).await,
         };
         // OAuth forbids CORS at the pages on which people sign in.
@@ -139,7 +144,7 @@ impl Server {
         }
     }
 
-    async fn authenticators_route(&self, request: &Parts, body: Body) -> Response {
+    async fn authenticators_route(&self, request: &Parts, body: impl RequestBody) -> Response {
         let (body, _permit) = match self.0.endpoint.0.admission.receive(body).await {
             Ok(received) => received,
             Err(response) => return response,
@@ -172,12 +177,5 @@ impl Server {
             response.headers_mut().insert(header::LOCATION, location);
         }
         response
-    }
-}
-
-fn bytes_of(blob: &Blob) -> Bytes {
-    match &blob.0 {
-        List::Static(bytes) => Bytes::from_static(bytes),
-        List::Shared(bytes) => Bytes::from_owner(bytes.clone()),
     }
 }

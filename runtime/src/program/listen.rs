@@ -7,13 +7,13 @@ use std::pin::pin;
 use std::time::Duration;
 
 use axum::Router;
-use axum::body::Body;
-use axum::extract::{ConnectInfo, Request};
+use axum::extract::ConnectInfo;
 use axum::response::{IntoResponse, Response};
 use axum::serve::Listener;
 use futures_util::stream::FuturesUnordered;
 use futures_util::{FutureExt, StreamExt};
 use http::{HeaderValue, header};
+use hyper::body::Incoming;
 use hyper::server::conn::http1;
 use hyper_util::rt::{TokioIo, TokioTimer};
 use tokio::io::AsyncWriteExt;
@@ -25,7 +25,10 @@ use tower::ServiceExt;
 use super::socket::Socket;
 use super::workers::Workers;
 use crate::edge::Server;
+use toolsmith_engine::blocking::cores;
 use toolsmith_engine::shutdown;
+
+type Request = http::Request<Incoming>;
 
 /// After the signal an idle connection stays open this long, and its next answer closes it. Closing
 /// it at once would lose a request that a proxy had just put on the wire.
@@ -72,12 +75,8 @@ pub(super) async fn serve(
 /// is raised, and on SIGTERM or SIGINT the requests in flight are finished before it returns.
 ///
 /// Requests are handled on a single-threaded runtime for each core, none of which is the current
-/// one. Their threads have stacks of `stack_bytes`.
-pub async fn serve_router(
-    listener: TcpListener,
-    app: Router,
-    stack_bytes: usize,
-) -> io::Result<()> {
+/// one.
+pub async fn serve_router(listener: TcpListener, app: Router) -> io::Result<()> {
     raise_file_limit();
     let app = app.with_state(());
     let handler = move |mut request: Request, peer| {
@@ -85,13 +84,8 @@ pub async fn serve_router(
         app.clone().oneshot(request).map(|Ok(response)| response)
     };
     let timeouts = Timeouts { client: Duration::from_secs(30), drain: Duration::from_secs(35) };
-    accept(listener, Workers::apart(cores(), stack_bytes)?, handler, timeouts, stop_signal()?)
-        .await;
+    accept(listener, Workers::apart(cores())?, handler, timeouts, stop_signal()?).await;
     Ok(())
-}
-
-fn cores() -> usize {
-    std::thread::available_parallelism().map_or(1, usize::from)
 }
 
 /// Awaits `call`, in a program that makes one call and serves nothing. SIGTERM or SIGINT then stops a
@@ -178,17 +172,16 @@ async fn serve_requests<R: Future<Output = Response>>(
     stream.set_timeout(Some(timeouts.client));
     let stream = Box::pin(stream);
     let is_draining = &draining.clone();
-    let service =
-        hyper::service::service_fn(move |request: http::Request<hyper::body::Incoming>| {
-            handler(request.map(Body::new)).map(move |mut response| {
-                if is_draining.has_changed().unwrap_or(true) {
-                    response
-                        .headers_mut()
-                        .insert(header::CONNECTION, HeaderValue::from_static("close"));
-                }
-                Ok::<_, Infallible>(response)
-            })
-        });
+    let service = hyper::service::service_fn(move |request| {
+        handler(request).map(move |mut response| {
+            if is_draining.has_changed().unwrap_or(true) {
+                response
+                    .headers_mut()
+                    .insert(header::CONNECTION, HeaderValue::from_static("close"));
+            }
+            Ok::<_, Infallible>(response)
+        })
+    });
     let mut served = pin!(
         http1::Builder::new()
             .timer(TokioTimer::new())

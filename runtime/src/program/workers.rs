@@ -34,8 +34,6 @@ const REVIEW: Duration = Duration::from_secs(1);
 pub(super) struct Workers {
     all: Arc<Mutex<Vec<Worker>>>,
     most: usize,
-    /// The stack of each thread that is started, if it is not the usual one.
-    stack_bytes: Option<usize>,
 }
 
 struct Worker {
@@ -47,16 +45,16 @@ struct Worker {
 impl Workers {
     /// The first is the current runtime.
     pub(super) fn new(most: usize) -> Self {
-        Self::starting_with(Handle::current(), most, None)
+        Self::starting_with(Handle::current(), most)
     }
 
     /// None of them is the current runtime.
-    pub(super) fn apart(most: usize, stack_bytes: usize) -> io::Result<Self> {
-        Ok(Self::starting_with(start_worker(Some(stack_bytes))?, most, Some(stack_bytes)))
+    pub(super) fn apart(most: usize) -> io::Result<Self> {
+        Ok(Self::starting_with(start_worker()?, most))
     }
 
-    fn starting_with(handle: Handle, most: usize, stack_bytes: Option<usize>) -> Self {
-        Self { all: Arc::new(Mutex::new(vec![Worker { handle, load: 0 }])), most, stack_bytes }
+    fn starting_with(handle: Handle, most: usize) -> Self {
+        Self { all: Arc::new(Mutex::new(vec![Worker { handle, load: 0 }])), most }
     }
 
     pub(super) fn serve<F>(&self, stream: TcpStream, serve: impl FnOnce(Socket) -> F)
@@ -90,9 +88,7 @@ impl Seat {
         all[before].load -= self.weight;
         let has_room = |worker: &Worker| worker.load + weight <= FULL;
         if all.len() < self.workers.most && !all.iter().any(has_room) {
-            all.extend(
-                start_worker(self.workers.stack_bytes).map(|handle| Worker { handle, load: 0 }),
-            );
+            all.extend(start_worker().map(|handle| Worker { handle, load: 0 }));
         }
         let least = || (0..all.len()).min_by_key(|&at| (all[at].load, at != before));
         self.worker = all.iter().position(has_room).or_else(least).unwrap_or(before);
@@ -170,15 +166,10 @@ impl Connection {
     }
 }
 
-fn start_worker(stack_bytes: Option<usize>) -> io::Result<Handle> {
-    let mut runtime = tokio::runtime::Builder::new_current_thread();
-    let mut thread = std::thread::Builder::new().name("worker".into());
-    if let Some(bytes) = stack_bytes {
-        runtime.thread_stack_size(bytes);
-        thread = thread.stack_size(bytes);
-    }
-    let runtime = runtime.enable_all().build()?;
+fn start_worker() -> io::Result<Handle> {
+    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
     let handle = runtime.handle().clone();
+    let thread = std::thread::Builder::new().name("worker".into());
     thread.spawn(move || runtime.block_on(std::future::pending::<()>()))?;
     Ok(handle)
 }
@@ -243,7 +234,7 @@ mod tests {
     async fn workers_that_are_apart_answer_while_the_current_runtime_is_blocked() {
         use std::io::{Read, Write};
 
-        let workers = Workers::apart(1, 1 << 20).unwrap();
+        let workers = Workers::apart(1).unwrap();
         let listener = TcpListener::bind("127.0.0.1:0").await.unwrap();
         let mut client = std::net::TcpStream::connect(listener.local_addr().unwrap()).unwrap();
         workers.serve(listener.accept().await.unwrap().0, report_sizes);

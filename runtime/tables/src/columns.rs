@@ -1,4 +1,7 @@
 //! The kinds of value that a row holds. Each is static or shared, and cheap to clone.
+//!
+//! What is shared lies behind a thin pointer, so that each kind takes two words and not three. Rows
+//! are mostly such fields, and a large API has tens of thousands of rows.
 
 use std::fmt;
 use std::ops::Deref;
@@ -38,7 +41,7 @@ pub enum Cell<'a> {
 #[derive(Clone)]
 pub enum Text {
     Static(&'static str),
-    Shared(Arc<str>),
+    Shared(Arc<Box<str>>),
 }
 
 impl Text {
@@ -65,13 +68,13 @@ impl Deref for Text {
 
 impl From<&str> for Text {
     fn from(text: &str) -> Self {
-        Self::Shared(text.into())
+        text.to_owned().into()
     }
 }
 
 impl From<String> for Text {
     fn from(text: String) -> Self {
-        Self::Shared(text.into())
+        if text.is_empty() { Self::EMPTY } else { Self::Shared(Arc::new(text.into())) }
     }
 }
 
@@ -97,7 +100,7 @@ impl fmt::Display for Text {
 #[derive(Clone)]
 pub enum Texts {
     Static(&'static [&'static str]),
-    Shared(Arc<[String]>),
+    Shared(Arc<Box<[String]>>),
 }
 
 impl Texts {
@@ -120,7 +123,7 @@ impl Texts {
 
 impl<S: Into<String>> FromIterator<S> for Texts {
     fn from_iter<I: IntoIterator<Item = S>>(texts: I) -> Self {
-        Self::Shared(texts.into_iter().map(Into::into).collect())
+        Self::Shared(Arc::new(texts.into_iter().map(Into::into).collect()))
     }
 }
 
@@ -169,7 +172,7 @@ impl PartialEq for Json {
 #[derive(Clone)]
 pub enum List<T: 'static> {
     Static(&'static [T]),
-    Shared(Arc<[T]>),
+    Shared(Arc<Box<[T]>>),
 }
 
 impl<T> Deref for List<T> {
@@ -185,13 +188,13 @@ impl<T> Deref for List<T> {
 
 impl<T> From<Vec<T>> for List<T> {
     fn from(rows: Vec<T>) -> Self {
-        Self::Shared(rows.into())
+        Self::Shared(Arc::new(rows.into()))
     }
 }
 
 impl<T> FromIterator<T> for List<T> {
     fn from_iter<I: IntoIterator<Item = T>>(rows: I) -> Self {
-        Self::Shared(rows.into_iter().collect())
+        Vec::from_iter(rows).into()
     }
 }
 
@@ -225,6 +228,12 @@ impl Deref for Blob {
 
     fn deref(&self) -> &[u8] {
         &self.0
+    }
+}
+
+impl AsRef<[u8]> for Blob {
+    fn as_ref(&self) -> &[u8] {
+        self
     }
 }
 

@@ -137,6 +137,28 @@ async fn a_read_that_a_kept_connection_drops_unanswered_is_sent_once_more() {
 }
 
 #[tokio::test]
+async fn a_write_is_not_sent_on_a_connection_that_has_just_ended_or_spoken_unasked() {
+    for last_words in ["", "HTTP/1.1 500 Unasked\r\ncontent-length: 0\r\n\r\n"] {
+        let (listener, server) = http1_api().await;
+        let client = server.client();
+        let api = async || {
+            let mut stream = listener.accept().await.unwrap().0;
+            stream.set_nodelay(true).unwrap();
+            answer_write(&mut stream).await;
+            stream
+        };
+        let (mut first, reply) = tokio::join!(api(), client.write("1"));
+        reply.assert_ok();
+        match last_words {
+            "" => first.shutdown().await.unwrap(),
+            words => first.write_all(words.as_bytes()).await.unwrap(),
+        }
+        tokio::join!(within_time("another connection", api()), client.write("1")).1.assert_ok();
+        assert_eq!(within_time("the close", first.read(&mut [0])).await.unwrap(), 0);
+    }
+}
+
+#[tokio::test]
 async fn a_connection_whose_answer_leaves_a_doubt_takes_no_other_request() {
     let length = format!("content-length: {}", OK.len());
     for sent in [

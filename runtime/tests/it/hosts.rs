@@ -21,6 +21,11 @@ async fn only_loopback_and_named_hosts_are_answered() {
         ("localhost.other.example", 403),
         ("127.0.0.1.other.example", 403),
         ("not a host", 403),
+        ("other.example@localhost", 403),
+        ("localhost:80@other.example", 403),
+        ("localhost:other.example", 403),
+        ("[::1]:8080", 200),
+        ("edge", 403),
     ] {
         assert_eq!(server.client().header("host", host).admission().await, status, "{host}");
     }

@@ -1,18 +1,21 @@
 //! What a backend answers, and how it is read.
 
+mod headers;
 mod partial;
 
+use std::mem::{swap, take};
+
 use encoding_rs::{Encoding, UTF_8};
-use http::{HeaderMap, HeaderName, StatusCode, header};
+use http::{HeaderMap, StatusCode, header};
 use serde::de::IgnoredAny;
-use serde_json::{Map, Value, json};
+use serde_json::json;
 
 use crate::{Code, Content, Note, Output, Refusal, Scrubber, abridged, scrub};
+pub(crate) use headers::is_routine;
+use headers::shown_headers;
 pub use partial::Delivery;
 use toolsmith_tables::{Definition, Json, media};
 
-/// The most bytes of headers that a note shows.
-const MOST_HEADER_BYTES: usize = 3 << 10;
 /// An error page is quoted up to this many bytes.
 const LONGEST_ERROR_TEXT: usize = 4096;
 
@@ -121,18 +124,26 @@ impl Answer {
         matches!(*self.body, Body::Finished(_))
     }
 
-    /// Turns bytes into text, and a refusal into its result. With `is_for_a_file`, a success keeps
-    /// its bytes wherever it can.
-    pub(super) fn decode(self, template: &Json, is_for_a_file: bool) -> Decoded {
-        let Self { body, secrets } = self;
-        match *body {
-            Body::Http(answer) => answer.decode(secrets, is_for_a_file),
-            Body::Output(output) => Decoded { output, secrets, http: None },
-            Body::Refusal(refusal) => {
-                Decoded { output: Output::refused(refusal, template), secrets, http: None }
+    /// Puts it in the empty `output`: bytes as text, and a refusal as its result. With
+    /// `is_for_a_file`, a success keeps its bytes wherever it can.
+    pub(super) fn decode<'a>(
+        self,
+        output: &'a mut Output,
+        template: &Json,
+        is_for_a_file: bool,
+    ) -> Decoded<'a> {
+        let Self { mut body, mut secrets } = self;
+        let mut http = None;
+        match &mut *body {
+            Body::Http(answer) => http = Some(answer.decode(output, is_for_a_file)),
+            Body::Output(given) => swap(output, given),
+            Body::Refusal(refusal) => *output = Output::refused(refusal.clone(), template),
+            Body::Finished(given) => {
+                swap(output, given);
+                secrets.clear();
             }
-            Body::Finished(output) => Decoded { output, secrets: Vec::new(), http: None },
         }
+        Decoded { output, secrets, http }
     }
 }
 
@@ -158,36 +169,35 @@ impl From<HttpAnswer> for Answer {
 brief_debug!(Answer);
 
 impl HttpAnswer {
-    fn decode(self, secrets: Vec<Scrubber>, is_for_a_file: bool) -> Decoded {
-        let Self { status, mut headers, body, delivery, is_repeatable, is_after_write, mut note } =
-            self;
+    fn decode(&mut self, output: &mut Output, is_for_a_file: bool) -> Exchange {
+        let Self { status, delivery, is_repeatable, is_after_write, .. } = *self;
+        let (body, headers, note) = (take(&mut self.body), &mut self.headers, &mut self.note);
         headers.remove(header::SET_COOKIE);
         headers.remove(header::AUTHORIZATION);
         // A file may be empty.
         let is_empty = body.is_empty() && !(is_for_a_file && status == StatusCode::OK);
         let mut content = match is_for_a_file && is_outcome(status.as_u16()) {
-            true => file_content(media_type(&headers), body, &mut note),
-            false => decode_body(media_type(&headers), body, &mut note),
+            true => file_content(media_type(headers), body, note),
+            false => decode_body(media_type(headers), body, note),
         };
         let fault = match status.as_u16() {
-            200..300 => partial::check(status, &headers, delivery, &mut content, &mut note).err(),
+            200..300 => partial::check(status, headers, delivery, &mut content, note).err(),
             300..600 => None,
             _ => Some("its answer has a status that means neither success nor failure"),
         };
-        let output = Output {
-            status: Some(status.as_u16()),
-            headers,
-            note,
-            is_after_write,
-            ..content.into()
-        };
-        Decoded { output, secrets, http: Some(Exchange { status, fault, is_empty, is_repeatable }) }
+        (output.status, output.is_after_write) = (Some(status.as_u16()), is_after_write);
+        output.content = vec![content];
+        swap(&mut output.headers, headers);
+        if !note.is_empty() {
+            swap(&mut output.note, note);
+        }
+        Exchange { status, fault, is_empty, is_repeatable }
     }
 }
 
 /// An answer whose text can be searched for secrets.
-pub(crate) struct Decoded {
-    output: Output,
+pub(crate) struct Decoded<'a> {
+    output: &'a mut Output,
     secrets: Vec<Scrubber>,
     http: Option<Exchange>,
 }
@@ -201,7 +211,7 @@ struct Exchange {
     is_repeatable: bool,
 }
 
-impl Decoded {
+impl Decoded<'_> {
     /// Whether the API's answer had no body.
     pub(crate) fn is_empty(&self) -> bool {
         self.http.as_ref().is_some_and(|exchange| exchange.is_empty)
@@ -209,14 +219,14 @@ impl Decoded {
 
     /// This must come before anything is cut or quoted, since half of a secret would not be found.
     pub(crate) fn scrub(&mut self) {
-        scrub::output(&mut self.output, &self.secrets);
+        scrub::output(self.output, &self.secrets);
     }
 
     /// Makes an HTTP failure an error, and notes the status and the headers that a model needs.
-    pub(crate) fn interpret_status(self, tool: &Definition, template: &Json) -> Output {
-        let mut output = self.output;
+    pub(crate) fn interpret_status(self, tool: &Definition, template: &Json) {
+        let output = self.output;
         let Some(Exchange { status, fault, is_empty, is_repeatable }) = self.http else {
-            return output;
+            return;
         };
         if let Some(why) = fault {
             // With no status in the output, a write counts as one that may have happened.
@@ -225,7 +235,8 @@ impl Decoded {
             let refusal = Refusal::new(Code::UpstreamError, message)
                 .retryable(is_repeatable && status == StatusCode::OK);
             let text = output.as_text().filter(|_| !status.is_success());
-            return Output::refused(quoting(refusal, status, text), template);
+            *output = Output::refused(quoting(refusal, status, text), template);
+            return;
         }
 
         let shown = shown_headers(&output.headers, status, tool);
@@ -257,7 +268,6 @@ impl Decoded {
         if !shown.is_empty() {
             output.note.set("headers", shown);
         }
-        output
     }
 }
 
@@ -372,42 +382,4 @@ fn decode_body(media_type: &str, mut body: Vec<u8>, note: &mut Note) -> Content 
     }
     let essence = Some(media::essence(media_type)).filter(|essence| !essence.is_empty());
     Content::Bytes(essence.unwrap_or("application/octet-stream").to_ascii_lowercase(), body)
-}
-
-/// Whether a model needs this header in order to page, wait, poll, or write only what it has read.
-fn is_always_shown(name: &str) -> bool {
-    match name {
-        "link" | "location" | "retry-after" | "etag" => true,
-        "operation-location" | "azure-asyncoperation" => true,
-        // A model needs what is left and until when. The other headers repeat the policy on every
-        // answer.
-        _ if name.contains("ratelimit") || name.contains("rate-limit") => {
-            !matches!(name.rsplit('-').next(), Some("policy" | "used" | "resource" | "bucket"))
-        }
-        _ => false,
-    }
-}
-
-/// The headers that the note shows: those that always are, and those that the operation declares.
-fn shown_headers(headers: &HeaderMap, status: StatusCode, tool: &Definition) -> Map<String, Value> {
-    let declared = &tool.answer_headers;
-    let is_shown = |name: &HeaderName| {
-        is_always_shown(name.as_str())
-            || status == StatusCode::PARTIAL_CONTENT && name == header::CONTENT_RANGE
-            || declared.iter().any(|declared| declared.eq_ignore_ascii_case(name.as_str()))
-    };
-    // A note is outside the budget, so its headers have a bound of their own.
-    let (mut shown, mut room) = (Map::new(), MOST_HEADER_BYTES);
-    for name in headers.keys().filter(|name| is_shown(name)) {
-        let values = headers.get_all(name).iter();
-        let texts: Vec<_> = values.map(|value| String::from_utf8_lossy(value.as_bytes())).collect();
-        let mut text = texts.join(", ");
-        if text.len() > room {
-            text = format!("[{} bytes, left out]", text.len());
-        }
-        let Some(left) = room.checked_sub(name.as_str().len()) else { break };
-        room = left.saturating_sub(text.len());
-        shown.insert(name.to_string(), text.into());
-    }
-    shown
 }

@@ -11,7 +11,7 @@ use toolsmith_tables::media;
 pub struct Delivery {
     /// Only the connection's end marked the body's end, and a crash looks the same.
     pub is_unframed: bool,
-    /// The request had a `Range` header.
+    /// It is a 206 to a request that had a `Range` header.
     pub asked_for_range: bool,
 }
 
@@ -23,9 +23,8 @@ pub(super) fn check(
     content: &mut Content,
     note: &mut Note,
 ) -> Result<(), &'static str> {
-    let range =
-        headers.get(header::CONTENT_RANGE).filter(|_| status == StatusCode::PARTIAL_CONTENT);
-    match range.and_then(|range| is_all_bytes(range.to_str().ok()?)) {
+    let range = (status == StatusCode::PARTIAL_CONTENT).then(|| headers.get(header::CONTENT_RANGE));
+    match range.flatten().and_then(|range| is_all_bytes(range.to_str().ok()?)) {
         Some(true) => {}
         Some(false) => {
             if let Content::Json(text) = content {

@@ -4,7 +4,7 @@
 //! numbers and takes a hundred times their size, and explains a union by trying every branch at
 //! every depth. A property test holds its verdicts equal to the `jsonschema` crate's.
 
-use super::document::{Document, kind};
+use super::document::{Document, Value, kind};
 use super::schema::{Id, Node, Rule};
 use super::uploads::Uploads;
 use super::validate::{NodeRef, Validator};
@@ -95,6 +95,37 @@ impl Checker {
 
     /// The arguments as they are to be sent, or what a model should change.
     pub(crate) fn check(
+        &self,
+        given: Arguments,
+        folder: Option<&Folder>,
+    ) -> Result<Arguments, Refusal> {
+        if self.fits_as_scalars(&given) { Ok(given) } else { self.check_as_object(given, folder) }
+    }
+
+    /// Whether the arguments are scalars that fit as they are, where the schema takes each by itself.
+    /// Not writing these as one object saves 3% of a plain call's instructions.
+    fn fits_as_scalars(&self, given: &Arguments) -> bool {
+        // A null may mean omitted, and an escape may be half of a surrogate pair.
+        let is_plain = |text: &str| !text.starts_with(['[', '{', 'n']) && !text.contains('\\');
+        let validator = Validator::new(&self.nodes, given.size(), false);
+        let holds = |rule: &Rule| match rule {
+            Rule::Kinds(kinds) => kinds & kind::OBJECT != 0,
+            Rule::Required(names) => names.iter().all(|name| given.contains(name)),
+            Rule::Members { named, patterned, others } if patterned.is_empty() => {
+                given.iter().all(|(name, text)| {
+                    let id = named.get(name).or(others.as_ref());
+                    id.is_none_or(|id| validator.fits(NodeRef::new(*id), Value::scalar(text)))
+                })
+            }
+            _ => false,
+        };
+        given.1.is_empty()
+            && given.iter().all(|(_, text)| is_plain(text))
+            && self.nodes[0].rules.iter().all(holds)
+            && !validator.is_exhausted()
+    }
+
+    fn check_as_object(
         &self,
         mut given: Arguments,
         folder: Option<&Folder>,

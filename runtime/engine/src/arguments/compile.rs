@@ -151,7 +151,7 @@ impl<'a> Compiler<'a> {
     fn members(&mut self, keywords: &Keywords<'a>, rules: &mut Vec<Rule>) -> Option<()> {
         let under = |name: &str| keywords.get(name).copied().into_iter().flat_map(Value::members);
         let named = under("properties").map(|(name, schema)| (name.into(), self.id(schema)));
-        let named: indexmap::IndexMap<_, _> = named.collect();
+        let named: super::IndexMap<_, _> = named.collect();
         let others = keywords.get("additionalProperties").map(|schema| self.id(*schema));
         let patterned: Option<Vec<_>> = under("patternProperties")
             .map(|(name, schema)| Some((pattern(&name)?, self.id(schema))))

@@ -14,7 +14,6 @@ mod validate;
 
 use std::fmt;
 
-use indexmap::IndexMap;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Map, Number, Value};
@@ -26,6 +25,8 @@ use attached::Attachment;
 pub(crate) use check::Checker;
 pub use check::Strictness;
 use decimal::Decimal;
+
+type IndexMap<K, V> = indexmap::IndexMap<K, V, foldhash::fast::RandomState>;
 
 /// The deepest nesting that arguments may have, so that code which walks them can recurse.
 pub(crate) const DEEPEST: usize = 120;

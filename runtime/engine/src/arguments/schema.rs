@@ -4,8 +4,8 @@ use std::cmp::Ordering;
 use std::collections::HashSet;
 
 use fancy_regex::Regex;
-use indexmap::IndexMap;
 
+use super::IndexMap;
 use super::decimal::Decimal;
 
 /// A node's position in its schema. The root is 0.

@@ -1,7 +1,9 @@
 //! Whether a value fits a node, at a cost that follows the value's size.
 
 use std::cell::{Cell, RefCell};
-use std::collections::{HashMap, HashSet};
+use std::collections::HashSet;
+
+use foldhash::HashMap;
 
 use super::convert;
 use super::decimal::Decimal;

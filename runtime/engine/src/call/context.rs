@@ -2,10 +2,10 @@
 
 use std::net::SocketAddr;
 use std::panic::AssertUnwindSafe;
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 use std::time::Duration;
 
-use futures_util::FutureExt;
+use futures_util::{FutureExt, TryFutureExt};
 use http::{HeaderMap, HeaderName};
 use tokio::time::Instant;
 
@@ -28,8 +28,8 @@ pub struct Context {
     pub(crate) engine: Engine,
     pub(crate) catalog: Catalog,
     pub(crate) principal: Arc<Principal>,
-    /// The MCP request's headers that go on to the API.
-    pub(crate) forwarded: HeaderMap,
+    /// The MCP request's headers that go on to the API. Most requests have none.
+    forwarded: Option<Box<HeaderMap>>,
     pub(crate) peer: Option<SocketAddr>,
     pub(crate) deadline: Instant,
     pub(crate) origin: Origin,
@@ -64,7 +64,7 @@ impl Context {
             engine,
             catalog,
             principal,
-            forwarded: HeaderMap::new(),
+            forwarded: None,
             peer: None,
             origin: Origin::Client,
             progress: None,
@@ -96,18 +96,27 @@ impl Context {
     }
 
     /// [`call`](Self::call), for a tool that was found among the caller's.
-    pub async fn call_tool(mut self, tool: &Tool, arguments: Arguments) -> Output {
+    pub fn call_tool(mut self, tool: &Tool, arguments: Arguments) -> impl Future<Output = Output> {
         // A backend's inner call does not go on from the outer one's page.
         self.continuation = None;
-        let record =
-            CallLog::start(tool.name(), tool.forwards(), &self.principal, &mut self.forwarded);
-        let phases = Call::new(self, tool, arguments).run(!tool.forwards());
-        // A panic in an app's handler or route must end this call, and not leave it unanswered.
-        let outcome = AssertUnwindSafe(phases).catch_unwind().await.unwrap_or_else(|_| {
-            Err(Refusal::new(Code::UpstreamError, "The API failed while it was answering."))
-        });
-        record.finish(&outcome);
-        Output { step: None, ..outcome.unwrap_or_else(|refusal| tool.refuse(refusal)) }
+        let mut call = Call::new(self, tool, arguments);
+        async move {
+            let mut record = CallLog::start(tool.name(), tool.forwards(), &call.context.principal);
+            record.measure(|| call.context.forwarded_mut());
+            let phases = call.run(!tool.forwards());
+            // A panic in an app's handler or route must end this call, and not leave it unanswered.
+            let outcome = AssertUnwindSafe(phases).catch_unwind().await.unwrap_or_else(|_| {
+                Err(Refusal::new(Code::UpstreamError, "The API failed while it was answering."))
+            });
+            record.finish(outcome.as_ref().map(|call| &call.output));
+            match outcome {
+                Ok(mut call) => {
+                    call.output.step = None;
+                    call.output
+                }
+                Err(refusal) => tool.refuse(refusal),
+            }
+        }
     }
 
     /// [`call_tool`](Self::call_tool), for a call that is made long after its request came. It
@@ -150,17 +159,22 @@ impl Context {
     ) -> Result<Output, Refusal> {
         let is_own = outer.name() == tool.name();
         let context = if is_own { self.clone() } else { self.for_another_request() };
-        let output = Call::new(context, tool, arguments).run(false).await?;
+        let output = Call::new(context, tool, arguments).run(false).await?.output;
         // `structured` is made again from the outer answer, once that is shaped.
         Ok(Output { structured: None, step: output.step.filter(|_| is_own), ..output })
     }
 
     /// Sends checked arguments to the backend, and adds the caller's credential to what is
     /// scrubbed.
-    pub(crate) async fn send(&self, tool: &Tool, arguments: &Arguments) -> Result<Answer, Refusal> {
-        let mut answer = tool.parts.backend.call(self, tool, arguments).await?;
-        answer.secrets.extend(self.caller().credential.iter().map(|held| held.scrubber().clone()));
-        Ok(answer)
+    pub(crate) fn send<'a>(
+        &'a self,
+        tool: &'a Tool,
+        arguments: &'a Arguments,
+    ) -> impl Future<Output = Result<Answer, Refusal>> {
+        tool.parts.backend.call(self, tool, arguments).map_ok(|mut answer| {
+            answer.secrets.extend(self.caller().held_credential().map(|it| it.scrubber().clone()));
+            answer
+        })
     }
 
     /// Who is calling.
@@ -188,7 +202,7 @@ impl Context {
     /// The same context for a client at this address, whose `forwarded` headers go on to the API.
     #[must_use]
     pub fn over_http(self, peer: Option<SocketAddr>, forwarded: HeaderMap) -> Self {
-        Self { peer, forwarded, ..self }
+        Self { peer, forwarded: (!forwarded.is_empty()).then(|| forwarded.into()), ..self }
     }
 
     /// The context for a request beside the one that the caller asked for. It drops that request's
@@ -196,18 +210,19 @@ impl Context {
     #[must_use]
     pub fn for_another_request(&self) -> Self {
         let mut context = Self { continuation: None, ..self.clone() };
-        context.forwarded.remove(IDEMPOTENCY_KEY);
+        context.forwarded_mut().remove(IDEMPOTENCY_KEY);
         context
     }
 
     /// The MCP request's headers that go on to the API.
     pub fn forwarded(&self) -> &HeaderMap {
-        &self.forwarded
+        static NONE: LazyLock<HeaderMap> = LazyLock::new(HeaderMap::new);
+        self.forwarded.as_deref().unwrap_or_else(|| &NONE)
     }
 
     /// The [forwarded](Self::forwarded) headers, to be changed.
     pub fn forwarded_mut(&mut self) -> &mut HeaderMap {
-        &mut self.forwarded
+        self.forwarded.get_or_insert_default()
     }
 
     /// The client's address, if it is known.

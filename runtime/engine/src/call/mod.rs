@@ -46,7 +46,7 @@ struct Call {
 }
 
 impl Call {
-    async fn run(mut self: Box<Self>, is_counted: bool) -> Result<Output, Refusal> {
+    async fn run(mut self: Box<Self>, is_counted: bool) -> Result<Box<Self>, Refusal> {
         self.limit_rate(is_counted).await?;
         self.open_files().await?;
         self.validate().await?;
@@ -56,17 +56,18 @@ impl Call {
         self.take_own_arguments()?;
         let answer = self.context.send(&self.tool, &self.arguments).await?;
         if answer.is_finished() {
-            return Ok(self.tool.read(answer));
+            self.output = self.tool.read(answer);
+            return Ok(self);
         }
         let is_saved = self.files.as_ref().is_some_and(|files| files.saves());
         // Writing even a small file waits for the disk.
         let size = if is_saved { blocking::LARGE } else { answer.size() };
         let mut call = blocking::if_large(size, move || {
             let template = &self.tool.parts.error_template;
-            let mut decoded = answer.decode(template, is_saved);
+            let mut decoded = answer.decode(&mut self.output, template, is_saved);
             decoded.scrub();
             let is_empty = decoded.is_empty();
-            self.output = decoded.interpret_status(self.tool.definition(), template);
+            decoded.interpret_status(self.tool.definition(), template);
             self.remember_redaction();
             self.note_pending();
             self.read_page();
@@ -77,7 +78,7 @@ impl Call {
         })
         .await;
         call.find_next().await;
-        Ok(call.output)
+        Ok(call)
     }
 
     fn new(mut context: Context, tool: &Tool, mut arguments: Arguments) -> Box<Self> {

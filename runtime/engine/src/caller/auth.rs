@@ -97,6 +97,8 @@ pub trait CredentialSource: fmt::Debug + Send + Sync + 'static {
 /// One credential for every caller.
 impl CredentialSource for Credential {
     fn credential<'a>(&'a self, _: &Caller, _: &str) -> Pending<'a, Result<Credential, Refusal>> {
+        // Made here, it is shared by every clone.
+        self.scrubber();
         Box::pin(async { Ok(self.clone()) })
     }
 }

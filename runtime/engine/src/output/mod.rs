@@ -119,10 +119,16 @@ impl Output {
     /// structured answer, so that holds the note too.
     #[must_use]
     pub fn into_result(mut self) -> Self {
-        let mut note = std::mem::take(&mut self.note);
-        if note.is_empty() {
-            return self;
+        self.show_note();
+        self
+    }
+
+    /// [`into_result`](Self::into_result), in place.
+    pub fn show_note(&mut self) {
+        if self.note.is_empty() {
+            return;
         }
+        let mut note = std::mem::take(&mut self.note);
         if note.next.is_some() {
             note.set("more", "For the rest, call this tool with `next` as its arguments.");
         }
@@ -144,7 +150,6 @@ impl Output {
             }
         }
         self.content.push(Content::Text(text));
-        self
     }
 
     /// The first block's JSON as a `T`, if it is one.

@@ -9,6 +9,7 @@ use super::query::Vocabulary;
 use super::{file_forms, named, rank, suggest};
 use crate::{
     Answering, Arguments, Backend, Content, Contents, Context, Output, Refusal, Tool, View,
+    blocking,
 };
 use toolsmith_tables::index::{self, Detail, Index};
 
@@ -25,11 +26,16 @@ impl Backend for Search {
         arguments: &'a Arguments,
     ) -> Answering<'a> {
         Box::pin(async {
-            if let Some(shared) = &context.view().catalog.shared_index {
-                shared.prepare().await;
+            let (arguments, budget) =
+                (arguments.deserialize()?, context.limits().budget(context.is_whole));
+            let search = move |context: &Context| search_tools(context.view(), &arguments, budget);
+            let Contents { index, shared_index, .. } = context.view().catalog;
+            if shared_index.as_ref().map_or(index.get().is_some(), |it| it.index.is_built()) {
+                return Ok(search(context)?.into());
             }
-            let budget = context.limits().budget(context.is_whole);
-            Ok(search_tools(context.view(), &arguments.deserialize()?, budget)?.into())
+            // The search may have to build the index, which takes a while for thousands of tools.
+            let context = context.clone();
+            Ok(blocking::run(move || search(&context)).await?.into())
         })
     }
 }

@@ -5,7 +5,7 @@ use std::sync::{Arc, OnceLock};
 
 use super::query::Vocabulary;
 use super::rank;
-use crate::{Tool, Visible, blocking};
+use crate::{Tool, Visible};
 use toolsmith_tables::Blob;
 use toolsmith_tables::index::{self, Detail, Index};
 
@@ -27,6 +27,10 @@ impl ToolIndex {
     /// Leaves the indexing to the first search.
     pub fn deferred(tools: Vec<Tool>) -> Self {
         Self { all: tools.iter().map(|_| true).collect(), tools, index: OnceLock::new() }
+    }
+
+    pub(super) fn is_built(&self) -> bool {
+        self.index.get().is_some()
     }
 
     fn index(&self) -> Index<'_> {
@@ -55,14 +59,6 @@ pub(crate) struct SharedIndex {
 }
 
 impl SharedIndex {
-    /// Does the indexing that was left to the first search, on a thread that serves no calls.
-    pub(super) async fn prepare(&self) {
-        if self.index.index.get().is_none() {
-            let index = Arc::clone(&self.index);
-            blocking::run(move || _ = index.index()).await;
-        }
-    }
-
     /// As [`rank::rank`]. All positions are the catalog's, and the index's other tools leave no trace.
     pub(super) fn rank<'a>(
         &self,

@@ -10,7 +10,7 @@ use std::time::Duration;
 
 use http::{HeaderMap, HeaderName, HeaderValue};
 
-use crate::client::{Client, Failure, Fetched, RedirectPolicy, Semantics};
+use crate::client::{Client, Failure, Fetched, Outgoing, RedirectPolicy, Semantics};
 use crate::collisions::RouteTable;
 use crate::config::{Resolved, RestConfig};
 use crate::credentials::{CredentialPlan, Credentials, MachineAuth, TokenSource};
@@ -271,7 +271,7 @@ impl Backend for RestCall {
                 api.routes.check(self.position, context, tool.effect(), upstream, &request.url)?;
                 self.resume(context, &mut request.url)?;
                 let semantics = api.semantics(tool, &row.operation);
-                api.send(context, request, &plan, semantics, sourced).await
+                api.send(context, &mut request, &plan, &semantics, sourced).await
             };
             let answer = send(sourced.as_ref()).await?;
             if !answer.is_unauthorized() {
@@ -319,28 +319,32 @@ impl Deployment {
     async fn send(
         &self,
         context: &Context,
-        #[cfg_attr(not(feature = "aws"), expect(unused_mut))] mut request: ApiRequest,
+        request: &mut ApiRequest,
         plan: &CredentialPlan<'_>,
-        semantics: Semantics<'_>,
+        semantics: &Semantics<'_>,
         sourced: Option<&Credential>,
     ) -> Result<Answer, Refusal> {
         let mut secrets = Vec::from_iter(self.credentials.forwarded_secrets(context.forwarded()));
         secrets.extend(sourced.map(|credential| credential.scrubber().clone()));
-        let send = |request, token: Option<&Credential>| {
-            let secrets = secrets.iter().chain(token.map(Credential::scrubber));
-            self.client.send_operation(context, request, semantics, secrets.cloned().collect())
-        };
         #[cfg(feature = "aws")]
         if let Some(MachineAuth::Signature(signer)) = plan.machine_auth {
-            signer.sign(&mut request)?;
+            signer.sign(request)?;
         }
         let answer = match plan.machine_auth {
             Some(MachineAuth::Token(tokens)) => {
-                let attempt =
-                    |token: &Credential| send(plan.with_token(&request, token), Some(token));
+                let attempt = |token: &Credential| {
+                    let mut request = Outgoing::new(plan.with_token(request, token));
+                    let secrets = Vec::from_iter(secrets.iter().chain([token.scrubber()]).cloned());
+                    async move {
+                        self.client.send_operation(context, &mut request, semantics, &secrets).await
+                    }
+                };
                 Box::pin(tokens.authorized(context, attempt)).await?
             }
-            _ => send(request, None).await?,
+            _ => {
+                let mut request = Outgoing::new(std::mem::take(request));
+                self.client.send_operation(context, &mut request, semantics, &secrets).await?
+            }
         };
         Ok(self.secrets.iter().chain(&secrets).fold(answer, Answer::hiding))
     }

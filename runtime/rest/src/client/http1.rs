@@ -54,10 +54,9 @@ impl Connection {
         self.idle_since.elapsed()
     }
 
-    /// Whether a connection that has been idle this long can take a request, by what the reactor has
-    /// seen of its socket. Nothing may have come: neither its end, nor bytes that nobody asked for.
-    pub(super) fn is_usable(&mut self, idle_time: Duration) -> bool {
-        self.catch_up();
+    /// Whether a connection that has been idle this long can take a request, as far as it has
+    /// [caught up](Self::catch_up).
+    pub(super) fn is_usable(&self, idle_time: Duration) -> bool {
         self.is_ready() && self.longest_idle.is_none_or(|longest| idle_time < longest)
     }
 
@@ -136,8 +135,9 @@ impl Connection {
         self.driver.as_mut().is_some_and(|driver| Pin::new(driver).poll(cx).is_ready())
     }
 
-    /// Processes whatever has arrived on the socket, without waiting.
-    fn catch_up(&mut self) {
+    /// Processes what the reactor has seen of its socket, without waiting. An idle connection is of
+    /// no more use after its end, or after bytes that nobody asked for.
+    pub(super) fn catch_up(&mut self) {
         let _ = poll_now(poll_fn(|cx| {
             self.drive(cx);
             Poll::Ready(())

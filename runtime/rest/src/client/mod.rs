@@ -32,7 +32,7 @@ use url::Url;
 use super::encode::{ApiRequest, USER_AGENT};
 pub use address::{is_public, resolve};
 pub use failure::Failure;
-use outgoing::Outgoing;
+pub(crate) use outgoing::Outgoing;
 use pool::Pool;
 pub use proxy_exemptions::is_exempt as is_exempt_from_proxy;
 pub use read::read_bounded;
@@ -221,12 +221,8 @@ impl Client {
         let mut request = ApiRequest { method, url, headers, body: body.into() };
         request.state_empty_body();
         // The backend's secrets are not known here, so none could be kept out of a download's URL.
-        self.call(
-            context,
-            request,
-            RedirectChain::new(semantics, Some(context), RedirectPolicy::SameOrigin),
-        )
-        .await
+        let mut chain = RedirectChain::new(semantics, Some(context), RedirectPolicy::SameOrigin);
+        self.call(context, &mut Outgoing::new(request), &mut chain).await
     }
 
     /// Gets a document of at most `max_bytes`. It follows redirects as a tool's read does: `headers`
@@ -303,19 +299,17 @@ impl Client {
         }
     }
 
-    /// Sends an operation's request.
+    /// Sends an operation's request. `secrets` are those of this request alone.
     pub(crate) async fn send_operation(
         &self,
         context: &Context,
-        request: ApiRequest,
-        semantics: Semantics<'_>,
-        secrets: Vec<Scrubber>,
+        request: &mut Outgoing,
+        semantics: &Semantics<'_>,
+        secrets: &[Scrubber],
     ) -> Result<Answer, Refusal> {
-        let chain = RedirectChain {
-            secrets,
-            ..RedirectChain::new(semantics, Some(context), self.policy())
-        };
-        self.call(context, request, chain).await
+        let mut chain = RedirectChain::new(*semantics, Some(context), self.policy());
+        chain.secrets = secrets;
+        self.call(context, request, &mut chain).await
     }
 
     /// Sends a request of the server's own, such as one for a token, and reads a small answer. Such
@@ -344,17 +338,14 @@ impl Client {
     async fn call(
         &self,
         context: &Context,
-        request: ApiRequest,
-        mut chain: RedirectChain<'_>,
+        request: &mut Outgoing,
+        chain: &mut RedirectChain<'_>,
     ) -> Result<Answer, Refusal> {
         let Semantics { is_idempotent, honours_key, .. } = chain.semantics;
         let has_key = || request.headers.get(IDEMPOTENCY_KEY).is_some_and(|key| !key.is_empty());
         let is_repeatable = is_idempotent || (honours_key && has_key());
-        // Some APIs have their own name for it, such as `x-ms-range`.
-        let asked_for_range = request.headers.keys().any(|name| name.as_str().ends_with("range"));
-        let mut request = Outgoing::new(request);
-        let fetched = self.run(&mut request, &mut chain, Bounds::of_call(context)).await;
-        outcome::of(&chain, fetched, is_repeatable, asked_for_range)
+        let fetched = self.run(request, chain, Bounds::of_call(context)).await;
+        outcome::of(chain, request, fetched, is_repeatable)
     }
 }
 

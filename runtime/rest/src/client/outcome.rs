@@ -3,7 +3,7 @@
 use http::{HeaderMap, StatusCode, header};
 
 use super::redirect::{Hop, RedirectChain};
-use super::{Failure, Response};
+use super::{Failure, Outgoing, Response};
 use toolsmith_engine::{Answer, Code, Delivery, HttpAnswer, Note, Refusal, caution, media_type};
 use toolsmith_tables::media;
 
@@ -13,9 +13,9 @@ const REDIRECT: &str = "redirect";
 /// A refusal that quotes a location is an `Ok`, so that the engine scrubs it.
 pub(super) fn of(
     chain: &RedirectChain<'_>,
+    request: &Outgoing,
     fetched: Result<Response, Failure>,
     is_repeatable: bool,
-    asked_for_range: bool,
 ) -> Result<Answer, Refusal> {
     let Response { status, headers, body, cut_by, is_unframed } = match fetched {
         Ok(response) => response,
@@ -23,6 +23,9 @@ pub(super) fn of(
     };
     let (is_after_write, note) =
         (chain.see_other().is_some() && !chain.semantics.is_read, Note::default());
+    // Some APIs have their own name for it, such as `x-ms-range`.
+    let asked_for_range = status == StatusCode::PARTIAL_CONTENT
+        && request.headers.keys().any(|name| name.as_str().ends_with("range"));
     let delivery = Delivery { is_unframed: is_unframed && cut_by.is_none(), asked_for_range };
     let mut answer =
         HttpAnswer { status, headers, body, delivery, is_repeatable, is_after_write, note };

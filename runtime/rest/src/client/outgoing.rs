@@ -14,7 +14,7 @@ use super::{ApiRequest, Failure};
 pub(super) static IDENTITY: HeaderValue = HeaderValue::from_static("identity");
 
 /// It holds the credential, so it has no `Debug`.
-pub(super) struct Outgoing {
+pub(crate) struct Outgoing {
     pub method: Method,
     pub url: String,
     pub body: Bytes,
@@ -22,7 +22,7 @@ pub(super) struct Outgoing {
     /// Whether the server may have acted on it.
     pub is_sent: bool,
     /// Set if the last answer came before the body was all sent.
-    pub upload: Option<Upload>,
+    pub(super) upload: Option<Upload>,
 }
 
 /// The rest of a request's body, which is still to be sent when its answer comes. The answer has it
@@ -60,7 +60,7 @@ impl From<Failure> for Unanswered {
 }
 
 impl Outgoing {
-    pub(super) fn new(request: ApiRequest) -> Self {
+    pub(crate) fn new(request: ApiRequest) -> Self {
         let ApiRequest { method, url, headers, body } = request;
         Self { method, url, body, headers, is_sent: false, upload: None }
     }
@@ -94,22 +94,32 @@ impl Outgoing {
         if let Some(host) = host {
             headers.insert(header::HOST, host.clone());
         }
-        let mut states_length = !self.body.is_empty();
+        let (mut states_length, mut has_accept, mut wants_plain) =
+            (!self.body.is_empty(), false, false);
         for (name, value) in &self.headers {
-            // Only the body itself says how it is framed.
-            if name == header::CONTENT_LENGTH || name == header::TRANSFER_ENCODING {
-                states_length = true;
-            } else if name != header::HOST {
-                headers.append(name, value.clone());
+            match *name {
+                // Only the body itself says how it is framed.
+                header::CONTENT_LENGTH | header::TRANSFER_ENCODING => {
+                    states_length = true;
+                    continue;
+                }
+                header::HOST => continue,
+                header::ACCEPT => has_accept = true,
+                // A range of a compressed answer cannot be inflated, nor can an answer that is read
+                // as it comes.
+                header::RANGE => wants_plain = true,
+                header::ACCEPT_ENCODING => wants_plain |= value == IDENTITY,
+                _ => {}
             }
+            headers.append(name, value.clone());
         }
         if states_length {
             headers.insert(header::CONTENT_LENGTH, self.body.len().into());
         }
-        headers.entry(header::ACCEPT).or_insert(const { HeaderValue::from_static("*/*") });
-        // A range of a compressed answer cannot be inflated, nor can an answer that is read as it comes.
-        let wants_plain = headers.get(header::ACCEPT_ENCODING) == Some(&IDENTITY);
-        if !headers.contains_key(header::RANGE) && !wants_plain {
+        if !has_accept {
+            headers.append(header::ACCEPT, const { HeaderValue::from_static("*/*") });
+        }
+        if !wants_plain {
             headers.insert(header::ACCEPT_ENCODING, const { HeaderValue::from_static("gzip") });
         }
         headers

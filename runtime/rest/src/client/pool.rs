@@ -1,11 +1,11 @@
 //! Keeps connections between calls. Each thread has its own, so a call never wakes another thread.
 
-use std::collections::HashMap;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
 use std::time::Duration;
 
 use axum::body::Body;
+use foldhash::HashMap;
 use http::Uri;
 use thread_local::ThreadLocal;
 use tokio::task::JoinHandle;
@@ -136,8 +136,10 @@ impl Origin {
         loop {
             let Some(mut connection) = lock(&self.idle).pop() else { return self.shared() };
             let idle_time = connection.idle_time();
+            // A fresher one needs no look: hyper reads before it writes, and gives the request back.
             if idle_time > STALE_AFTER {
                 tokio::task::yield_now().await;
+                connection.catch_up();
             }
             if connection.is_usable(idle_time) {
                 return Some(Connection::Http1(connection));
@@ -193,7 +195,8 @@ impl Origin {
     /// Closes the connections that are of no more use, and says whether any is left.
     fn prune(&self) -> bool {
         let (mut idle, mut shared) = (lock(&self.idle), lock(&self.shared));
-        idle.retain_mut(|connection| connection.is_usable(connection.idle_time()));
+        idle.iter_mut().for_each(|connection| connection.catch_up());
+        idle.retain(|connection| connection.is_usable(connection.idle_time()));
         shared.take_if(|connection| !connection.is_usable());
         !idle.is_empty() || shared.is_some()
     }

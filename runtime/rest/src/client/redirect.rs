@@ -72,7 +72,7 @@ pub(super) struct RedirectChain<'a> {
     pub context: Option<&'a Context>,
     pub policy: RedirectPolicy,
     /// The secrets of this request alone: a token, a source's credential, or a forwarded key.
-    pub secrets: Vec<Scrubber>,
+    pub secrets: &'a [Scrubber],
     pub followed: Vec<Hop>,
     /// The request's `Accept`, once a redirect is followed.
     pub accept: Option<HeaderValue>,
@@ -89,7 +89,7 @@ impl<'a> RedirectChain<'a> {
         policy: RedirectPolicy,
     ) -> Self {
         let (followed, accept, departure, stopped_by) = (Vec::new(), None, None, None);
-        let secrets = Vec::new();
+        let secrets = &[];
         Self { semantics, context, policy, secrets, followed, accept, departure, stopped_by }
     }
 
@@ -147,7 +147,7 @@ impl<'a> RedirectChain<'a> {
     /// it is dialled.
     fn why_not_download(&self, from: &Url, to: &Url, is_bare: bool) -> Option<&'static str> {
         let caller = self.context.and_then(|context| context.caller().held_credential());
-        let secrets = self.semantics.secrets.iter().chain(&self.secrets);
+        let secrets = self.semantics.secrets.iter().chain(self.secrets);
         let mut secrets = secrets.chain(caller.map(|held| held.scrubber()));
         let is_held = |secrets: &Scrubber| secrets.text(to.as_str()) != to.as_str();
         if self.policy != RedirectPolicy::Downloads || !self.semantics.is_read || !is_bare {

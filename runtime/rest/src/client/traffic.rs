@@ -97,7 +97,12 @@ impl AsyncWrite for Monitored {
             *sending = Sending::Done;
         } else if *sending != Sending::Failed {
             *sending = Sending::UnderWay;
-            match ready!(Pin::new(stream).poll_write_vectored(cx, slices)) {
+            // The kernel takes a longer way for `writev` than for `send`.
+            let written = match slices {
+                [only] => Pin::new(stream).poll_write(cx, only),
+                _ => Pin::new(stream).poll_write_vectored(cx, slices),
+            };
+            match ready!(written) {
                 Ok(written) => return Poll::Ready(Ok(written)),
                 Err(_) => *sending = Sending::Failed,
             }

@@ -60,7 +60,7 @@ fn without_parameters(segment: &str) -> &str {
 /// A route, from what [`route_shape`](toolsmith_tables::route_shape) writes.
 pub(super) struct Shape {
     /// Each segment's literal pieces. A value stands between each two.
-    segments: Vec<Vec<String>>,
+    segments: Vec<Box<[String]>>,
     /// The first segment whose value may hold slashes.
     spanning: Option<usize>,
 }
@@ -96,7 +96,7 @@ impl Shape {
         let mut pairs =
             self.segments.iter().zip(&other.segments).take(other.spanning.unwrap_or(own));
         (own == others || other.spans_segments() && own > others)
-            && pairs.all(|pair| match (pair.0.as_slice(), pair.1.as_slice()) {
+            && pairs.all(|pair| match (&**pair.0, &**pair.1) {
                 ([literal], pieces) => fits(pieces, literal),
                 (pieces, [literal]) => fits(pieces, literal),
                 _ => true,

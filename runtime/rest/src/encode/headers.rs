@@ -35,7 +35,7 @@ fn set_one(
         return Ok(());
     }
     let problem = "goes in a header, so it cannot hold a line break or a control character";
-    let mut text = HeaderValue::try_from(style::expand(parameter, value, Escape::Nothing)?)
+    let mut text = HeaderValue::from_str(&style::expand(parameter, value, Escape::Nothing)?)
         .map_err(|_| refuse(parameter, problem))?;
     text.set_sensitive(parameter.source != Source::Argument);
     headers.try_insert(name, text).map_err(|_| refuse(parameter, "makes too many headers"))?;

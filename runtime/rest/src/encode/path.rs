@@ -30,7 +30,7 @@ pub(super) fn fill(
 ) -> Result<(), Refusal> {
     let start = url.len();
     let mut suspect = None;
-    substitute(url, template, operation, |slot| {
+    substitute(url, template, operation, |url, slot| {
         let parameter = slot.parameter;
         // S3 signs a key with its slashes as they are, and `photos/` is a key too.
         let is_key = inputs.has_object_keys && !parameter.name.to_lowercase().contains("bucket");
@@ -40,10 +40,15 @@ pub(super) fn fill(
             Slashes::Escaped => Escape::All,
             Slashes::Kept | Slashes::Rooted => Escape::KeepSlashes,
         };
-        let text = expand(&slot, inputs, escape)?;
+        let at = url.len();
+        expand(url, &slot, inputs, escape)?;
+        let text = &url[at..];
+        if !text.is_empty() && !text.contains(['.', '%', '/']) {
+            return Ok(());
+        }
         let rootless = text.strip_prefix('/').filter(|_| parameter.slashes == Slashes::Rooted);
         let may_be_empty = if text.is_empty() { slot.is_quoted } else { is_key };
-        if segments(rootless.unwrap_or(&text)).any(<[u8]>::is_empty) && !may_be_empty {
+        if segments(rootless.unwrap_or(text)).any(<[u8]>::is_empty) && !may_be_empty {
             // A value that is itself a path is empty for the root, which `%2F` often names too.
             let may_mean_root = text.is_empty()
                 && matches!(escape, Escape::All)
@@ -52,15 +57,17 @@ pub(super) fn fill(
             let advice = if may_mean_root { r#". For the root, try "/""# } else { "" };
             return Err(refuse(parameter, &format!("{NOT_EMPTY}{advice}")));
         }
-        if segments(&text).any(hides_dotted_path) {
+        if segments(text).any(hides_dotted_path) {
             return Err(refuse(parameter, NO_DOTS));
         }
-        if text.contains(['.', '%', '/']) {
+        if !text.is_empty() {
             let is_culprit = has_dot_segment(&decoded(text.as_bytes()));
             suspect = suspect.filter(|_| !is_culprit).or(Some(parameter));
         }
-        let shortened = rootless.filter(|_| slot.follows_slash).map(str::to_owned);
-        Ok(shortened.unwrap_or(text))
+        if rootless.is_some() && slot.follows_slash {
+            url.remove(at);
+        }
+        Ok(())
     })?;
     // Judged on the whole path: `{a}{b}` can make `..`, and `v{a}` cannot. Resolved, such a segment
     // would turn deleting a file into deleting its folder. Many proxies decode a path first.
@@ -79,7 +86,7 @@ pub(super) fn fill_query(
     operation: &Operation,
     inputs: Inputs<'_>,
 ) -> Result<(), Refusal> {
-    substitute(query, template, operation, |slot| expand(&slot, inputs, Escape::All))
+    substitute(query, template, operation, |query, slot| expand(query, &slot, inputs, Escape::All))
 }
 
 fn segments(path: &str) -> impl Iterator<Item = &[u8]> {
@@ -117,21 +124,31 @@ fn is_dots(segment: &[u8]) -> bool {
     matches!([name.next(), name.next(), name.next()], [Some(b'.'), Some(b'.') | None, None])
 }
 
-fn expand(slot: &Slot<'_>, inputs: Inputs<'_>, escape: Escape) -> Result<String, Refusal> {
+fn expand(
+    out: &mut String,
+    slot: &Slot<'_>,
+    inputs: Inputs<'_>,
+    escape: Escape,
+) -> Result<(), Refusal> {
     let parameter = slot.parameter;
     let value = inputs.value(parameter).filter(|value| !Raw(value).is_null());
     let value =
         value.ok_or_else(|| refuse(parameter, "is part of the path, so it needs a value"))?;
-    let text = style::expand(parameter, Raw(&serialised(parameter, value)), escape)?;
-    // An apostrophe would end the literal, and the rest would be read as OData.
-    Ok(if slot.is_quoted { text.replace('\'', "''").replace("%27", "%27%27") } else { text })
+    let value = serialised(parameter, value);
+    let text = style::expand(parameter, Raw(&value), escape)?;
+    match slot.is_quoted {
+        // An apostrophe would end the literal, and the rest would be read as OData.
+        true => out.push_str(&text.replace('\'', "''").replace("%27", "%27%27")),
+        false => out.push_str(&text),
+    }
+    Ok(())
 }
 
 fn substitute<'t>(
     out: &mut String,
     template: &str,
     operation: &'t Operation,
-    mut text_of: impl FnMut(Slot<'t>) -> Result<String, Refusal>,
+    mut append: impl FnMut(&mut String, Slot<'t>) -> Result<(), Refusal>,
 ) -> Result<(), Refusal> {
     let has_quotes = template.bytes().any(|byte| matches!(byte, b'\'' | b'%'));
     let quotes = |text: &str| match has_quotes {
@@ -140,8 +157,8 @@ fn substitute<'t>(
     };
     let mut opened = 0;
     let mut rest = template;
-    while let Some((literal, after)) = rest.split_once('{')
-        && let Some((name, tail)) = after.split_once('}')
+    while let Some((literal, after)) = rest.split_once(['{'])
+        && let Some((name, tail)) = after.split_once(['}'])
     {
         let mut in_path = operation.parameters.iter().filter(|one| one.location == Location::Path);
         let parameter = in_path.find(|one| *one.name == *name);
@@ -150,11 +167,7 @@ fn substitute<'t>(
         opened += quotes(literal);
         let is_quoted = opened % 2 == 1 && quotes(tail) > 0;
         out.push_str(literal);
-        out.push_str(&text_of(Slot {
-            parameter,
-            follows_slash: literal.ends_with('/'),
-            is_quoted,
-        })?);
+        append(out, Slot { parameter, follows_slash: literal.ends_with('/'), is_quoted })?;
         rest = tail;
     }
     out.push_str(rest);

@@ -9,16 +9,16 @@ use toolsmith_engine::json::Raw;
 use toolsmith_tables::{Parameter, Style};
 
 /// The styles of a path or a header, which give one string.
-pub(super) fn expand(
+pub(super) fn expand<'v>(
     parameter: &Parameter,
-    value: Raw<'_>,
+    value: Raw<'v>,
     escape: Escape,
-) -> Result<String, Refusal> {
+) -> Result<Cow<'v, str>, Refusal> {
     let explode = parameter.explode && parameter.style != Style::Plain;
     match parameter.style {
         Style::Label => {
             let delimiter = if explode { "." } else { "," };
-            Ok(format!(".{}", join(parameter, value, delimiter, explode, escape)?))
+            Ok(format!(".{}", join(parameter, value, delimiter, explode, escape)?).into())
         }
         Style::Matrix => {
             let mut expanded = String::new();
@@ -26,7 +26,7 @@ pub(super) fn expand(
                 expanded.extend([";", name, if text.is_empty() { "" } else { "=" }, text]);
             };
             Pairs::new(escape, &mut add).write(parameter, value)?;
-            Ok(expanded)
+            Ok(expanded.into())
         }
         style => join(parameter, value, delimiter(style), explode, escape),
     }
@@ -133,15 +133,18 @@ fn flattened<'v>(
     Ok(pieces.join(delimiter).into())
 }
 
-fn join(
+fn join<'v>(
     parameter: &Parameter,
-    value: Raw<'_>,
+    value: Raw<'v>,
     delimiter: &str,
     explode: bool,
     escape: Escape,
-) -> Result<String, Refusal> {
+) -> Result<Cow<'v, str>, Refusal> {
     if !value.is_list() && !value.is_object() {
-        return Ok(escape.apply(&text(value)).into_owned());
+        return Ok(match text(value) {
+            Cow::Borrowed(text) => escape.apply(text),
+            Cow::Owned(text) => escape.apply(&text).into_owned().into(),
+        });
     }
     let is_escaped = !matches!(delimiter, "," | ".");
     let between = if is_escaped { escape.apply(delimiter) } else { delimiter.into() };
@@ -164,14 +167,14 @@ fn join(
         push(&between, &key.name())?;
         push(if explode { "=" } else { &between }, &text(member))?;
     }
-    Ok(joined)
+    Ok(joined.into())
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
 
-    fn expanded(style: Style, explode: bool, value: &str) -> Result<String, Refusal> {
+    fn expanded(style: Style, explode: bool, value: &str) -> Result<Cow<'_, str>, Refusal> {
         expand(&Parameter::EMPTY.name("c").style(style).explode(explode), Raw(value), Escape::All)
     }
 

@@ -49,7 +49,7 @@ impl LoopbackRule {
     pub(super) fn check_request(&self, request: &Parts) -> Result<(), &'static str> {
         let is_direct = || {
             peer_of(request).is_some_and(|peer| is_local(peer.ip()))
-                && host_of(request).is_none_or(|host| is_loopback(host.host()))
+                && host_of(request).is_none_or(|host| is_loopback(host.name))
                 && !PROXY_HEADERS.iter().any(|name| request.headers.contains_key(*name))
         };
         match self {

@@ -1,9 +1,9 @@
 //! With no `[auth]`, every request is let in, and the API alone judges its credential.
 
 use std::cell::RefCell;
-use std::collections::HashMap;
 use std::sync::Arc;
 
+use foldhash::HashMap;
 use http::request::Parts;
 use thread_local::ThreadLocal;
 

@@ -21,6 +21,7 @@ pub(in crate::edge) type Elicitor =
     Box<dyn FnOnce(Value) -> BoxFuture<'static, Option<String>> + Send + Sync>;
 
 /// What a client sends back with a call that it repeats.
+#[derive(Default)]
 pub(in crate::edge) struct Retry {
     /// The answers to the input requests, as a JSON object.
     pub responses: Option<Box<str>>,

@@ -12,6 +12,7 @@ mod result;
 mod revision;
 mod seal;
 
+use std::mem::take;
 use std::sync::Arc;
 use std::task::{Poll, ready};
 
@@ -64,51 +65,48 @@ impl ToolCall {
     }
 
     /// Makes the call, and gives its JSON-RPC response.
-    pub(super) async fn execute(self, mut context: Context) -> Vec<u8> {
-        let Self { id, name, arguments, mut meta, retry, elicitor } = self;
+    pub(super) async fn execute(&mut self, mut context: Context) -> Vec<u8> {
+        let Self { id, name, arguments, meta, retry, elicitor } = self;
         let is_stateless = meta.is_stateless();
         for (name, value) in meta.trace_context.drain(..) {
             context.forwarded_mut().insert(name, value);
         }
-        let tool = match context.find_to_call(&name) {
+        let tool = match context.find_to_call(name) {
             Ok(tool) => tool.clone(),
             Err(unknown) => {
-                return error(Some(&id), &ErrorData::invalid_params(unknown.message, None));
+                return error(Some(id), &ErrorData::invalid_params(unknown.message, None));
             }
         };
-        let may_ask_to_connect = connect::may_ask(&meta, &retry);
-        let output = match arguments {
+        let may_ask_to_connect = connect::may_ask(meta, retry);
+        let mut output = match arguments {
             Ok(arguments) if !context.catalog().needs_confirmation() => {
-                context.clone().call_tool(&tool, arguments).await
+                context.call_tool(&tool, take(arguments)).await
             }
             Ok(arguments) => {
-                match Box::pin(confirm::call(
-                    context.clone(),
-                    &tool,
-                    arguments,
-                    &meta,
-                    retry,
-                    elicitor,
-                ))
-                .await
-                {
+                let (arguments, retry, elicitor) = (take(arguments), take(retry), elicitor.take());
+                let round = confirm::call(context, &tool, arguments, meta, retry, elicitor);
+                match Box::pin(round).await {
                     Round::Complete(output) => output,
-                    Round::InputRequired(asking) => return result::other(&id, &asking),
+                    Round::InputRequired(asking) => return result::other(id, &asking),
                 }
             }
-            Err(refusal) => context.refuse(refusal),
+            Err(refusal) => context.refuse(refusal.clone()),
         };
         if may_ask_to_connect && let Some(asking) = connect::question(&output) {
-            return result::other(&id, &asking);
+            return result::other(id, &asking);
         }
         let size = output.content.iter().map(Content::size).sum();
-        let write = move || result::response(&id, &name, is_stateless, output, size);
-        if size < blocking::LARGE { write() } else { Box::pin(blocking::run(write)).await }
+        if size < blocking::LARGE {
+            return result::response(id, name, is_stateless, &mut output, size);
+        }
+        let (id, name) = (id.clone(), take(name));
+        let write = move || result::response(&id, &name, is_stateless, &mut output, size);
+        Box::pin(blocking::run(write)).await
     }
 
     /// [`execute`](Self::execute), with the call's progress before it. Dropping the stream ends the call.
     pub(super) fn execute_with_progress(
-        self,
+        mut self,
         mut context: Context,
         token: ProgressToken,
     ) -> impl Stream<Item = Outgoing> + Send + Unpin {
@@ -134,6 +132,6 @@ impl ToolCall {
     /// A function that writes this call's response from an output, for when the call is abandoned.
     pub(super) fn responder(&self) -> impl FnOnce(Output) -> Vec<u8> + use<> {
         let (id, is_stateless) = (self.id.clone(), self.meta.is_stateless());
-        move |output| result::response(&id, "", is_stateless, output, 0)
+        move |mut output| result::response(&id, "", is_stateless, &mut output, 0)
     }
 }

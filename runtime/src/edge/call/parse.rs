@@ -12,9 +12,8 @@ use toolsmith_engine::json::{self, Raw};
 /// The protocol library takes a hundred times a message's size to read it.
 const LARGEST_OTHER_MESSAGE: usize = 1 << 20;
 
-#[expect(clippy::large_enum_variant, reason = "nearly every message is a call")]
 pub(in crate::edge) enum Message {
-    Call(ToolCall),
+    Call(Box<ToolCall>),
     /// JSON for the protocol library.
     Other(Vec<u8>),
 }
@@ -151,13 +150,13 @@ struct Params<'a> {
 }
 
 impl Params<'_> {
-    fn call(&self, id: Raw<'_>, allows: impl FnOnce(&str, &Meta) -> bool) -> Option<ToolCall> {
+    fn call(&self, id: Raw<'_>, allows: impl FnOnce(&str, &Meta) -> bool) -> Option<Box<ToolCall>> {
         let (id, name) = (request_id(id)?, self.name?.as_str()?);
         let meta = self.meta.map(Meta::of).unwrap_or_default();
         if self.is_malformed || !allows(&name, &meta) {
             return None;
         }
-        Some(ToolCall {
+        Some(Box::new(ToolCall {
             id,
             name: name.into_owned(),
             arguments: self.arguments.map_or_else(|| Ok(Arguments::new()), Arguments::of),
@@ -167,6 +166,6 @@ impl Params<'_> {
                 responses: self.input_responses.map(|raw| raw.0.into()),
                 state: self.request_state.and_then(Raw::as_str).map(Cow::into_owned),
             },
-        })
+        }))
     }
 }

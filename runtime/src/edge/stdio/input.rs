@@ -57,7 +57,7 @@ fn parse(line: &[u8], is_initialized: bool) -> Option<Incoming> {
         return None;
     }
     let text = match call::read(line, |_, meta| meta.fits_session(is_initialized)) {
-        Ok(Message::Call(call)) => return Some(Incoming::Call(Box::new(call))),
+        Ok(Message::Call(call)) => return Some(Incoming::Call(call)),
         Ok(Message::Other(text)) => text,
         Err(rejected) => return Some(Incoming::Rejected(rejected)),
     };

@@ -24,14 +24,17 @@ fn number() -> impl Strategy<Value = Value> {
     ]
 }
 
-fn value() -> impl Strategy<Value = Value> {
-    let scalar = prop_oneof![
+fn scalar() -> impl Strategy<Value = Value> {
+    prop_oneof![
         Just(Value::Null),
         any::<bool>().prop_map(Value::from),
         number(),
         name().prop_map(Value::from)
-    ];
-    scalar.prop_recursive(3, 12, 3, |inner| {
+    ]
+}
+
+fn value() -> impl Strategy<Value = Value> {
+    scalar().prop_recursive(3, 12, 3, |inner| {
         prop_oneof![vec(inner.clone(), 0..4).prop_map(Value::from), named(inner)]
     })
 }
@@ -102,6 +105,15 @@ fn schema() -> impl Strategy<Value = Value> {
     })
 }
 
+fn rule_for_arguments() -> impl Strategy<Value = (String, Value)> {
+    let member = || vec(assertion(), 0..2).prop_map(|keywords| Map::from_iter(keywords).into());
+    prop_oneof![
+        assertion(),
+        keyword(&["properties", "patternProperties"], named(member())),
+        keyword(&["additionalProperties"], prop_oneof![Just(false.into()), member()]),
+    ]
+}
+
 proptest! {
     #![proptest_config(ProptestConfig {
         cases: 600,
@@ -128,6 +140,25 @@ proptest! {
                     prop_assert!(!peer.is_valid(&given), "{}: {}", given, refusal);
                     prop_assert!(refusal.message.starts_with("`x"), "{}: {}", given, refusal);
                 }
+            }
+        }
+    }
+
+    #[test]
+    fn the_same_holds_of_scalars_under_any_rules_for_the_arguments_as_a_whole(
+        rules in vec(rule_for_arguments(), 0..4),
+        all in vec(named(scalar()), 12),
+    ) {
+        let schema = Value::from(Map::from_iter(rules));
+        let peer = jsonschema::draft202012::new(&schema).unwrap();
+        let ours = checker(&schema.to_string(), Strictness::Strict);
+        for given in all {
+            match ours.check(Arguments::from_serialize(&given).unwrap(), None) {
+                Ok(sent) => {
+                    let sent: Value = serde_json::from_str(&sent.to_string()).unwrap();
+                    prop_assert!(peer.is_valid(&sent), "{} passed", given);
+                }
+                Err(refusal) => prop_assert!(!peer.is_valid(&given), "{}: {}", given, refusal),
             }
         }
     }

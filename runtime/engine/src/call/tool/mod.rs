@@ -342,9 +342,11 @@ impl Tool {
 
     /// Takes an answer through the phases that every answer needs, and shapes nothing.
     pub(super) fn read(&self, answer: Answer) -> Output {
-        let mut decoded = answer.decode(&self.parts.error_template, false);
+        let mut output = Output::default();
+        let mut decoded = answer.decode(&mut output, &self.parts.error_template, false);
         decoded.scrub();
-        decoded.interpret_status(self.definition(), &self.parts.error_template)
+        decoded.interpret_status(self.definition(), &self.parts.error_template);
+        output
     }
 
     /// Whether this argument takes a string.
