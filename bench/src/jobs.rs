@@ -22,9 +22,14 @@ pub(crate) struct Jobs {
     pub sums: Vec<f64>,
     pub p99_alone: f64,
     pub p99_beside_large: f64,
+    /// The large answers go through another process. This shows what sharing the machine costs.
+    pub p99_beside_others_large: f64,
 }
 
-pub(crate) async fn measure(mut server: Contender, rounds: usize) -> Result<Jobs> {
+pub(crate) async fn measure(
+    [mut server, mut other]: [Contender; 2],
+    rounds: usize,
+) -> Result<Jobs> {
     eprintln!("measuring scripts and large answers");
     let running = Running::start(&mut server.command, server.target.port).await?;
     let script = |script: String, returned: usize| {
@@ -42,17 +47,21 @@ pub(crate) async fn measure(mut server: Contender, rounds: usize) -> Result<Jobs
         sums.push(median_time(&script(sum, pages * PAGE), rounds).await?);
     }
 
-    let large = Target::new(server.target.port, Work::call("large", json!({}), LAST_FIELD));
-    let (mut alone, mut beside) = (Vec::new(), Vec::new());
+    let _other = Running::start(&mut other.command, other.target.port).await?;
+    let large = |port| Target::new(port, Work::call("large", json!({}), LAST_FIELD));
+    let small = || load(&running, &server.target, 2, BURST);
+    let (mut alone, mut beside, mut beside_other) = (Vec::new(), Vec::new(), Vec::new());
     for _ in 0..rounds {
-        alone.push(load(&running, &server.target, 2, BURST).await?.p99);
-        beside.push(beside_fetches(&large, load(&running, &server.target, 2, BURST)).await?.p99);
+        alone.push(small().await?.p99);
+        beside.push(beside_fetches(&large(server.target.port), small()).await?.p99);
+        beside_other.push(beside_fetches(&large(other.target.port), small()).await?.p99);
     }
     Ok(Jobs {
         script_start,
         sums,
         p99_alone: percentile(alone, 50),
         p99_beside_large: percentile(beside, 50),
+        p99_beside_others_large: percentile(beside_other, 50),
     })
 }
 

@@ -121,7 +121,8 @@ async fn main() -> Result<()> {
         fs::write(file, chart::svg(&rows))
             .with_context(|| format!("--chart {}", file.display()))?;
     }
-    let jobs = jobs::measure(toolsmith.for_jobs(&documents[0], &api)?, rounds).await?;
+    let for_jobs = || toolsmith.for_jobs(&documents[0], &api);
+    let jobs = jobs::measure([for_jobs()?, for_jobs()?], rounds).await?;
     println!("\n{}", report::jobs(&jobs));
     println!("\n{}", report::files(&files::measure(&toolsmith.program, &work, &api).await?));
     if let [small, large] = &documents[..]

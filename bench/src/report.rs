@@ -75,6 +75,8 @@ pub(crate) fn jobs(jobs: &Jobs) -> String {
     }
     lines.push(row("A call's p99, alone", jobs.p99_alone, jobs.p99_alone));
     lines.push(row("Its p99 beside 30 MB answers", jobs.p99_beside_large, jobs.p99_alone));
+    let what = "Its p99 while another server gives those";
+    lines.push(row(what, jobs.p99_beside_others_large, jobs.p99_alone));
     lines.join("\n")
 }
 
