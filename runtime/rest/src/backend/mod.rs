@@ -156,8 +156,13 @@ impl RestApi {
     fn tool_at(&self, position: usize) -> Tool {
         let row = &self.0.rows[position];
         let backend = Arc::new(RestCall { api: self.clone(), position });
-        Tool::of(row.definition.clone(), row.access.clone(), backend.clone())
-            .standing_for(self.0.routes.id_of(position), backend)
+        let tool = match self.0.rows {
+            List::Static(rows) => Tool::of_static(&rows[position], backend.clone()),
+            List::Shared(_) => {
+                Tool::of(row.definition.clone(), row.access.clone(), backend.clone())
+            }
+        };
+        tool.standing_for(self.0.routes.id_of(position), backend)
             .with_body(row.operation.body.clone())
             .with_strictness(self.0.strictness)
             .with_error_template(&self.0.error_template)

@@ -3,6 +3,7 @@
 mod line;
 mod queue;
 
+use std::cell::Cell;
 use std::sync::Arc;
 use std::{fmt, io};
 
@@ -10,6 +11,7 @@ use tracing::level_filters::LevelFilter;
 use tracing::span::{Attributes, Id, Record};
 use tracing::{Event, Metadata, Subscriber};
 
+use line::Events;
 use queue::Queue;
 
 /// How much is logged.
@@ -82,9 +84,15 @@ impl Subscriber for Lines {
     }
 
     fn event(&self, event: &Event<'_>) {
-        let mut text = Vec::with_capacity(256);
-        line::write(&mut text, event);
-        self.queue.push(&text);
+        thread_local! {
+            static SPARE: Cell<Events> = Cell::default();
+        }
+        // Not under the queue's lock, since a value's `Debug` may take long, or log.
+        let mut line = SPARE.try_with(Cell::take).unwrap_or_default();
+        line.add(event);
+        if self.queue.push(&mut line) {
+            let _ = SPARE.try_with(|spare| spare.set(line));
+        }
     }
 
     fn new_span(&self, _: &Attributes<'_>) -> Id {

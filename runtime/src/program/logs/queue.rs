@@ -5,11 +5,11 @@ use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
 use std::thread;
 use std::time::Duration;
 
-use super::line;
+use super::line::Events;
 
 /// On a busy server, lines are written this often. A write for each would be a tenth of a call's cost.
-const BATCH_TIME: Duration = Duration::from_millis(50);
-/// Lines are dropped while this many bytes wait: those of about 25,000 calls.
+const BATCH_TIME: Duration = Duration::from_millis(20);
+/// Lines are dropped while this many bytes wait: those of about 17,000 calls.
 const MOST_BYTES: usize = 4 << 20;
 /// How long an ending program waits for its log to be read.
 const LAST_WAIT: Duration = Duration::from_secs(2);
@@ -23,7 +23,7 @@ pub(super) struct Queue {
 
 #[derive(Default)]
 struct State {
-    lines: Vec<u8>,
+    lines: Events,
     dropped: u64,
     /// The writer has nothing left, and must be woken for the next line.
     is_idle: bool,
@@ -38,16 +38,19 @@ impl Queue {
         Ok(queue)
     }
 
-    pub(super) fn push(&self, line: &[u8]) {
+    /// Takes the line out of `line`, unless it is dropped. Returns whether it did.
+    pub(super) fn push(&self, line: &mut Events) -> bool {
         let mut state = self.lock();
-        if state.lines.len() < MOST_BYTES {
-            state.lines.extend_from_slice(line);
+        let has_room = state.lines.size() < MOST_BYTES;
+        if has_room {
+            state.lines.append(line);
         } else {
             state.dropped += 1;
         }
         if std::mem::take(&mut state.is_idle) {
             self.has_lines.notify_one();
         }
+        has_room
     }
 
     pub(super) fn flush(&self) {
@@ -58,10 +61,10 @@ impl Queue {
     }
 
     fn write_to(&self, mut output: impl Write) {
-        let mut batch = Vec::new();
+        let (mut batch, mut text) = (Events::default(), Vec::new());
         let mut state = self.lock();
         loop {
-            while state.lines.is_empty() {
+            while state.lines.size() == 0 {
                 state.is_idle = true;
                 self.is_written.notify_all();
                 state = self.has_lines.wait(state).unwrap_or_else(PoisonError::into_inner);
@@ -70,12 +73,12 @@ impl Queue {
             let dropped = std::mem::take(&mut state.dropped);
             drop(state);
             if dropped > 0 {
-                line::write_dropped(&mut batch, dropped);
+                batch.add_dropped(dropped);
             }
-            let _ = output.write_all(&batch);
-            batch.clear();
+            let _ = batch.write_to(&mut text).and_then(|()| output.write_all(&text));
+            text.clear();
             let paused = self.has_lines.wait_timeout_while(self.lock(), BATCH_TIME, |state| {
-                !state.is_ending && state.lines.len() < MOST_BYTES / 8
+                !state.is_ending && state.lines.size() < MOST_BYTES / 8
             });
             state = paused.unwrap_or_else(PoisonError::into_inner).0;
         }
@@ -92,22 +95,28 @@ mod tests {
 
     use serde_json::Value;
 
+    use super::super::{LevelFilter, Lines};
     use super::*;
 
     #[test]
     fn each_line_is_written_or_counted() {
         let (reader, writer) = io::pipe().unwrap();
-        let (queue, line) = (Queue::start(writer).unwrap(), format!("{:1000}\n", "{}"));
-        let pushed = 3 * MOST_BYTES / line.len();
-        for _ in 0..pushed {
-            queue.push(line.as_bytes());
-        }
+        let (queue, pushed) = (Queue::start(writer).unwrap(), 3 * MOST_BYTES / 1000);
+        let lines = Lines { level: LevelFilter::INFO, crates: vec!["test"], queue };
+        tracing::subscriber::with_default(lines, || {
+            for _ in 0..pushed {
+                tracing::info!(target: "test", text = "x".repeat(1000));
+            }
+        });
         let (mut lines, mut written, mut dropped) = (BufReader::new(reader).lines(), 0, 0);
         while written + dropped < pushed as u64 {
             let line: Value = serde_json::from_str(&lines.next().unwrap().unwrap()).unwrap();
             match line["dropped"].as_u64() {
                 Some(count) => dropped += count,
-                None => written += 1,
+                None => {
+                    assert_eq!(line["text"], "x".repeat(1000));
+                    written += 1;
+                }
             }
         }
         assert!(dropped > 0 && written + dropped == pushed as u64, "{written} {dropped}");

@@ -1,5 +1,6 @@
 //! A tool: what a model is shown, who may call it, and what answers it.
 
+mod held;
 mod job;
 mod pins;
 mod renamed;
@@ -14,6 +15,7 @@ use crate::arguments::Checker;
 use crate::files::{Folder, show_file_forms};
 use crate::paging::{self, Links};
 use crate::{Answer, Arguments, Backend, Context, Output, Refusal, Scrubber, Strictness, blocking};
+use held::HeldDefinition;
 pub use job::JobTool;
 pub use pins::FillPins;
 use toolsmith_tables::{
@@ -28,7 +30,7 @@ pub struct Tool {
 
 #[derive(Clone)]
 pub(crate) struct ToolParts {
-    pub(crate) definition: Definition,
+    pub(crate) definition: HeldDefinition,
     pub access: Access,
     pub backend: Arc<dyn Backend>,
     pub strictness: Strictness,
@@ -108,8 +110,17 @@ impl Tool {
         }
     }
 
-    /// A tool from a row of the tables.
+    /// A tool from the parts of a row.
     pub fn of(definition: Definition, access: Access, backend: Arc<dyn Backend>) -> Self {
+        Self::holding(HeldDefinition::Own(definition.into()), access, backend)
+    }
+
+    /// [`of`](Self::of) a row in generated tables, whose definition is not copied.
+    pub fn of_static(row: &'static toolsmith_tables::Tool, backend: Arc<dyn Backend>) -> Self {
+        Self::holding(HeldDefinition::Static(&row.definition), row.access.clone(), backend)
+    }
+
+    fn holding(definition: HeldDefinition, access: Access, backend: Arc<dyn Backend>) -> Self {
         let parts = ToolParts {
             definition,
             access,
@@ -400,7 +411,7 @@ impl Tool {
         let Definition { description, input_schema, full_schema, output_schema, .. } =
             self.definition();
         let schemas = [input_schema, full_schema, output_schema].map(|schema| schema.0.len());
-        size_of::<ToolParts>() + description.len() + schemas.iter().sum::<usize>()
+        size_of::<(ToolParts, Definition)>() + description.len() + schemas.iter().sum::<usize>()
     }
 
     /// The tool as `tools/list` shows it.
