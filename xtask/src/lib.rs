@@ -25,7 +25,7 @@ enum Command {
     Demo(demo::Demo),
     /// Build a wheel and an npm package that hold the toolsmith program
     Dist(dist::Dist),
-    /// Measure generated servers beside nginx and three peers
+    /// Measure generated servers beside nginx and four peers
     Bench(bench::Bench),
 }
 
