@@ -132,3 +132,12 @@ async fn a_workspace_whose_script_slots_are_taken_holds_up_no_other() {
     assert_eq!(other.answer("run_read_script", script.clone()).await, "1");
     assert_eq!(agent.refusal("run_read_script", script).await["code"], "RATE_LIMITED");
 }
+
+#[tokio::test]
+async fn a_script_has_its_memory_whatever_the_hubs_allocator_has_mapped() {
+    let ((_hub, admin), api) = (Hub::start().await, Api::start().await);
+    let agent = api.agent(&admin).await;
+    let of_size = |bytes: &str| json!({"script": format!("return 'x'.repeat({bytes}).length")});
+    assert_eq!(agent.answer("run_read_script", of_size("30e6")).await, "30000000");
+    assert_eq!(agent.refusal("run_read_script", of_size("900e6")).await["code"], "SCRIPT_STOPPED");
+}

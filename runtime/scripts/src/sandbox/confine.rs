@@ -17,7 +17,7 @@ use crate::pipe::Launch;
 /// Under load a script gets about a tenth of the CPU that a worker does.
 const NICENESS: i32 = 10;
 /// Room beside the script's own memory: for the answers on their way in, and for the stacks of the
-/// threads that the program started before its first line.
+/// threads that are still starting.
 const SPARE_BYTES: u64 = 512 << 20;
 
 /// The last two rows are for those threads, such as `#[tokio::main]`'s: they start, and then idle.
@@ -35,7 +35,7 @@ const ALLOWED: &[i64] = &[
 pub(super) fn confine(launch: &Launch) -> Result<(), Box<dyn Error>> {
     // QuickJS stops a script first, and can then name its line.
     lower(Resource::Cpu, launch.cpu_seconds + 1)?;
-    lower(Resource::Data, 2 * launch.memory_bytes as u64 + SPARE_BYTES)?;
+    lower(Resource::Data, mapped_bytes() + 2 * launch.memory_bytes as u64 + SPARE_BYTES)?;
     lower(Resource::Core, 0)?;
     // It fails only for a process that is nicer already.
     let _ = process::setpriority_process(None, NICENESS);
@@ -45,6 +45,14 @@ pub(super) fn confine(launch: &Launch) -> Result<(), Box<dyn Error>> {
 
 pub(super) fn cpu_time() -> Option<Duration> {
     clock_gettime(ClockId::ProcessCPUTime).try_into().ok()
+}
+
+/// What counts against the limit of memory already. It may be far more than is in use: mimalloc maps
+/// 1 GiB before `main`. Where the system does not tell, the limit is the lower for it.
+fn mapped_bytes() -> u64 {
+    let status = std::fs::read_to_string("/proc/self/status").unwrap_or_default();
+    let line = status.lines().find_map(|line| line.strip_prefix("VmData:"));
+    line.and_then(|line| line.trim_end_matches("kB").trim().parse().ok()).unwrap_or(0) << 10
 }
 
 fn lower(resource: Resource, limit: u64) -> rustix::io::Result<()> {
