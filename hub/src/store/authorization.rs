@@ -4,6 +4,7 @@
 //! encryption key protects the records as it does every other secret.
 
 use std::fmt;
+use std::sync::LazyLock;
 
 use base64::Engine;
 use base64::prelude::BASE64_URL_SAFE_NO_PAD;
@@ -72,16 +73,18 @@ impl Store {
         agent_id: &str,
         name: &str,
     ) -> Result<Option<(Admitted, Person)>> {
-        let select = format!(
-            "SELECT w.id, w.name, {}, {} FROM authorization_records r
-             JOIN people p ON p.id = r.person_id JOIN agents a ON a.id = r.agent_id
-             JOIN providers v ON v.workspace_id = a.workspace_id AND v.issuer = p.issuer
-             JOIN workspaces w ON w.id = a.workspace_id
-             WHERE r.name = $1 AND r.agent_id = $2 AND r.expires_at > $3",
-            people::COLUMNS,
-            agents::COLUMNS,
-        );
-        let found = self.look_up(&select, &[&name, &agent_id, &seconds()]).await?;
+        static SELECT: LazyLock<String> = LazyLock::new(|| {
+            format!(
+                "SELECT w.id, w.name, {}, {} FROM authorization_records r
+                 JOIN people p ON p.id = r.person_id JOIN agents a ON a.id = r.agent_id
+                 JOIN providers v ON v.workspace_id = a.workspace_id AND v.issuer = p.issuer
+                 JOIN workspaces w ON w.id = a.workspace_id
+                 WHERE r.name = $1 AND r.agent_id = $2 AND r.expires_at > $3",
+                people::COLUMNS,
+                agents::COLUMNS,
+            )
+        });
+        let found = self.look_up(&SELECT, &[&name, &agent_id, &seconds()]).await?;
         let Some(mut row) = found else { return Ok(None) };
         let (workspace, person) = (row.take(2)?, row.take(people::COLUMN_COUNT)?);
         Ok(Some((Admitted { agent: row.rest()?, workspace }, person)))

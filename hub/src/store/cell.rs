@@ -73,7 +73,7 @@ impl<T: Bind + ?Sized> Bind for &T {
 
 /// PostgreSQL's text cannot hold one.
 fn without_nul(text: &str) -> String {
-    if text.contains('\0') { text.replace('\0', "\u{fffd}") } else { text.to_owned() }
+    text.replace('\0', "\u{fffd}")
 }
 
 /// An enum's variant by its name, and a list or a struct as JSON.
@@ -165,7 +165,9 @@ impl<'de> Deserializer<'de> for Cell {
     fn deserialize_seq<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Error> {
         match self {
             Self::Text(Some(json)) => {
-                serde_json::Deserializer::from_reader(json.as_bytes()).deserialize_any(visitor)
+                let mut reader = serde_json::Deserializer::from_reader(json.as_bytes());
+                let value = reader.deserialize_any(visitor)?;
+                reader.end().map(|()| value)
             }
             other => other.deserialize_any(visitor),
         }
@@ -215,5 +217,18 @@ impl<'de, C: Iterator<Item = Cell>> Deserializer<'de> for Row<'_, C> {
     forward_to_deserialize_any! {
         bool i8 i16 i32 i64 u8 u16 u32 u64 f32 f64 char str string bytes byte_buf option unit
         unit_struct newtype_struct seq tuple_struct map struct enum identifier ignored_any
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde::Deserialize;
+
+    use super::*;
+
+    #[test]
+    fn a_column_of_json_is_one_value_and_no_more() {
+        assert_eq!(Vec::<u8>::deserialize("[1, 2] ".cell()).unwrap(), [1, 2]);
+        assert!(Vec::<u8>::deserialize("[1][2]".cell()).is_err());
     }
 }

@@ -12,7 +12,7 @@ use rusqlite::{Connection, OpenFlags, OptionalExtension, params_from_iter};
 
 use super::Store;
 use super::cell::Cell;
-use super::sql::{Joined, Values};
+use super::sql::{self, Joined, Values};
 use crate::error::{Error, Result};
 
 pub(super) struct SqliteLookup {
@@ -68,7 +68,7 @@ impl Reading {
                 columns
             }
         };
-        statement.query_row(params_from_iter(values.iter().map(|value| value.cell())), |row| {
+        statement.query_row(params_from_iter(sql::cells(values)), |row| {
             let mut cells = Vec::with_capacity(columns.len());
             for at in 0..columns.len() {
                 cells.push(match row.get_ref(at)? {

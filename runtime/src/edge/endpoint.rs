@@ -90,8 +90,7 @@ impl Endpoint {
             Ok(cors) => cors,
             Err(response) => return response,
         };
-        let peer = peer_of(&request);
-        cors.add_headers(self.handle(&mut request, peer, body, catalog, identity).await)
+        cors.add_headers(self.handle(&mut request, body, catalog, identity).await)
     }
 
     /// Handles a request that has passed the host checks. It may leave `request` without its
@@ -99,7 +98,6 @@ impl Endpoint {
     pub(super) async fn handle(
         &self,
         request: &mut Parts,
-        peer: Option<SocketAddr>,
         body: impl RequestBody,
         catalog: &Catalog,
         identity: Identity<'_>,
@@ -117,13 +115,13 @@ impl Endpoint {
         };
         let principal = match identity {
             Identity::Given(principal) => principal,
-            Identity::Presented(gate) => match gate.admit_request(request, peer).await {
+            Identity::Presented(gate) => match gate.admit_request(request).await {
                 Ok(principal) => principal,
                 Err(denial) => return denial,
             },
         };
         let context = Context::new(self.0.engine.clone(), catalog.clone(), principal)
-            .over_http(peer, self.forwarded(&request.headers));
+            .over_http(peer_of(request), self.forwarded(&request.headers));
         post::handle(context, request, body, permit, self.0.reloads.get()).await
     }
 

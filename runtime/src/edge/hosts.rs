@@ -17,6 +17,7 @@ pub(super) struct Host<'a> {
     port: Option<&'a str>,
 }
 
+/// `Authority` would pass over a user's name, and so take `other@localhost` for `localhost`.
 pub(super) fn host_of(request: &Parts) -> Option<Host<'_>> {
     let text = match request.headers.get(header::HOST) {
         Some(host) => host.to_str().ok()?,

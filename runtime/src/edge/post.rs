@@ -41,7 +41,7 @@ pub(super) async fn handle(
     match message {
         Ok(Message::Call(mut call)) => match call.meta.progress_token.take() {
             Some(token) if wants_events(headers) => {
-                Box::pin(with_progress(*call, context, token, permit)).await
+                Box::pin(with_progress(call, context, token, permit)).await
             }
             _ => {
                 // The URI and the headers point into the connection's read buffer. Dropping them
@@ -85,7 +85,7 @@ pub(super) fn wants_events(headers: &HeaderMap) -> bool {
 
 /// Responds with server-sent events if the call reports progress, and otherwise with plain JSON.
 async fn with_progress(
-    call: ToolCall,
+    call: Box<ToolCall>,
     context: Context,
     token: ProgressToken,
     permit: Permit,

@@ -1,7 +1,6 @@
 //! The server's HTTP routes, alone or among an app's own.
 
 use std::collections::HashSet;
-use std::net::SocketAddr;
 
 use axum::Router;
 use axum::body::Body;
@@ -39,8 +38,7 @@ impl Server {
     pub fn router(&self) -> Router {
         let handler = any(|State(server): State<Self>, request: Request| async move {
             let (mut request, body) = request.into_parts();
-            let peer = peer_of(&request);
-            server.serve(&mut request, peer, body).await
+            server.serve(&mut request, body).await
         });
         let router = Router::new().without_v07_checks();
         self.paths()
@@ -61,26 +59,18 @@ impl Server {
                     (None, None | Some(Route::Index)) => {
                         next.run(Request::from_parts(request, body)).await
                     }
-                    (None, Some(route)) => {
-                        let peer = peer_of(&request);
-                        server.dispatch(route, &mut request, peer, body).await
-                    }
+                    (None, Some(route)) => server.dispatch(route, &mut request, body).await,
                 }
             },
         ))
     }
 
     /// Answers any request, as a server that runs alone.
-    pub(crate) async fn serve(
-        &self,
-        request: &mut Parts,
-        peer: Option<SocketAddr>,
-        body: impl RequestBody,
-    ) -> Response {
+    pub(crate) async fn serve(&self, request: &mut Parts, body: impl RequestBody) -> Response {
         let site = self.0.endpoint.site();
         match (hosts::redirect(site, request), self.route(request)) {
             (Some(moved), _) => moved,
-            (None, Some(route)) => self.dispatch(route, request, peer, body).await,
+            (None, Some(route)) => self.dispatch(route, request, body).await,
             (None, None) => error_response(
                 StatusCode::NOT_FOUND,
                 &format!("Nothing is here. The MCP endpoint is {}", site.path),
@@ -133,7 +123,6 @@ impl Server {
         &self,
         route: Route,
         request: &mut Parts,
-        peer: Option<SocketAddr>,
         body: impl RequestBody,
     ) -> Response {
         let ServerParts { catalog, endpoint, gate, document, .. } = &*self.0;
@@ -142,10 +131,8 @@ impl Server {
             Err(response) => return response,
         };
         let response = match route {
-            Route::Mcp => {
-                endpoint.handle(request, peer, body, catalog, Identity::Presented(gate)).await
-            }
-            Route::Auth => Box::pin(self.authenticators_route(request, peer, body)).await,
+            Route::Mcp => endpoint.handle(request, body, catalog, Identity::Presented(gate)).await,
+            Route::Auth => Box::pin(self.authenticators_route(request, body)).await,
             Route::Document => json_response(StatusCode::OK, Bytes::from_owner(document.clone())),
             Route::Index => Box::pin(self.index(request)).await,
         };
@@ -157,16 +144,12 @@ impl Server {
         }
     }
 
-    async fn authenticators_route(
-        &self,
-        request: &Parts,
-        peer: Option<SocketAddr>,
-        body: impl RequestBody,
-    ) -> Response {
+    async fn authenticators_route(&self, request: &Parts, body: impl RequestBody) -> Response {
         let (body, _permit) = match self.0.endpoint.0.admission.receive(body).await {
             Ok(received) => received,
             Err(response) => return response,
         };
+        let peer = peer_of(request);
         let mut request = http::Request::from_parts(request.clone(), body.into());
         // An authenticator need not know axum, so it gets the address as a plain `SocketAddr`.
         if let Some(peer) = peer {

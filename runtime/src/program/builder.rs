@@ -138,7 +138,6 @@ impl Builder {
             let why = "both the app and the sign-in say what the API is sent: remove one";
             return Err(StartError::new(why));
         }
-        let is_apps = self.authenticator.is_some();
         let configured = optional::authenticator(
             api,
             settings,
@@ -163,7 +162,6 @@ impl Builder {
         let gate = Gate {
             authenticator: authenticator
                 .unwrap_or_else(|| Arc::new(Passthrough::new(own_key.clone()))),
-            is_apps,
             own_credential: own_key,
             loopback_rule,
             place: api.credential.clone(),

@@ -58,11 +58,12 @@ pub(super) async fn serve(
     on_ready();
     let handler = move |request: Request, peer| {
         let (server, (mut request, body)) = (server.latest(), request.into_parts());
+        request.extensions.insert(ConnectInfo(peer));
         async move {
             if request.uri.path() == "/healthz" {
                 "ok\n".into_response()
             } else {
-                server.serve(&mut request, Some(peer), body).await
+                server.serve(&mut request, body).await
             }
         }
     };

@@ -124,6 +124,7 @@ impl Output {
     }
 
     /// [`into_result`](Self::into_result), in place.
+    #[doc(hidden)]
     pub fn show_note(&mut self) {
         if self.note.is_empty() {
             return;

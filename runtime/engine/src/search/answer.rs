@@ -28,9 +28,11 @@ impl Backend for Search {
         Box::pin(async {
             let (arguments, budget) =
                 (arguments.deserialize()?, context.limits().budget(context.is_whole));
-            let search = move |context: &Context| search_tools(context.view(), &arguments, budget);
             let Contents { index, shared_index, .. } = context.view().catalog;
-            if shared_index.as_ref().map_or(index.get().is_some(), |it| it.index.is_built()) {
+            let is_quick = names(&arguments).is_some()
+                || shared_index.as_ref().map_or(index.get().is_some(), |it| it.index.is_built());
+            let search = move |context: &Context| search_tools(context.view(), &arguments, budget);
+            if is_quick {
                 return Ok(search(context)?.into());
             }
             // The search may have to build the index, which takes a while for thousands of tools.
@@ -48,13 +50,17 @@ pub(super) fn search_tools(
 ) -> Result<Output, Refusal> {
     // Some models fill every argument, with an empty value where they mean none.
     let text = |name| arguments.get(name)?.as_str().map(str::trim).filter(|text| !text.is_empty());
-    let names = arguments.get("names").and_then(Value::as_array).filter(|names| !names.is_empty());
     let limit = arguments.get("limit").and_then(Value::as_f64);
     let limit = limit.map_or(DEFAULT_LIMIT, |limit| limit as usize).min(MOST_MATCHES);
-    match names {
+    match names(arguments) {
         Some(names) => Ok(named::describe(view, names, text("query").is_some(), budget)),
         None => Scope::new(view, text("service"))?.matches(text("query"), limit),
     }
+}
+
+/// The tools that are asked for by name, for which no index is needed.
+fn names(arguments: &Map<String, Value>) -> Option<&Vec<Value>> {
+    arguments.get("names")?.as_array().filter(|names| !names.is_empty())
 }
 
 fn with_connector<'a>(card: Cow<'a, str>, tool: &Tool) -> Cow<'a, str> {

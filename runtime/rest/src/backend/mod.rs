@@ -276,7 +276,7 @@ impl Backend for RestCall {
                 api.routes.check(self.position, context, tool.effect(), upstream, &request.url)?;
                 self.resume(context, &mut request.url)?;
                 let semantics = api.semantics(tool, &row.operation);
-                api.send(context, &mut request, &plan, &semantics, sourced).await
+                api.send(context, request, &plan, &semantics, sourced).await
             };
             let answer = send(sourced.as_ref()).await?;
             if !answer.is_unauthorized() {
@@ -324,7 +324,7 @@ impl Deployment {
     async fn send(
         &self,
         context: &Context,
-        request: &mut ApiRequest,
+        #[cfg_attr(not(feature = "aws"), expect(unused_mut))] mut request: ApiRequest,
         plan: &CredentialPlan<'_>,
         semantics: &Semantics<'_>,
         sourced: Option<&Credential>,
@@ -333,12 +333,12 @@ impl Deployment {
         secrets.extend(sourced.map(|credential| credential.scrubber().clone()));
         #[cfg(feature = "aws")]
         if let Some(MachineAuth::Signature(signer)) = plan.machine_auth {
-            signer.sign(request)?;
+            signer.sign(&mut request)?;
         }
         let answer = match plan.machine_auth {
             Some(MachineAuth::Token(tokens)) => {
                 let attempt = |token: &Credential| {
-                    let mut request = Outgoing::new(plan.with_token(request, token));
+                    let mut request = Outgoing::new(plan.with_token(&request, token));
                     let secrets = Vec::from_iter(secrets.iter().chain([token.scrubber()]).cloned());
                     async move {
                         self.client.send_operation(context, &mut request, semantics, &secrets).await
@@ -347,7 +347,7 @@ impl Deployment {
                 Box::pin(tokens.authorized(context, attempt)).await?
             }
             _ => {
-                let mut request = Outgoing::new(std::mem::take(request));
+                let mut request = Outgoing::new(request);
                 self.client.send_operation(context, &mut request, semantics, &secrets).await?
             }
         };

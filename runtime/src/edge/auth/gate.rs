@@ -1,9 +1,7 @@
 //! Lets a request in or turns it away, by the loopback rule and the server's authenticator.
 
-use std::net::SocketAddr;
 use std::sync::Arc;
 
-use axum::extract::ConnectInfo;
 use axum::response::Response;
 use http::request::Parts;
 use http::{StatusCode, header};
@@ -15,8 +13,6 @@ use crate::edge::response::{error_response, with_header};
 
 pub(crate) struct Gate {
     pub authenticator: Arc<dyn Authenticator>,
-    /// Whether an app's code reads each request, and so may look for its `ConnectInfo`.
-    pub is_apps: bool,
     pub own_credential: Option<Credential>,
     pub loopback_rule: LoopbackRule,
     /// Where the API takes its key, which is where a client may put it too.
@@ -25,18 +21,9 @@ pub(crate) struct Gate {
 
 impl Gate {
     /// The caller of an HTTP request, or the response that turns it away.
-    pub(crate) async fn admit_request(
-        &self,
-        request: &mut Parts,
-        peer: Option<SocketAddr>,
-    ) -> Result<Arc<Principal>, Response> {
-        if let Err(why) = self.loopback_rule.check_request(request, peer) {
+    pub(crate) async fn admit_request(&self, request: &Parts) -> Result<Arc<Principal>, Response> {
+        if let Err(why) = self.loopback_rule.check_request(request) {
             return Err(error_response(StatusCode::FORBIDDEN, why));
-        }
-        if self.is_apps
-            && let Some(peer) = peer
-        {
-            request.extensions.insert(ConnectInfo(peer));
         }
         let presented = Credential::from_request(&request.headers, &self.place);
         let had_credential = presented.is_some();

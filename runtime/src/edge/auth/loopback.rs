@@ -5,6 +5,7 @@ use std::net::{IpAddr, SocketAddr};
 
 use http::request::Parts;
 
+use crate::edge::endpoint::peer_of;
 use crate::edge::hosts::host_of;
 use toolsmith_engine::StartError;
 use toolsmith_rest::is_loopback;
@@ -45,13 +46,9 @@ impl LoopbackRule {
 
     /// Each request is checked too: an embedded server cannot know where it listens, and any server
     /// may be behind a proxy.
-    pub(super) fn check_request(
-        &self,
-        request: &Parts,
-        peer: Option<SocketAddr>,
-    ) -> Result<(), &'static str> {
+    pub(super) fn check_request(&self, request: &Parts) -> Result<(), &'static str> {
         let is_direct = || {
-            peer.is_some_and(|peer| is_local(peer.ip()))
+            peer_of(request).is_some_and(|peer| is_local(peer.ip()))
                 && host_of(request).is_none_or(|host| is_loopback(host.name))
                 && !PROXY_HEADERS.iter().any(|name| request.headers.contains_key(*name))
         };

@@ -65,8 +65,8 @@ impl ToolCall {
     }
 
     /// Makes the call, and gives its JSON-RPC response.
-    pub(super) async fn execute(&mut self, mut context: Context) -> Vec<u8> {
-        let Self { id, name, arguments, meta, retry, elicitor } = self;
+    pub(super) async fn execute(mut self: Box<Self>, mut context: Context) -> Vec<u8> {
+        let Self { id, name, arguments, meta, retry, elicitor } = &mut *self;
         let is_stateless = meta.is_stateless();
         for (name, value) in meta.trace_context.drain(..) {
             context.forwarded_mut().insert(name, value);
@@ -78,13 +78,14 @@ impl ToolCall {
             }
         };
         let may_ask_to_connect = connect::may_ask(meta, retry);
+        // The context is kept until the response is written, since its caller may hold a permit.
         let mut output = match arguments {
             Ok(arguments) if !context.catalog().needs_confirmation() => {
-                context.call_tool(&tool, take(arguments)).await
+                context.clone().call_tool(&tool, take(arguments)).await
             }
             Ok(arguments) => {
                 let (arguments, retry, elicitor) = (take(arguments), take(retry), elicitor.take());
-                let round = confirm::call(context, &tool, arguments, meta, retry, elicitor);
+                let round = confirm::call(context.clone(), &tool, arguments, meta, retry, elicitor);
                 match Box::pin(round).await {
                     Round::Complete(output) => output,
                     Round::InputRequired(asking) => return result::other(id, &asking),
@@ -106,7 +107,7 @@ impl ToolCall {
 
     /// [`execute`](Self::execute), with the call's progress before it. Dropping the stream ends the call.
     pub(super) fn execute_with_progress(
-        mut self,
+        self: Box<Self>,
         mut context: Context,
         token: ProgressToken,
     ) -> impl Stream<Item = Outgoing> + Send + Unpin {

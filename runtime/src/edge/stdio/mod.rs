@@ -72,7 +72,7 @@ pub(crate) async fn serve_stdio(
             Incoming::Call(mut call) => {
                 call.elicitor = can_be_asked.then(|| elicitations.elicitor(&output));
                 let id = call.id.clone();
-                running.insert(id, calls.spawn(run_call(server.clone(), *call, output.clone())));
+                running.insert(id, calls.spawn(run_call(server.clone(), call, output.clone())));
             }
             Incoming::Other(message)
                 if matches!(
@@ -107,7 +107,7 @@ pub(crate) async fn serve_stdio(
     outcome
 }
 
-async fn run_call(server: Server, mut call: ToolCall, output: Lines) {
+async fn run_call(server: Server, mut call: Box<ToolCall>, output: Lines) {
     let abandon = call.responder();
     let answered = async {
         let context = match Mcp::Stdio(server.clone()).context().await {

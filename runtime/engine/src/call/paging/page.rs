@@ -4,7 +4,6 @@ use std::collections::HashSet;
 
 use super::page_info::{self, PageInfo};
 use super::{CHANGED, Continuation, INCOMPLETE, UNDECLARED};
-use crate::answer::is_routine;
 use crate::continuation::{History, Via, digest};
 use crate::json::{Node, Outline, Raw};
 use crate::shape::Records;
@@ -254,8 +253,7 @@ fn may_be_a_page(output: &Output, tool: &Definition) -> bool {
         && (!is_one_record || pieces.iter().any(|piece| text.contains(piece)));
     is_envelope
         || output.status == Some(206)
-        || (output.headers.keys())
-            .any(|name| !is_routine(name) && page_info::may_be_paging_header(name.as_str()))
+        || output.headers.keys().any(page_info::may_be_paging_header)
 }
 
 pub(super) fn is_past_the_end(output: &Output) -> bool {

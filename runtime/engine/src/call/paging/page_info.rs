@@ -1,10 +1,11 @@
 //! What an answer's headers and its envelope say about the list that it is a page of.
 
-use http::{HeaderMap, header};
+use http::{HeaderMap, HeaderName, header};
 use serde_json::Value;
 
 use super::{Change, UNDECLARED, link, slots};
 use crate::REDACTED;
+use crate::answer::is_routine;
 use crate::json::{self, Node, Raw};
 use crate::shape::Records;
 use toolsmith_tables::paging::{self, Count, Flag, Member, Name};
@@ -37,9 +38,13 @@ pub(super) struct PageInfo {
     pub offset: Option<u64>,
 }
 
-/// A quick test of a header's name, which spares most headers the slower splitting into words.
-/// Against a search for each piece, it saves 11% of a plain call's instructions.
-pub(super) fn may_be_paging_header(name: &str) -> bool {
+/// A quick test, which spares most headers the slower splitting of their names into words.
+pub(super) fn may_be_paging_header(name: &HeaderName) -> bool {
+    !is_routine(name) && has_paging_piece(name.as_str())
+}
+
+/// Against a search for each piece, this saves 11% of a plain call's instructions.
+fn has_paging_piece(name: &str) -> bool {
     let starts_with_piece = |rest: &[u8]| {
         let pieces: &[&[u8]] = match rest[0] {
             b'c' => &[b"count", b"cursor", b"continu", b"complete", b"content-range"],
@@ -132,8 +137,7 @@ struct Reader<'a> {
 
 impl Reader<'_> {
     fn headers(&mut self, headers: &HeaderMap) {
-        for (name, value) in headers.iter().filter(|(name, _)| may_be_paging_header(name.as_str()))
-        {
+        for (name, value) in headers.iter().filter(|(name, _)| may_be_paging_header(name)) {
             let value = String::from_utf8_lossy(value.as_bytes());
             if name == header::LINK {
                 for (target, relations) in link::parse(&value) {
@@ -145,8 +149,7 @@ impl Reader<'_> {
                 // A vendor's prefix may come first: `X-WP-Total`.
                 let name = name.as_str().strip_prefix("x-").unwrap_or(name.as_str());
                 let is_vendor = |word: &str| {
-                    !may_be_paging_header(word)
-                        && !matches!(word, "no" | "per" | "prev" | "previous")
+                    !has_paging_piece(word) && !matches!(word, "no" | "per" | "prev" | "previous")
                 };
                 let own = name.split_once('-').filter(|(first, _)| is_vendor(first));
                 let own = own.filter(|(first, _)| first.len() <= 4).map_or(name, |(_, own)| own);

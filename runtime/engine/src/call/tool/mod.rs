@@ -116,6 +116,7 @@ impl Tool {
     }
 
     /// [`of`](Self::of) a row in generated tables, whose definition is not copied.
+    #[doc(hidden)]
     pub fn of_static(row: &'static toolsmith_tables::Tool, backend: Arc<dyn Backend>) -> Self {
         Self::holding(HeldDefinition::Static(&row.definition), row.access.clone(), backend)
     }
