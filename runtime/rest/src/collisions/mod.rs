@@ -66,7 +66,7 @@ impl RouteTable {
             return Ok(());
         }
         let target = url.get(base_url.len()..).unwrap_or_default();
-        let path = target.split_once('?').map_or(target, |(path, _)| path);
+        let path = target.split_once(['?']).map_or(target, |(path, _)| path);
         let refuse = |problem: &str| {
             let names: Vec<_> = arguments.clone().map(|one| format!("`{}`", one.key())).collect();
             Refusal::invalid(format!("The value of {} {problem}", names.join(" or ")))

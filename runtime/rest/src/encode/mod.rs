@@ -148,7 +148,7 @@ pub(crate) fn request(
     let method = Method::from_bytes(operation.method.as_bytes())
         .map_err(|_| Refusal::invalid(format!("`{}` is not an HTTP method.", operation.method)))?;
     let route = operation.route.get().unwrap_or(&operation.path);
-    let (template, fixed_query) = route.split_once('?').unwrap_or((route, ""));
+    let (template, fixed_query) = route.split_once(['?']).unwrap_or((route, ""));
     let mut url = String::with_capacity(base_url.len() + route.len() + 64);
     url.push_str(base_url);
     path::fill(&mut url, template, operation, inputs)?;

@@ -157,8 +157,9 @@ fn substitute<'t>(
     };
     let mut opened = 0;
     let mut rest = template;
-    while let Some((literal, after)) = rest.split_once('{')
-        && let Some((name, tail)) = after.split_once('}')
+    // In a short text, an array of one character is found sooner than the character itself.
+    while let Some((literal, after)) = rest.split_once(['{'])
+        && let Some((name, tail)) = after.split_once(['}'])
     {
         let mut in_path = operation.parameters.iter().filter(|one| one.location == Location::Path);
         let parameter = in_path.find(|one| *one.name == *name);
