@@ -65,3 +65,12 @@ async fn an_encoding_that_was_not_asked_for_is_an_error() {
     answer(&api, "gzip", Vec::new());
     assert_eq!(server.client().read("1").await.answer()["status"], 200);
 }
+
+#[tokio::test]
+async fn a_range_is_asked_for_with_no_compression() {
+    let api = Mock::start().await;
+    let server = Launch::new(&api.url, "http.forward_headers = ['Range']").start().await;
+    server.client().header("range", "bytes=0-2").read("1").await;
+    assert_eq!(api.last().header("range"), Some("bytes=0-2"));
+    assert_eq!(api.last().header("accept-encoding"), Some("identity"));
+}

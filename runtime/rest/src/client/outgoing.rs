@@ -13,6 +13,8 @@ use super::{ApiRequest, Failure};
 /// The `Accept-Encoding` that asks for an answer that is not compressed.
 pub(super) static IDENTITY: HeaderValue = HeaderValue::from_static("identity");
 
+const GZIP: HeaderValue = HeaderValue::from_static("gzip");
+
 /// It holds the credential, so it has no `Debug`.
 pub(crate) struct Outgoing {
     pub method: Method,
@@ -90,38 +92,35 @@ impl Outgoing {
 
     /// Its headers, with its length and what the client can read.
     pub(super) fn socket_headers(&self, host: Option<&HeaderValue>) -> HeaderMap {
-        let mut headers = HeaderMap::with_capacity(self.headers.len() + 4);
+        let mut headers = HeaderMap::with_capacity(self.headers.len() + 3);
+        let mut add = |name: HeaderName, value| _ = headers.append(name, value);
         if let Some(host) = host {
-            headers.insert(header::HOST, host.clone());
+            add(header::HOST, host.clone());
         }
         let (mut states_length, mut has_accept, mut wants_plain) =
             (!self.body.is_empty(), false, false);
         for (name, value) in &self.headers {
             match *name {
                 // Only the body itself says how it is framed.
-                header::CONTENT_LENGTH | header::TRANSFER_ENCODING => {
-                    states_length = true;
-                    continue;
-                }
-                header::HOST => continue,
-                header::ACCEPT => has_accept = true,
-                // A range of a compressed answer cannot be inflated, nor can an answer that is read
-                // as it comes.
-                header::RANGE => wants_plain = true,
+                header::CONTENT_LENGTH | header::TRANSFER_ENCODING => states_length = true,
+                header::HOST => {}
                 header::ACCEPT_ENCODING => wants_plain |= value == IDENTITY,
-                _ => {}
+                _ => {
+                    has_accept |= matches!(*name, header::ACCEPT);
+                    wants_plain |= matches!(*name, header::RANGE);
+                    add(name.clone(), value.clone());
+                }
             }
-            headers.append(name, value.clone());
         }
         if states_length {
-            headers.insert(header::CONTENT_LENGTH, self.body.len().into());
+            add(header::CONTENT_LENGTH, self.body.len().into());
         }
         if !has_accept {
-            headers.append(header::ACCEPT, const { HeaderValue::from_static("*/*") });
+            add(header::ACCEPT, const { HeaderValue::from_static("*/*") });
         }
-        if !wants_plain {
-            headers.insert(header::ACCEPT_ENCODING, const { HeaderValue::from_static("gzip") });
-        }
+        // A range of a compressed answer cannot be inflated, nor can an answer that is read as it
+        // comes.
+        add(header::ACCEPT_ENCODING, if wants_plain { IDENTITY.clone() } else { GZIP });
         headers
     }
 
