@@ -5,6 +5,7 @@ use std::sync::{Arc, OnceLock};
 use crate::files::Folder;
 use crate::search::{self, SharedIndex, ToolIndex};
 use crate::{Catalog, Contents, MetaTool, StartError, Tool};
+use foldhash::HashMap;
 use serde_json::Value;
 use toolsmith_tables::{Api, Effect, OWN_TOOLS, SEARCH_ABOVE};
 
@@ -28,6 +29,7 @@ impl Catalog {
             name: name.into(),
             api: Api::EMPTY,
             tools: Vec::new(),
+            positions: HashMap::default(),
             meta_tools: search::meta_tools(),
             index: OnceLock::new(),
             shared_index: None,
@@ -114,9 +116,12 @@ impl CatalogBuilder {
     pub fn build(self) -> Result<Catalog, StartError> {
         let mut contents = self.contents;
         contents.tools.sort_by(|a, b| a.name().cmp(b.name()));
-        let twins = contents.tools.windows(2).find(|pair| pair[0].name() == pair[1].name());
-        if let Some(name) = twins.map(|pair| pair[0].name()) {
-            return Err(StartError::new(format!("there is already a tool named `{name}`")));
+        contents.positions.reserve(contents.tools.len());
+        for (position, tool) in contents.tools.iter().enumerate() {
+            let name = &tool.definition().name;
+            if contents.positions.insert(name.clone(), position).is_some() {
+                return Err(StartError::new(format!("there is already a tool named `{name}`")));
+            }
         }
         if contents.confirm.contains(&Effect::Read) {
             return Err(StartError::new("`confirm` takes `write` and `delete`, and not `read`"));

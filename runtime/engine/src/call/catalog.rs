@@ -2,6 +2,7 @@
 
 use std::sync::{Arc, OnceLock};
 
+use foldhash::HashMap;
 use serde_json::Value;
 
 use crate::caller::may_use;
@@ -20,6 +21,8 @@ pub(crate) struct Contents {
     pub name: Text,
     /// Sorted by name.
     pub tools: Vec<Tool>,
+    /// Where each name is in `tools`.
+    pub positions: HashMap<Text, usize>,
     pub meta_tools: Vec<MetaTool>,
     /// The search index over `tools`, made on the first search unless the generator made it.
     pub index: OnceLock<Blob>,
@@ -57,7 +60,7 @@ impl Catalog {
 
     /// Its tool of this name, whoever may use it.
     pub fn tool(&self, name: &str) -> Option<&Tool> {
-        self.0.tools.get(self.0.position(name)?)
+        self.0.tools.get(*self.0.positions.get(name)?)
     }
 
     /// What the server calls itself.
@@ -113,12 +116,6 @@ impl Catalog {
     }
 }
 
-impl Contents {
-    fn position(&self, name: &str) -> Option<usize> {
-        self.tools.binary_search_by(|tool| tool.name().cmp(name)).ok()
-    }
-}
-
 brief_debug!(Catalog, "name": |it| it.0.name);
 
 /// A catalog as one caller sees it. Listing, calling, search and resources all go through it.
@@ -158,7 +155,7 @@ impl<'a> View<'a> {
 
     /// Where the caller's tool of this name is in the catalog.
     pub fn position(self, name: &str) -> Option<usize> {
-        let position = self.catalog.position(name)?;
+        let position = *self.catalog.positions.get(name)?;
         self.may_use(&self.catalog.tools[position]).then_some(position)
     }
 
