@@ -17,12 +17,14 @@ pub(super) struct Events {
     texts: String,
 }
 
+#[derive(Clone, Copy)]
 enum Part {
     Start(SystemTime, Level),
     Member(&'static str, Scalar),
     End,
 }
 
+#[derive(Clone, Copy)]
 enum Scalar {
     Text { length: usize },
     Bool(bool),
@@ -49,11 +51,14 @@ impl Events {
         self.parts.push(Part::Member(name, Scalar::Text { length: text.len() }));
     }
 
-    /// Leaves `later` empty.
-    pub(super) fn append(&mut self, later: &mut Self) {
-        self.parts.append(&mut later.parts);
+    pub(super) fn append(&mut self, later: &Self) {
+        self.parts.extend_from_slice(&later.parts);
         self.texts.push_str(&later.texts);
-        later.texts.clear();
+    }
+
+    pub(super) fn clear(&mut self) {
+        self.parts.clear();
+        self.texts.clear();
     }
 
     /// The bytes that they take in memory.

@@ -90,9 +90,9 @@ impl Subscriber for Lines {
         // Not under the queue's lock, since a value's `Debug` may take long, or log.
         let mut line = SPARE.try_with(Cell::take).unwrap_or_default();
         line.add(event);
-        if self.queue.push(&mut line) {
-            let _ = SPARE.try_with(|spare| spare.set(line));
-        }
+        self.queue.push(&line);
+        line.clear();
+        let _ = SPARE.try_with(|spare| spare.set(line));
     }
 
     fn new_span(&self, _: &Attributes<'_>) -> Id {

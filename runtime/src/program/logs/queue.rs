@@ -38,11 +38,9 @@ impl Queue {
         Ok(queue)
     }
 
-    /// Takes the line out of `line`, unless it is dropped. Returns whether it did.
-    pub(super) fn push(&self, line: &mut Events) -> bool {
+    pub(super) fn push(&self, line: &Events) {
         let mut state = self.lock();
-        let has_room = state.lines.size() < MOST_BYTES;
-        if has_room {
+        if state.lines.size() < MOST_BYTES {
             state.lines.append(line);
         } else {
             state.dropped += 1;
@@ -50,7 +48,6 @@ impl Queue {
         if std::mem::take(&mut state.is_idle) {
             self.has_lines.notify_one();
         }
-        has_room
     }
 
     pub(super) fn flush(&self) {
