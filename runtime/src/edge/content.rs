@@ -11,6 +11,7 @@ use toolsmith_tables::media;
 /// The image types that every model provider accepts. Any other makes the model's request fail.
 const IMAGE_TYPES: [&str; 4] = ["image/png", "image/jpeg", "image/gif", "image/webp"];
 
+#[cold]
 pub(super) fn block(tool: &str, content: Content) -> ContentBlock {
     // Not the request's URL, which may hold the credential.
     let uri = || format!("tool://{tool}/result");

@@ -15,7 +15,7 @@ pub(super) fn json_response_in(
     status: StatusCode,
     body: impl Into<Body>,
 ) -> Response {
-    headers.insert(header::CONTENT_TYPE, const { HeaderValue::from_static("application/json") });
+    headers.append(header::CONTENT_TYPE, const { HeaderValue::from_static("application/json") });
     let mut response = Response::new(body.into());
     (*response.status_mut(), *response.headers_mut()) = (status, headers);
     response

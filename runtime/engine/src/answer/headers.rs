@@ -1,7 +1,7 @@
 //! Which of an answer's headers a model is shown.
 
 use http::{HeaderMap, HeaderName, StatusCode, header};
-use serde_json::{Map, Value};
+use serde_json::Value;
 
 use toolsmith_tables::Definition;
 
@@ -51,7 +51,7 @@ pub(super) fn shown_headers(
     headers: &HeaderMap,
     status: StatusCode,
     tool: &Definition,
-) -> Map<String, Value> {
+) -> Vec<(String, Value)> {
     let declared = &tool.answer_headers;
     let is_shown = |name: &HeaderName| {
         !is_routine(name) && is_always_shown(name.as_str())
@@ -59,7 +59,7 @@ pub(super) fn shown_headers(
             || declared.iter().any(|declared| declared.eq_ignore_ascii_case(name.as_str()))
     };
     // A note is outside the budget, so its headers have a bound of their own.
-    let (mut shown, mut room) = (Map::new(), MOST_HEADER_BYTES);
+    let (mut shown, mut room) = (Vec::new(), MOST_HEADER_BYTES);
     for name in headers.keys().filter(|name| is_shown(name)) {
         let values = headers.get_all(name).iter();
         let texts: Vec<_> = values.map(|value| String::from_utf8_lossy(value.as_bytes())).collect();
@@ -69,7 +69,7 @@ pub(super) fn shown_headers(
         }
         let Some(left) = room.checked_sub(name.as_str().len()) else { break };
         room = left.saturating_sub(text.len());
-        shown.insert(name.to_string(), text.into());
+        shown.push((name.to_string(), text.into()));
     }
     shown
 }

@@ -8,7 +8,7 @@ use std::mem::{swap, take};
 use encoding_rs::{Encoding, UTF_8};
 use http::{HeaderMap, StatusCode, header};
 use serde::de::IgnoredAny;
-use serde_json::json;
+use serde_json::{Value, json};
 
 use crate::{Code, Content, Note, Output, Refusal, Scrubber, abridged, scrub};
 pub(crate) use headers::is_routine;
@@ -188,9 +188,7 @@ impl HttpAnswer {
         (output.status, output.is_after_write) = (Some(status.as_u16()), is_after_write);
         output.content = vec![content];
         swap(&mut output.headers, headers);
-        if !note.is_empty() {
-            swap(&mut output.note, note);
-        }
+        swap(&mut output.note, note);
         Exchange { status, fault, is_empty, is_repeatable }
     }
 }
@@ -247,8 +245,8 @@ impl Decoded<'_> {
                 let refused = Output::refused(refusal, template);
                 (output.content, output.refusal) = (refused.content, refused.refusal);
             }
-        } else if let Some(location) =
-            output.headers.get(header::LOCATION).filter(|_| status.is_redirection())
+        } else if status.is_redirection()
+            && let Some(location) = output.headers.get(header::LOCATION)
         {
             let location = String::from_utf8_lossy(location.as_bytes());
             let text = json!({"status": status.as_u16(), "location": location}).to_string();
@@ -266,7 +264,7 @@ impl Decoded<'_> {
             output.note.set("meaning", meaning);
         }
         if !shown.is_empty() {
-            output.note.set("headers", shown);
+            output.note.set("headers", Value::from_iter(shown));
         }
     }
 }

@@ -182,6 +182,11 @@ impl Context {
         &self.principal.caller
     }
 
+    /// The caller, with what the engine has worked out about it.
+    pub fn principal(&self) -> &Arc<Principal> {
+        &self.principal
+    }
+
     /// When the call must have its answer.
     pub fn deadline(&self) -> std::time::Instant {
         self.deadline.into_std()

@@ -141,9 +141,15 @@ impl Call {
         self.options =
             ShapeOptions::take(arguments, definition, folder, context.limits(), context.is_whole);
         self.options.given_fields.take_if(|_| tool.parts.pinned_fields.is_some());
-        let Some(token) = &self.resume_token else { return Ok(()) };
+        self.resume_token.take().map_or(Ok(()), |token| self.resume(&token))
+    }
+
+    /// Goes on from where the `_resume` argument says.
+    #[cold]
+    fn resume(&mut self, token: &str) -> Result<(), Refusal> {
+        let Self { context, tool, arguments, .. } = self;
         let seal = paging::seal(context, tool);
-        let read = Continuation::read(Raw(token), &definition.resume, arguments, seal)?;
+        let read = Continuation::read(Raw(token), &tool.definition().resume, arguments, seal)?;
         if let Some(mut continuation) = read {
             // The context keeps which page to ask for, since the backend needs that. The cut stays
             // here, because a handler's inner call must get the page whole.

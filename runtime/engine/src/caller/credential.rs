@@ -37,7 +37,7 @@ impl Credential {
     /// Reads an `Authorization` value. `None` if it holds no secret.
     pub fn from_authorization(value: &str) -> Option<Self> {
         let text = value.trim();
-        let secret = text.split_once(' ').map_or(text, |(_, secret)| secret.trim_start());
+        let secret = text.split_once([' ']).map_or(text, |(_, secret)| secret.trim_start());
         let is_empty = secret.is_empty() || text.eq_ignore_ascii_case("bearer");
         (!is_empty).then(|| Self {
             text: text.to_owned(),

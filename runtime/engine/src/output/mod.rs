@@ -118,17 +118,16 @@ impl Output {
     /// The output as a client gets it, with its note as the last block. Some hosts show only the
     /// structured answer, so that holds the note too.
     #[must_use]
+    #[inline]
     pub fn into_result(mut self) -> Self {
-        self.show_note();
+        if !self.note.is_empty() {
+            self.show_note();
+        }
         self
     }
 
-    /// [`into_result`](Self::into_result), in place.
-    #[doc(hidden)]
-    pub fn show_note(&mut self) {
-        if self.note.is_empty() {
-            return;
-        }
+    #[cold]
+    fn show_note(&mut self) {
         let mut note = std::mem::take(&mut self.note);
         if note.next.is_some() {
             note.set("more", "For the rest, call this tool with `next` as its arguments.");

@@ -58,6 +58,7 @@ impl<S: AsRef<str>> FromIterator<S> for Scrubber {
 }
 
 impl<S: AsRef<str>> Extend<S> for Scrubber {
+    #[cold]
     fn extend<I: IntoIterator<Item = S>>(&mut self, secrets: I) {
         let mut needles = self.0.as_ref().map(|held| held.all.clone()).unwrap_or_default();
         for needle in secrets.into_iter().flat_map(|secret| needle::of(secret.as_ref())) {
@@ -133,9 +134,10 @@ pub(super) fn output(output: &mut Output, secrets: &[Scrubber]) {
     if let Some(meta) = &mut output.meta {
         is_changed |= json(meta, secrets);
     }
-    for inner in output.structured.iter_mut().chain(output.note.values_mut()) {
-        is_changed |= value(inner, secrets);
+    if let Some(structured) = &mut output.structured {
+        is_changed |= value(structured, secrets);
     }
+    output.note.values_mut().for_each(|member| is_changed |= value(member, secrets));
     if let Some(refused) = &mut output.refusal {
         refusal(refused, secrets);
     }

@@ -23,7 +23,7 @@ impl Backend for Runner {
             for inner in output.note.next.iter_mut().chain(&mut output.note.rest) {
                 let mut outer = given.clone();
                 outer.set("arguments", Raw(&inner.to_string()));
-                *inner = outer;
+                **inner = outer;
             }
             Ok(Answer::finished(output))
         })

@@ -42,10 +42,12 @@ pub(crate) fn fit_budget(
     let images = options.budget.and(options.image_bytes).unwrap_or(usize::MAX);
     let mut room = Room { rest: budget, images };
     let first = resume.map_or(0, |from| from.block);
-    if resume.is_some() && first >= output.content.len() {
-        output.note.say(CHANGED, HAS_CHANGED);
+    if resume.is_some() {
+        if first >= output.content.len() {
+            output.note.say(CHANGED, HAS_CHANGED);
+        }
+        output.content.drain(..first.min(output.content.len()));
     }
-    output.content.drain(..first.min(output.content.len()));
 
     let mut cutoff = Cutoff { is_part: resume.is_some(), ..Cutoff::default() };
     for at in 0..output.content.len() {

@@ -124,10 +124,8 @@ impl RestCall {
     }
 
     /// Adds the continuation's parameters to the request's URL.
+    #[cold]
     pub(super) fn resume(&self, context: &Context, url: &mut String) -> Result<(), Refusal> {
-        if context.next_query().is_empty() {
-            return Ok(());
-        }
         let sent = Url::parse(url).map(|url| pairs(&url)).unwrap_or_default();
         for (name, value) in context.next_query() {
             // A replica with a newer document may have pinned or declared it.

@@ -274,7 +274,9 @@ impl Backend for RestCall {
                 let plan = api.credentials.plan(&row.operation, credential);
                 let mut request = api.encode(context, row, arguments, &plan)?;
                 api.routes.check(self.position, context, tool.effect(), upstream, &request.url)?;
-                self.resume(context, &mut request.url)?;
+                if !context.next_query().is_empty() {
+                    self.resume(context, &mut request.url)?;
+                }
                 let semantics = api.semantics(tool, &row.operation);
                 api.send(context, request, &plan, &semantics, sourced).await
             };

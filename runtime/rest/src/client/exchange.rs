@@ -76,7 +76,9 @@ impl Client {
             };
             let (mut head, body) = answered?.into_parts();
             request.upload = head.extensions.remove();
-            if !chain.follow(request, head.status, &head.headers)? {
+            if !head.status.is_redirection()
+                || !chain.follow(request, head.status, &head.headers)?
+            {
                 // Chunks and gzip each mark their own end.
                 let marks = [header::TRANSFER_ENCODING, header::CONTENT_ENCODING];
                 response.is_unframed = body.size_hint().exact().is_none()

@@ -68,9 +68,12 @@ impl Connection {
         idle: &Arc<Idle>,
     ) -> Result<http::Response<Body>, Unanswered> {
         *lock(&self.traffic) = Traffic::default();
-        let mut answered = self.exchange(message(dialer, request)?).await;
+        let mut answered = {
+            let answering = pin!(self.sender.try_send_request(message(dialer, request)?));
+            self.answer(answering).await
+        };
         if has_large_head(&answered) {
-            answered = Box::pin(self.read_again(message(dialer, request)?)).await?;
+            answered = Box::pin(self.read_again(dialer, request)).await?;
         }
         let (mut head, body) = answered.map_err(|error| self.classify(&error))?.into_parts();
         self.longest_idle.get_or_insert_with(|| longest_idle(&head.headers));
@@ -81,9 +84,12 @@ impl Connection {
         Ok(http::Response::from_parts(head, Body::new(body)))
     }
 
-    async fn exchange(&mut self, message: http::Request<Full<Bytes>>) -> Answered {
-        let mut answering = pin!(self.sender.try_send_request(message));
-        poll_fn(|cx| {
+    /// Drives the connection until the head of a request's answer has come.
+    fn answer(
+        &mut self,
+        mut answering: Pin<&mut impl Future<Output = Answered>>,
+    ) -> impl Future<Output = Answered> {
+        poll_fn(move |cx| {
             let has_ended = self.poll_driver(cx);
             let answered = poll_now(answering.as_mut());
             if !has_ended || matches!(&answered, Poll::Ready(it) if has_large_head(it)) {
@@ -93,16 +99,16 @@ impl Connection {
             self.driver = None;
             if answered.is_ready() { answered } else { poll_now(answering.as_mut()) }
         })
-        .await
     }
 
     /// Reads a head again that had more than hyper's own 100 headers, with room for [`MAX_HEADERS`].
     /// hyper fills that room anew for each answer, so doing without it saves 9% of a plain call's
-    /// instructions. `message` is not sent again: it only tells hyper what was asked.
+    /// instructions. `request` is not sent again: it only tells hyper what was asked.
     #[cold]
     async fn read_again(
         &mut self,
-        message: http::Request<Full<Bytes>>,
+        dialer: &Dialer,
+        request: &Outgoing,
     ) -> Result<Answered, Failure> {
         let parts = self.driver.take().map(Driver::into_parts);
         let parts = parts.filter(|parts| !parts.read_buf.is_empty());
@@ -112,7 +118,9 @@ impl Connection {
         let opening = builder().max_headers(MAX_HEADERS).handshake(stream);
         let (sender, driver) = opening.await.map_err(|_| Failure::Broken)?;
         (self.sender, self.driver) = (sender, Some(driver));
-        let answered = self.exchange(message.map(|_| Full::default())).await;
+        let message = message(dialer, request)?.map(|_| Full::default());
+        let answering = pin!(self.sender.try_send_request(message));
+        let answered = self.answer(answering).await;
         if !was_sent {
             lock(&self.traffic).sending = Sending::Failed;
         }

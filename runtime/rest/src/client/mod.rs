@@ -221,8 +221,8 @@ impl Client {
         let mut request = ApiRequest { method, url, headers, body: body.into() };
         request.state_empty_body();
         // The backend's secrets are not known here, so none could be kept out of a download's URL.
-        let mut chain = RedirectChain::new(semantics, Some(context), RedirectPolicy::SameOrigin);
-        self.call(context, &mut Outgoing::new(request), &mut chain).await
+        let policy = RedirectPolicy::SameOrigin;
+        self.call(context, &mut Outgoing::new(request), &semantics, &[], policy).await
     }
 
     /// Gets a document of at most `max_bytes`. It follows redirects as a tool's read does: `headers`
@@ -300,16 +300,14 @@ impl Client {
     }
 
     /// Sends an operation's request. `secrets` are those of this request alone.
-    pub(crate) async fn send_operation(
+    pub(crate) fn send_operation(
         &self,
         context: &Context,
         request: &mut Outgoing,
         semantics: &Semantics<'_>,
         secrets: &[Scrubber],
-    ) -> Result<Answer, Refusal> {
-        let mut chain = RedirectChain::new(*semantics, Some(context), self.policy());
-        chain.secrets = secrets;
-        self.call(context, request, &mut chain).await
+    ) -> impl Future<Output = Result<Answer, Refusal>> {
+        self.call(context, request, semantics, secrets, self.policy())
     }
 
     /// Sends a request of the server's own, such as one for a token, and reads a small answer. Such
@@ -339,9 +337,13 @@ impl Client {
         &self,
         context: &Context,
         request: &mut Outgoing,
-        chain: &mut RedirectChain<'_>,
+        semantics: &Semantics<'_>,
+        secrets: &[Scrubber],
+        policy: RedirectPolicy,
     ) -> Result<Answer, Refusal> {
-        let Semantics { is_idempotent, honours_key, .. } = chain.semantics;
+        let chain = &mut RedirectChain::new(*semantics, Some(context), policy);
+        chain.secrets = secrets;
+        let Semantics { is_idempotent, honours_key, .. } = *semantics;
         let has_key = || request.headers.get(IDEMPOTENCY_KEY).is_some_and(|key| !key.is_empty());
         let is_repeatable = is_idempotent || (honours_key && has_key());
         let fetched = self.run(request, chain, Bounds::of_call(context)).await;

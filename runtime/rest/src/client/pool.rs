@@ -118,6 +118,7 @@ impl Pool {
 }
 
 impl Origin {
+    #[cold]
     fn new(dialer: Dialer) -> Arc<Self> {
         Arc::new(Self {
             dialer,

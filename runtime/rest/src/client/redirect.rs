@@ -98,14 +98,15 @@ impl<'a> RedirectChain<'a> {
         self.followed.iter().find(|hop| hop.status == StatusCode::SEE_OTHER)
     }
 
-    /// Turns `request` into the next one, if this answer is a redirect to follow.
+    /// Turns `request` into the next one, if this redirect is one to follow.
+    #[cold]
     pub(super) fn follow(
         &mut self,
         request: &mut Outgoing,
         status: StatusCode,
         headers: &HeaderMap,
     ) -> Result<bool, Failure> {
-        if !status.is_redirection() || self.policy == RedirectPolicy::Never {
+        if self.policy == RedirectPolicy::Never {
             return Ok(false);
         }
         let Some(location) = headers.get(header::LOCATION) else { return Ok(false) };

@@ -54,6 +54,7 @@ fn others<'t>(pairs: &'t str, separator: char, name: &str) -> Vec<&'t str> {
 fn set(request: &mut ApiRequest, name: HeaderName, text: &str) {
     if let Ok(mut value) = HeaderValue::from_str(text) {
         value.set_sensitive(true);
-        request.headers.insert(name, value);
+        request.headers.remove(&name);
+        request.headers.append(name, value);
     }
 }

@@ -153,7 +153,9 @@ pub(crate) fn request(
     url.push_str(base_url);
     path::fill(&mut url, template, operation, inputs)?;
     let mut query = Joined::new("&");
-    path::fill_query(&mut query.text, fixed_query, operation, inputs)?;
+    if !fixed_query.is_empty() {
+        path::fill_query(&mut query.text, fixed_query, operation, inputs)?;
+    }
     let mut cookies = Joined::new("; ");
     for (name, value) in inputs.fixed_headers {
         headers.insert(name, value.clone());
@@ -202,7 +204,7 @@ pub(crate) fn request(
     if let Some(accept) =
         operation.accept.get().and_then(|accept| HeaderValue::from_str(accept).ok())
     {
-        headers.entry(header::ACCEPT).or_insert(accept);
+        set_default(&mut headers, header::ACCEPT, accept);
     }
 
     let content =
@@ -216,7 +218,7 @@ pub(crate) fn request(
         }
         None => Bytes::new(),
     };
-    headers.entry(header::USER_AGENT).or_insert(USER_AGENT);
+    set_default(&mut headers, header::USER_AGENT, USER_AGENT);
     let mut request = ApiRequest { method, url, headers, body };
     request.state_empty_body();
     Ok(request)
@@ -229,6 +231,13 @@ pub fn is_framing(name: &HeaderName) -> bool {
     };
     [ACCEPT_ENCODING, CONNECTION, CONTENT_LENGTH, EXPECT, HOST, TE, TRANSFER_ENCODING, UPGRADE]
         .contains(name)
+}
+
+/// Adds a header that the request does not have yet.
+fn set_default(headers: &mut HeaderMap, name: HeaderName, value: HeaderValue) {
+    if !headers.contains_key(&name) {
+        headers.append(name, value);
+    }
 }
 
 fn secret_header(text: &str) -> Result<HeaderValue, Refusal> {

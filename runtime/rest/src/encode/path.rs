@@ -80,6 +80,7 @@ pub(super) fn fill(
 }
 
 /// Appends the `?query` of a path key, which may have `{name}` parts too.
+#[cold]
 pub(super) fn fill_query(
     query: &mut String,
     template: &str,

@@ -21,14 +21,12 @@ pub(in crate::edge) type Elicitor =
     Box<dyn FnOnce(Value) -> BoxFuture<'static, Option<String>> + Send + Sync>;
 
 /// What a client sends back with a call that it repeats.
-#[derive(Default)]
 pub(in crate::edge) struct Retry {
     /// The answers to the input requests, as a JSON object.
     pub responses: Option<Box<str>>,
     pub state: Option<String>,
 }
 
-#[expect(clippy::large_enum_variant, reason = "there is one for each request")]
 pub(super) enum Round {
     Complete(Output),
     /// The `input_required` result, which carries the question.

@@ -12,7 +12,6 @@ mod result;
 mod revision;
 mod seal;
 
-use std::mem::take;
 use std::sync::Arc;
 use std::task::{Poll, ready};
 
@@ -65,43 +64,42 @@ impl ToolCall {
     }
 
     /// Makes the call, and gives its JSON-RPC response.
-    pub(super) async fn execute(mut self: Box<Self>, mut context: Context) -> Vec<u8> {
-        let Self { id, name, arguments, meta, retry, elicitor } = &mut *self;
+    pub(super) async fn execute(self: Box<Self>, mut context: Context) -> Vec<u8> {
+        let Self { id, name, arguments, meta, retry, elicitor } = *self;
         let is_stateless = meta.is_stateless();
-        for (name, value) in meta.trace_context.drain(..) {
-            context.forwarded_mut().insert(name, value);
+        for (name, value) in &meta.trace_context {
+            context.forwarded_mut().insert(name, value.clone());
         }
-        let tool = match context.find_to_call(name) {
+        let tool = match context.find_to_call(&name) {
             Ok(tool) => tool.clone(),
             Err(unknown) => {
-                return error(Some(id), &ErrorData::invalid_params(unknown.message, None));
+                return error(Some(&id), &ErrorData::invalid_params(unknown.message, None));
             }
         };
-        let may_ask_to_connect = connect::may_ask(meta, retry);
-        // The context is kept until the response is written, since its caller may hold a permit.
-        let mut output = match arguments {
+        let may_ask_to_connect = connect::may_ask(&meta, &retry);
+        // Kept until the response is written, since the caller may hold a permit.
+        let _caller = Arc::clone(context.principal());
+        let output = match arguments {
             Ok(arguments) if !context.catalog().needs_confirmation() => {
-                context.clone().call_tool(&tool, take(arguments)).await
+                context.call_tool(&tool, arguments).await
             }
             Ok(arguments) => {
-                let (arguments, retry, elicitor) = (take(arguments), take(retry), elicitor.take());
-                let round = confirm::call(context.clone(), &tool, arguments, meta, retry, elicitor);
+                let round = confirm::call(context, &tool, arguments, &meta, retry, elicitor);
                 match Box::pin(round).await {
                     Round::Complete(output) => output,
-                    Round::InputRequired(asking) => return result::other(id, &asking),
+                    Round::InputRequired(asking) => return result::other(&id, &asking),
                 }
             }
-            Err(refusal) => context.refuse(refusal.clone()),
+            Err(refusal) => context.refuse(refusal),
         };
         if may_ask_to_connect && let Some(asking) = connect::question(&output) {
-            return result::other(id, &asking);
+            return result::other(&id, &asking);
         }
         let size = output.content.iter().map(Content::size).sum();
         if size < blocking::LARGE {
-            return result::response(id, name, is_stateless, &mut output, size);
+            return result::response(&id, &name, is_stateless, output, size);
         }
-        let (id, name) = (id.clone(), take(name));
-        let write = move || result::response(&id, &name, is_stateless, &mut output, size);
+        let write = move || result::response(&id, &name, is_stateless, output, size);
         Box::pin(blocking::run(write)).await
     }
 
@@ -133,6 +131,6 @@ impl ToolCall {
     /// A function that writes this call's response from an output, for when the call is abandoned.
     pub(super) fn responder(&self) -> impl FnOnce(Output) -> Vec<u8> + use<> {
         let (id, is_stateless) = (self.id.clone(), self.meta.is_stateless());
-        move |mut output| result::response(&id, "", is_stateless, &mut output, 0)
+        move |output| result::response(&id, "", is_stateless, output, 0)
     }
 }

@@ -14,14 +14,14 @@ pub(super) fn response(
     id: &RequestId,
     tool: &str,
     is_stateless: bool,
-    output: &mut Output,
+    mut output: Output,
     size: usize,
 ) -> Vec<u8> {
     // Earlier revisions allow only an object as `structuredContent`.
     if !is_stateless {
         output.wrap_structured();
     }
-    output.show_note();
+    let mut output = output.into_result();
     let mut text = Vec::with_capacity(size + size / 4 + 256);
     text.extend_from_slice(br#"{"jsonrpc":"2.0","id":"#);
     push(&mut text, id);

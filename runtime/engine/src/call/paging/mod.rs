@@ -103,7 +103,8 @@ pub(super) async fn add_next(call: &mut Call) {
         }
         arguments
     };
-    let resumed = |at| call(arguments.clone(), Continuation { cut: Some(at), ..here.clone() });
+    let resumed =
+        |at| call(arguments.clone(), Continuation { cut: Some(at), ..here.clone() }).into();
 
     output.note.next = None;
     if options.is_resumable {
@@ -149,7 +150,7 @@ pub(super) async fn add_next(call: &mut Call) {
         },
     };
     match next {
-        Ok(next) => output.note.next = next,
+        Ok(next) => output.note.next = next.map(Box::new),
         Err(why) => output.note.say(INCOMPLETE, why),
     }
     output.step = Some(Box::new(step));
