@@ -71,6 +71,7 @@ async fn a_range_is_asked_for_with_no_compression() {
     let api = Mock::start().await;
     let server = Launch::new(&api.url, "http.forward_headers = ['Range']").start().await;
     server.client().header("range", "bytes=0-2").read("1").await;
-    assert_eq!(api.last().header("range"), Some("bytes=0-2"));
-    assert_eq!(api.last().header("accept-encoding"), Some("identity"));
+    let sent = api.last();
+    assert_eq!(sent.header("range"), Some("bytes=0-2"));
+    assert_eq!(sent.header("accept-encoding"), Some("identity"));
 }
